@@ -8,8 +8,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/node"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 func (s *scene) hookSucceeds(number int, name string) {
@@ -24,7 +24,7 @@ func TestANodeThatWasUncordonedDuringItsLastHookIsDrainedAgain(t *testing.T) {
 	s.playOut()
 	s.waits(1, v1alpha1.ReasonHookRunning, "Hook wipe is starting")
 
-	s.vm(1).node.Spec.Unschedulable, s.vm(1).pods, s.pdbBlocks = false, []drain.Pod{{Created: s.now}}, true
+	s.vm(1).node.Spec.Unschedulable, s.vm(1).pods, s.pdbBlocks = false, []workload.Pod{{Created: s.now}}, true
 	s.hookSucceeds(1, "wipe")
 	s.waits(1, v1alpha1.ReasonPDBBlocked, "")
 }
@@ -61,7 +61,7 @@ func TestAPodThatKeepsComingBackDoesNotHoldTheHost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, four, "strategies: [Delete]")
 			s.marks(1)
-			s.vm(1).pods = []drain.Pod{{Created: s.now.Add(test.after), IgnoresCordon: test.toleratesCordon}}
+			s.vm(1).pods = []workload.Pod{{Created: s.now.Add(test.after), IgnoresCordon: test.toleratesCordon}}
 			s.pass(test.after)
 			s.waits(1, test.want, "")
 		})

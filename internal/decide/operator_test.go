@@ -11,12 +11,12 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/footprint"
 	"github.com/evacuator/evacuator/internal/policy"
 	"github.com/evacuator/evacuator/internal/record"
 	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/internal/step"
+	"github.com/evacuator/evacuator/internal/workload"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 
@@ -94,9 +94,9 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	case snapshot.PartCluster:
 		s.Cluster = w.cluster()
 	case snapshot.PartWorkload:
-		s.Workload = &drain.Workload{Pods: slices.Clone(v.pods)}
+		s.Workload = &workload.Workload{Pods: slices.Clone(v.pods)}
 		for i := range s.Workload.Pods {
-			s.Workload.Pods[i].PDBs = []drain.PDB{{Name: "shop/web", Allows: !w.pdbBlocks}}
+			s.Workload.Pods[i].PDBs = []workload.PDB{{Name: "shop/web", Allows: !w.pdbBlocks}}
 		}
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}

@@ -15,10 +15,10 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/internal/step"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 // TestMain fixes the seed. To search further: go test ./internal/decide -rapid.seed=0 -rapid.checks=20000.
@@ -190,7 +190,7 @@ func (tr *trial) require(holds bool, format string, args ...any) {
 func (tr *trial) judged(i *intention) bool {
 	v := i.vm
 	served, cordoned, detached := v.serves(), v.node != nil && v.node.Spec.Unschedulable, tr.detached(v)
-	podsRan := slices.ContainsFunc(v.pods, func(pod drain.Pod) bool { return !pod.Terminating })
+	podsRan := slices.ContainsFunc(v.pods, func(pod workload.Pod) bool { return !pod.Terminating })
 	if !tr.carryOut(i) {
 		return false
 	}

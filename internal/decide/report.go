@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/strategy"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 const maxMessageBytes = 1024
@@ -70,7 +70,7 @@ func reportUndrainable(t *strategy.Turn, r reporter) {
 		return
 	}
 	if t.Workload != nil && t.Status.Strategy != v1alpha1.StrategyMigrate {
-		if reason, message := drain.Explain(t.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
+		if reason, message := workload.Explain(t.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
 			r.set(v1alpha1.ConditionUndrainable, true, string(reason), message)
 			return
 		}

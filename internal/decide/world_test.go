@@ -13,9 +13,9 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/snapshot"
+	"github.com/evacuator/evacuator/internal/workload"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -55,7 +55,7 @@ type vm struct {
 	vmi        *vmi.VMI
 	machine    *machine.Machine
 	node       *corev1.Node
-	pods       []drain.Pod
+	pods       []workload.Pod
 	migrations []snapshot.Migration
 	// joined is true once the current VMI's kubelet has registered.
 	joined bool
@@ -88,7 +88,7 @@ func newWorld(shape poolShape, policy *v1alpha1.EvacuationPolicySpec) *world {
 		v := w.addVM()
 		w.boot(v)
 		v.vmi.Host = oldHost
-		v.pods = []drain.Pod{{NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web-" + v.name}}}
+		v.pods = []workload.Pod{{NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web-" + v.name}}}
 	}
 	return w
 }
@@ -219,7 +219,7 @@ func (w *world) runSet() {
 
 // reap takes the next step of a deletion, as the kubelet, KubeVirt and machine-controller would.
 func (w *world) reap(v *vm) {
-	v.pods = slices.DeleteFunc(v.pods, func(pod drain.Pod) bool { return pod.Terminating })
+	v.pods = slices.DeleteFunc(v.pods, func(pod workload.Pod) bool { return pod.Terminating })
 	switch deleting := v.machine != nil && v.machine.DeletionTimestamp != nil; {
 	case deleting && v.vmi == nil:
 		v.machine, v.node = nil, nil

@@ -9,13 +9,15 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 const parallelRequests = 8
 
 // RefusedError is an eviction that failed for another cause than a PodDisruptionBudget.
 type RefusedError struct {
-	Pod Pod
+	Pod workload.Pod
 	Err error
 }
 
@@ -26,8 +28,8 @@ func (e *RefusedError) Error() string {
 func (e *RefusedError) Unwrap() error { return e.Err }
 
 // Evict asks once for each pod's eviction. A PodDisruptionBudget's refusal is no error.
-func Evict(ctx context.Context, clients Clients, pods []Pod) error {
-	return forEach(pods, func(pod Pod) error {
+func Evict(ctx context.Context, clients Clients, pods []workload.Pod) error {
+	return forEach(pods, func(pod workload.Pod) error {
 		eviction := &policyv1.Eviction{
 			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 			DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
@@ -44,8 +46,8 @@ func Evict(ctx context.Context, clients Clients, pods []Pod) error {
 }
 
 // Delete deletes pods whatever their PodDisruptionBudgets say. They keep their grace period.
-func Delete(ctx context.Context, clients Clients, pods []Pod) error {
-	return forEach(pods, func(pod Pod) error {
+func Delete(ctx context.Context, clients Clients, pods []workload.Pod) error {
+	return forEach(pods, func(pod workload.Pod) error {
 		err := clients.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
 		if gone(err) {
 			return nil
@@ -60,7 +62,7 @@ func gone(err error) bool {
 }
 
 // forEach returns the error of the first pod in order, so that the message is stable.
-func forEach(pods []Pod, do func(Pod) error) error {
+func forEach(pods []workload.Pod, do func(workload.Pod) error) error {
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
 	errs := make([]error, len(pods))

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 // pdbFinder lists each namespace's PodDisruptionBudgets once. What it finds only
@@ -18,7 +20,7 @@ type pdbFinder struct {
 	byNamespace map[string][]policyv1.PodDisruptionBudget
 }
 
-func (f *pdbFinder) covering(ctx context.Context, pod *corev1.Pod) ([]PDB, error) {
+func (f *pdbFinder) covering(ctx context.Context, pod *corev1.Pod) ([]workload.PDB, error) {
 	// The Eviction API consults no budget for these.
 	if finished(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil {
 		return nil, nil
@@ -27,7 +29,7 @@ func (f *pdbFinder) covering(ctx context.Context, pod *corev1.Pod) ([]PDB, error
 	if err != nil {
 		return nil, err
 	}
-	var covering []PDB
+	var covering []workload.PDB
 	for i := range candidates {
 		selector, err := metav1.LabelSelectorAsSelector(candidates[i].Spec.Selector)
 		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
@@ -52,19 +54,19 @@ func (f *pdbFinder) in(ctx context.Context, namespace string) ([]policyv1.PodDis
 	return list.Items, nil
 }
 
-func assess(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) PDB {
+func assess(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) workload.PDB {
 	name, status := pdb.Namespace+"/"+pdb.Name, pdb.Status
 	if !ready(pod) {
 		alwaysAllow := ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
 		if alwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy {
-			return PDB{Name: name, Allows: true}
+			return workload.PDB{Name: name, Allows: true}
 		}
 	}
 	current := status.ObservedGeneration == pdb.Generation
 	// With a plain minAvailable, expectedPods counts the pods that exist, which
 	// dips while an evicted one is being recreated.
 	settling := len(status.DisruptedPods) > 0
-	return PDB{
+	return workload.PDB{
 		Name:        name,
 		Allows:      current && status.DisruptionsAllowed > 0,
 		NeverAllows: current && !settling && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods,

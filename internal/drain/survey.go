@@ -1,3 +1,5 @@
+// Package drain finds what keeps a node from being empty, and evicts it. It
+// never waits: callers look again.
 package drain
 
 import (
@@ -13,16 +15,17 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/node"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 // Survey reads a node's workload from the API server. Pods are never cached, so
 // that memory does not grow with the cluster.
-func Survey(ctx context.Context, clients Clients, nodeName string, withVolumes bool) (*Workload, error) {
+func Survey(ctx context.Context, clients Clients, nodeName string, withVolumes bool) (*workload.Workload, error) {
 	all, err := clients.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", nodeName).String()})
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods of node %s: %w", nodeName, err)
 	}
-	workload := &Workload{Holds: holdsOf(all.Items)}
+	found := &workload.Workload{Holds: holdsOf(all.Items)}
 	pdbs := pdbFinder{clients: clients}
 	for i := range all.Items {
 		if staying, err := stays(ctx, clients, &all.Items[i]); err != nil {
@@ -33,22 +36,22 @@ func Survey(ctx context.Context, clients Clients, nodeName string, withVolumes b
 		if essential, err := mustFinishTheJob(ctx, clients, &all.Items[i]); err != nil {
 			return nil, err
 		} else if essential {
-			workload.HasEssentialPod = true
+			found.HasEssentialPod = true
 			continue
 		}
 		pod := summarize(&all.Items[i])
 		if pod.PDBs, err = pdbs.covering(ctx, &all.Items[i]); err != nil {
 			return nil, err
 		}
-		workload.Pods = append(workload.Pods, pod)
+		found.Pods = append(found.Pods, pod)
 	}
-	if withVolumes && !slices.ContainsFunc(workload.Pods, func(pod Pod) bool { return !pod.IgnoresCordon }) {
+	if withVolumes && !slices.ContainsFunc(found.Pods, func(pod workload.Pod) bool { return !pod.IgnoresCordon }) {
 		staying := slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool {
-			return slices.ContainsFunc(workload.Pods, func(moving Pod) bool { return moving.UID == pod.UID })
+			return slices.ContainsFunc(found.Pods, func(moving workload.Pod) bool { return moving.UID == pod.UID })
 		})
-		workload.Volumes, err = detachingVolumes(ctx, clients, nodeName, staying)
+		found.Volumes, err = detachingVolumes(ctx, clients, nodeName, staying)
 	}
-	return workload, err
+	return found, err
 }
 
 // stays has the rules of `kubectl drain --force --ignore-daemonsets --delete-emptydir-data`.
@@ -78,8 +81,8 @@ func holdsOf(pods []corev1.Pod) map[string]string {
 	return holds
 }
 
-func summarize(pod *corev1.Pod) Pod {
-	return Pod{
+func summarize(pod *corev1.Pod) workload.Pod {
+	return workload.Pod{
 		NamespacedName: types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name},
 		UID:            pod.UID,
 		Created:        pod.CreationTimestamp.Time,

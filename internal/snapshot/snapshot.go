@@ -10,9 +10,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/budget"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/policy"
+	"github.com/evacuator/evacuator/internal/workload"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -72,7 +72,7 @@ type Snapshot struct {
 
 	// The parts below cost more to gather. Each is nil until a decision asks for it.
 	Cluster    *Cluster
-	Workload   *drain.Workload
+	Workload   *workload.Workload
 	Migrations *Migrations
 	VM         *VM
 	Host       *Host

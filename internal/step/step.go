@@ -5,8 +5,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/workload"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -35,10 +35,10 @@ type PatchMachine struct {
 }
 
 // EvictPods asks for the pods' eviction.
-type EvictPods struct{ Pods []drain.Pod }
+type EvictPods struct{ Pods []workload.Pod }
 
 // DeletePods deletes pods in spite of their PodDisruptionBudgets.
-type DeletePods struct{ Pods []drain.Pod }
+type DeletePods struct{ Pods []workload.Pod }
 
 // DeleteMachine deletes exactly this Machine.
 type DeleteMachine struct{ Machine *machine.Machine }
@@ -73,10 +73,10 @@ func (s SetNodeCondition) Describe() string {
 func (s PatchMachine) Describe() string { return s.Purpose }
 
 // Describe implements Step.
-func (s EvictPods) Describe() string { return "evict " + drain.Names(s.Pods) }
+func (s EvictPods) Describe() string { return "evict " + workload.Names(s.Pods) }
 
 // Describe implements Step.
-func (s DeletePods) Describe() string { return "delete " + drain.Names(s.Pods) }
+func (s DeletePods) Describe() string { return "delete " + workload.Names(s.Pods) }
 
 // Describe implements Step.
 func (s DeleteMachine) Describe() string {

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/footprint"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/internal/step"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 // forcePatience bounds the deletion of pods under force, so that a webhook that refuses it cannot hold the host.
@@ -72,9 +72,9 @@ func evictPods(t *Turn) Result {
 		return Result{}
 	}
 	result := Result{PollSince: cordonedAt}
-	result.Reason, result.Message = drain.Explain(remaining)
+	result.Reason, result.Message = workload.Explain(remaining)
 	// Pods that a budget seems to block are tried too: some operators take the attempt as their cue to move.
-	if running := drain.Running(remaining); len(running) > 0 {
+	if running := workload.Running(remaining); len(running) > 0 {
 		result.Step = step.EvictPods{Pods: running}
 	}
 	return result
@@ -106,7 +106,7 @@ func forceDrain(t *Turn) Result {
 	if t.Workload == nil {
 		return Result{Needs: snapshot.PartWorkload}
 	}
-	if running := drain.Running(t.Workload.Remaining(forcedAt)); len(running) > 0 {
+	if running := workload.Running(t.Workload.Remaining(forcedAt)); len(running) > 0 {
 		return Result{Step: step.DeletePods{Pods: running}, PollSince: forcedAt}
 	}
 	return Result{}
@@ -116,7 +116,7 @@ func forceDrain(t *Turn) Result {
 // forced, those of a dead node, which it waits for before v1.66, and those that come back in spite of the cordon.
 func skipSecondDrain(t *Turn) Result {
 	// An essential pod must be evicted by then, or it would go down with the VM.
-	cameBack := t.Workload != nil && t.Status.Reached(v1alpha1.StepDrained) && !t.Workload.HasEssentialPod && len(drain.Running(t.Workload.Pods)) > 0
+	cameBack := t.Workload != nil && t.Status.Reached(v1alpha1.StepDrained) && !t.Workload.HasEssentialPod && len(workload.Running(t.Workload.Pods)) > 0
 	switch {
 	case t.Forced, t.Policy != nil && (t.dead() || cameBack):
 		return t.prepare(footprint.SkipEviction, "tell machine-controller to skip the drain of Node %s")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/budget"
-	"github.com/evacuator/evacuator/internal/drain"
 	"github.com/evacuator/evacuator/internal/policy"
+	"github.com/evacuator/evacuator/internal/workload"
 )
 
 // describe fills in the VM from its record, and from the course that it takes once nothing is paused.
@@ -52,18 +52,18 @@ func hooksFor(governing *policy.Policy, drains bool) []Hook {
 	return hooks
 }
 
-func (vm *VM) assessWorkload(pods []drain.Pod) {
-	if reason, message := drain.Explain(pods); reason != v1alpha1.ReasonPodsLeaving && reason != vm.Reason {
+func (vm *VM) assessWorkload(pods []workload.Pod) {
+	if reason, message := workload.Explain(pods); reason != v1alpha1.ReasonPodsLeaving && reason != vm.Reason {
 		vm.warn(reason, reason.NeedsPerson() && vm.ForceAt == nil, message)
 	}
-	only := func(passes func(drain.Pod) bool) []drain.Pod {
-		return slices.DeleteFunc(slices.Clone(pods), func(pod drain.Pod) bool { return !passes(pod) })
+	only := func(passes func(workload.Pod) bool) []workload.Pod {
+		return slices.DeleteFunc(slices.Clone(pods), func(pod workload.Pod) bool { return !passes(pod) })
 	}
-	if local := only(func(pod drain.Pod) bool { return pod.LocalData }); len(local) > 0 {
-		vm.warn(WarningLocalData, false, "The drain loses the emptyDir data of "+drain.Names(local))
+	if local := only(func(pod workload.Pod) bool { return pod.LocalData }); len(local) > 0 {
+		vm.warn(WarningLocalData, false, "The drain loses the emptyDir data of "+workload.Names(local))
 	}
-	if bare := only(func(pod drain.Pod) bool { return pod.Bare }); len(bare) > 0 {
-		vm.warn(WarningBarePods, false, "Nothing will recreate "+drain.Names(bare))
+	if bare := only(func(pod workload.Pod) bool { return pod.Bare }); len(bare) > 0 {
+		vm.warn(WarningBarePods, false, "Nothing will recreate "+workload.Names(bare))
 	}
 }
 

@@ -1,6 +1,5 @@
-// Package drain finds what keeps a node from being empty, and evicts it. It
-// never waits: callers look again.
-package drain
+// Package workload describes what runs on a node, and what keeps it from leaving.
+package workload
 
 import (
 	"fmt"
