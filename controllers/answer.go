@@ -13,6 +13,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/access"
 	answers "github.com/evacuator/evacuator/internal/answer"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/observe"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -94,7 +95,8 @@ func (r *answerReconciler) answerFor(evacuation *v1alpha1.Evacuation, v *vmi.VMI
 func (r *answerReconciler) reachable(ctx context.Context, evacuation *v1alpha1.Evacuation) bool {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
-	return client.IgnoreNotFound(r.observer.Live.User.Get(ctx, client.ObjectKeyFromObject(evacuation), &v1alpha1.Evacuation{})) == nil
+	_, err := lookup.Find[v1alpha1.Evacuation](ctx, r.observer.Live.User, client.ObjectKeyFromObject(evacuation))
+	return err == nil
 }
 
 func (r *answerReconciler) writeUnreachable(ctx context.Context, v *vmi.VMI, answer v1alpha1.Answer, shown *v1alpha1.Answer) (reconcile.Result, error) {

@@ -93,7 +93,7 @@ func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	next, write, recheck := outageAnswer(v, cluster, r.clock.Now())
 	if write {
 		if err := answer.Write(ctx, r.infra, v, next); err != nil {
-			return reconcile.Result{}, client.IgnoreNotFound(err)
+			return reconcile.Result{}, err
 		}
 	}
 	return reconcile.Result{RequeueAfter: recheck}, nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/annotate"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -74,7 +75,7 @@ func Write(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha
 	if request, err := predicate.Request(v); metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) && request == nil && err == nil {
 		patch.ResourceVersion, patch.Annotations[v1alpha1.RequestAnnotation] = v.ResourceVersion, nil
 	}
-	if err := patch.Send(ctx, infra, v); client.IgnoreNotFound(err) != nil {
+	if err := patch.Send(ctx, infra, v); lookup.IgnoreAbsent(err, v.Name) != nil {
 		return fmt.Errorf("writing the status annotation: %w", err)
 	}
 	return nil

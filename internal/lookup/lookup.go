@@ -1,4 +1,4 @@
-// Package lookup reads an object that may not exist, and does not mistake an outage for its absence.
+// Package lookup finds out whether an object or a resource exists.
 package lookup
 
 import (

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/access"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -71,7 +72,7 @@ func (v *View) vm(ctx context.Context) (*snapshot.VM, error) {
 func (v *View) vmiLabels(ctx context.Context) (map[string]string, error) {
 	metadata := &metav1.PartialObjectMetadata{}
 	metadata.SetGroupVersionKind(kubevirtv1.VirtualMachineInstanceGroupVersionKind)
-	if err := v.observer.Live.Infra.Get(ctx, client.ObjectKey{Namespace: v.observer.InfraNamespace, Name: v.name}, metadata); client.IgnoreNotFound(err) != nil {
+	if err := v.observer.Live.Infra.Get(ctx, client.ObjectKey{Namespace: v.observer.InfraNamespace, Name: v.name}, metadata); lookup.IgnoreAbsent(err, v.name) != nil {
 		return nil, fmt.Errorf("reading the labels of VMI %s: %w", v.name, err)
 	}
 	labels := map[string]string{}

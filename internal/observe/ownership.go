@@ -13,6 +13,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/footprint"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/node"
 	"github.com/evacuator/evacuator/internal/record"
@@ -50,7 +51,7 @@ func (v *View) earlierEpisode(ctx context.Context, footprints []client.Object) (
 	for _, object := range footprints {
 		if v.live {
 			object.SetAnnotations(nil) // Decoding would merge them.
-			if err := v.readers.User.Get(ctx, client.ObjectKeyFromObject(object), object); client.IgnoreNotFound(err) != nil {
+			if err := v.readers.User.Get(ctx, client.ObjectKeyFromObject(object), object); lookup.IgnoreAbsent(err, object.GetName()) != nil {
 				return footprint.Owner{}, false, fmt.Errorf("reading the changes to %s: %w", object.GetName(), err)
 			}
 		}

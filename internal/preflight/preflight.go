@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/access"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/retry"
 )
@@ -70,7 +70,7 @@ func User(ctx context.Context, config *rest.Config, needs UserNeeds) error {
 		if err != nil {
 			return err
 		}
-		absent, err := c.absent(ctx, machine.GroupVersion, "machines", "machinesets", "machinedeployments")
+		absent, err := lookup.Unserved(ctx, c.server, machine.GroupVersion, "machines", "machinesets", "machinedeployments")
 		if err != nil {
 			return err
 		}
@@ -183,18 +183,8 @@ func (c *cluster) classify(err error, host string) error {
 	return fmt.Errorf("%s cluster: cannot reach %s: %w", c.name, host, err)
 }
 
-func (c *cluster) absent(ctx context.Context, api schema.GroupVersion, resources ...string) ([]string, error) {
-	var served metav1.APIResourceList
-	if err := c.server.Get().AbsPath("apis", api.Group, api.Version).Do(ctx).Into(&served); err != nil && !apierrors.IsNotFound(err) {
-		return nil, err
-	}
-	return slices.DeleteFunc(resources, func(resource string) bool {
-		return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource })
-	}), nil
-}
-
 func (c *cluster) require(ctx context.Context, api schema.GroupVersion, fix string, resources ...string) error {
-	absent, err := c.absent(ctx, api, resources...)
+	absent, err := lookup.Unserved(ctx, c.server, api, resources...)
 	if err != nil || len(absent) == 0 {
 		return err
 	}

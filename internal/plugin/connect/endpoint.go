@@ -3,11 +3,9 @@ package connect
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -16,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/access"
+	"github.com/evacuator/evacuator/internal/lookup"
 )
 
 // probeTimeout is short, because kubectl's current cluster may be one that the caller has no use for.
@@ -62,12 +61,11 @@ func (e *UnreachableError) Unwrap() error { return e.Err }
 func (e *Endpoint) Serves(ctx context.Context, resource schema.GroupVersionResource) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var served metav1.APIResourceList
-	err := e.Clientset.Discovery().RESTClient().Get().AbsPath("apis", resource.Group, resource.Version).MaxRetries(0).Do(ctx).Into(&served)
-	if client.IgnoreNotFound(err) != nil {
+	unserved, err := lookup.Unserved(ctx, e.Clientset.Discovery().RESTClient(), resource.GroupVersion(), resource.Resource)
+	if err != nil {
 		return false, &UnreachableError{e, err}
 	}
-	return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }), nil
+	return len(unserved) == 0, nil
 }
 
 // StartCache returns a synced cache of the kinds, and of those that are indexed. It runs until

@@ -1,0 +1,22 @@
+package lookup
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Unserved returns those of the resources that the server does not have. It asks once: callers have their own retries.
+func Unserved(ctx context.Context, server rest.Interface, api schema.GroupVersion, resources ...string) ([]string, error) {
+	var served metav1.APIResourceList
+	if err := server.Get().AbsPath("apis", api.Group, api.Version).MaxRetries(0).Do(ctx).Into(&served); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(resources), func(resource string) bool {
+		return slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource })
+	}), nil
+}
