@@ -120,6 +120,7 @@ func TestCase19_EveryQueuedNodeIsTaintedBeforeTheFirstDrain(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.mark(s.vm(1), true)
 	s.pass(0)
+	s.waitsUntil(1, v1alpha1.ReasonNoticePeriod, "", "2027-01-04T12:00:01Z") // For the host's other marks.
 	s.mark(s.vm(2), true)
 	s.now = s.now.Add(5 * time.Second)
 	s.carryOut(s.think(s.vm(1), decide.Next))

@@ -100,7 +100,12 @@ func TestCase19_NoPodMovesToANodeThatIsNextInLine(t *testing.T) {
 	original, err := app.ReadyPods(s.ctx)
 	s.must(err)
 
-	s.drain()()
+	// The pause puts all three in line, however far apart a busy lab sets their marks.
+	s.must(fixture.Annotate(s.ctx, s.User, s.machineDeployment(workers), v1alpha1.PausedAnnotation, "marks are due"))
+	drained := s.drain()
+	s.awaitBlockers(workers.leaving, v1alpha1.ReasonPaused, v1alpha1.ReasonPaused, v1alpha1.ReasonPaused)
+	s.must(fixture.Annotate(s.ctx, s.User, s.machineDeployment(workers), v1alpha1.PausedAnnotation, ""))
+	drained()
 	s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 	s.must(app.WaitReady(s.ctx))
 
