@@ -12,6 +12,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )
 
 func TestCase03_UnpausingResumesWithNoOtherEvent(t *testing.T) {
@@ -63,9 +64,9 @@ func TestAPauseThatCannotBeReadHolds(t *testing.T) {
 func TestCase04_TheKKPCluster(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
-	kkp, err := pause.NewKKP(tn.intercepted(infraCluster.Config), tn.name)
+	source, err := kkp.New(tn.intercepted(infraCluster.Config), tn.name)
 	tn.Expect(err).NotTo(HaveOccurred())
-	tn.start(controllers.WithoutRechecks, func(o *controllers.Options) { o.PauseSources = []pause.Source{kkp} })
+	tn.start(controllers.WithoutRechecks, func(o *controllers.Options) { o.PauseSources = []pause.Source{source} })
 	says := func(reason v1alpha1.Reason, text string) {
 		t.Helper()
 		tn.record(w, 1, And(blockedBy(reason), HaveField("Blocker.Message", ContainSubstring(text))))

@@ -108,11 +108,11 @@ type EvacuationStatus struct {
 	// +listType=map
 	// +listMapKey=strategy
 	// +optional
-	PassedOver []PassedStrategy `json:"passedOver,omitempty"`
+	PassedOver []PassedOverStrategy `json:"passedOver,omitempty"`
 
 	// migration is Evacuator's latest migration of the VMI.
 	// +optional
-	Migration *MigrationTry `json:"migration,omitempty"`
+	Migration *MigrationAttempt `json:"migration,omitempty"`
 
 	// replacementNode is the name of the Node that takes this one's place.
 	// +optional
@@ -204,8 +204,8 @@ type Blocker struct {
 	Until *metav1.Time `json:"until,omitempty"`
 }
 
-// PassedStrategy says why a strategy is not in use.
-type PassedStrategy struct {
+// PassedOverStrategy says why a strategy is not in use.
+type PassedOverStrategy struct {
 	// strategy is the strategy's name.
 	Strategy Strategy `json:"strategy"`
 	// gaveUp is true if the strategy was tried, and false if it could not apply.
@@ -215,11 +215,11 @@ type PassedStrategy struct {
 	Message string `json:"message"`
 }
 
-// MigrationTry is one try at migrating the VMI.
-type MigrationTry struct {
+// MigrationAttempt is one attempt to migrate the VMI.
+type MigrationAttempt struct {
 	// name is the name of the VirtualMachineInstanceMigration.
 	Name string `json:"name"`
-	// number counts the tries, from 1.
+	// number counts the attempts, from 1.
 	Number int32 `json:"number"`
 	// startedAt is when the try began. Its timeout counts from here.
 	StartedAt Instant `json:"startedAt"`

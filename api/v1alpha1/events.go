@@ -26,4 +26,6 @@ const (
 	CauseInvalidHook = "InvalidHook"
 	// CauseMachineMayLoseDisks is on RestartsMachines.
 	CauseMachineMayLoseDisks = "MachineMayLoseDisks"
+	// CauseHostMustBeEmptied is on a Node's Evacuating.
+	CauseHostMustBeEmptied = "HostMustBeEmptied"
 )

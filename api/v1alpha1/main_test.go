@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -41,19 +40,11 @@ func TestMain(m *testing.M) {
 }
 
 func runWithAPIServer(m *testing.M) error {
-	paths, err := filepath.Glob("../../config/crd/bases/*.yaml")
-	hubPaths, hubErr := filepath.Glob("../../config/crd/hub/bases/*.yaml")
-	if err := errors.Join(err, hubErr); err != nil {
+	ours := envtest.CRDInstallOptions{Paths: []string{"../../config/crd/bases", "../../config/crd/hub/bases"}, ErrorIfPathMissing: true}
+	if err := envtest.ReadCRDFiles(&ours); err != nil {
 		return err
 	}
-	for _, path := range append(paths, hubPaths...) {
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		data, err := os.ReadFile(path)
-		if err := errors.Join(err, yaml.UnmarshalStrict(data, crd)); err != nil {
-			return err
-		}
-		crds = append(crds, crd)
-	}
+	crds = ours.CRDs
 	cluster, err := controlplane.Start(context.Background(), controlplane.Options{Name: "api", CRDs: crds})
 	if err != nil {
 		return err

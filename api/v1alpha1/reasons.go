@@ -89,7 +89,7 @@ const (
 	ReasonRollbackBlocked Reason = "RollbackBlocked"
 )
 
-// Reasons that report a fault. The work is retried.
+// Reasons that can stop any step. The work is retried.
 const (
 	// ReasonStepFailed means that an API server refused or failed a request.
 	ReasonStepFailed Reason = "StepFailed"

@@ -98,23 +98,24 @@ func (f *commandFlags) add(ctx context.Context, mgr manager.Manager, hub *option
 	case apierrors.IsForbidden(err):
 		return &preflight.Mistake{Cluster: "infra", Cause: "this identity may not list Commands", Fix: "apply config/rbac/hub/commands.yaml"}
 	}
-	trail := &audit.Trail{Out: f.auditWriter(), ClusterID: f.clusterID, Clock: clock.RealClock{}}
 	err := command.Add(ctx, mgr, command.Options{
-		Shard: hub.selector, Paused: hub.Paused, DryRun: hub.DryRun, Retention: hub.Retention, Trail: trail, Clock: clock.RealClock{},
+		Shard: hub.selector, Paused: hub.Paused, DryRun: hub.DryRun, Retention: hub.Retention,
+		AuditLog: f.auditWriter(), ClusterID: f.clusterID,
 	})
 	if err != nil || !f.subscribes() {
 		return err
 	}
-	return f.addIntake(mgr, hub, trail)
+	return f.addIntake(mgr, hub)
 }
 
 // addIntake runs on the leader only, so that one process keeps the rate.
-func (f *commandFlags) addIntake(mgr manager.Manager, hub *options, trail *audit.Trail) error {
+func (f *commandFlags) addIntake(mgr manager.Manager, hub *options) error {
 	shardLabels, labelsErr := intake.LabelsFor(hub.selector)
 	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
 	if err := errors.Join(labelsErr, err); err != nil {
 		return fmt.Errorf("preparing to take messages: %w", err)
 	}
+	trail := &audit.Trail{Out: f.auditWriter(), ClusterID: f.clusterID, Clock: clock.RealClock{}}
 	in := &intake.Intake{
 		Client: live, ClusterID: f.clusterID, KeysFile: f.keysFile, ReceiptNamespace: hub.leaseNamespace,
 		Labels: shardLabels, EventsPerMinute: f.eventsPerMinute, Trail: trail, Clock: clock.RealClock{},

@@ -22,6 +22,7 @@ import (
 	"github.com/evacuator/evacuator/internal/version"
 	"github.com/evacuator/evacuator/internal/vmicache"
 	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/pause/kkp"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -74,7 +75,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 func (o *options) fleetOptions(seed *kubeconfig.Kubeconfig) usercluster.Options {
 	options := usercluster.Options{Evacuation: o.Options, Paused: o.Paused, Shard: o.selector, ManagerImage: o.managerImage}
 	if seed != nil {
-		options.Seed = func(clusterName string) (pause.Source, error) { return pause.NewKKP(seed.Config, clusterName) }
+		options.Seed = func(clusterName string) (pause.Source, error) { return kkp.New(seed.Config, clusterName) }
 	}
 	return options
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/evacuator/evacuator/internal/stoppable"
 	"github.com/evacuator/evacuator/internal/version"
 	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )
 
 func (o *options) Run(ctx context.Context, log logr.Logger) error {
@@ -108,11 +109,11 @@ func (o *options) pauseSources(seed *kubeconfig.Kubeconfig) ([]pause.Source, err
 		sources = append(sources, pause.Fixed(pause.Paused("The manager runs with -kv-vmi-eviction-controller=false")))
 	}
 	if seed != nil {
-		kkp, err := pause.NewKKP(seed.Config, o.ClusterName)
+		source, err := kkp.New(seed.Config, o.ClusterName)
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, kkp)
+		sources = append(sources, source)
 	}
 	return sources, nil
 }

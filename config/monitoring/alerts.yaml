@@ -27,7 +27,7 @@ groups:
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorlongwait
 
       - alert: EvacuatorStalled
-        expr: max by (cluster, namespace) (evacuator_stalled_evacuations) > 0
+        expr: max by (cluster, namespace) (evacuator_evacuations_stalled) > 0
         for: 5m
         keep_firing_for: 2m
         labels:
@@ -38,7 +38,7 @@ groups:
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorstalled
 
       - alert: EvacuatorOverdue
-        expr: max by (cluster, namespace) (evacuator_overdue_evacuations) > 0
+        expr: max by (cluster, namespace) (evacuator_evacuations_overdue) > 0
         # Time for a forcing deadline to do its work.
         for: 10m
         keep_firing_for: 2m

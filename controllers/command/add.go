@@ -1,9 +1,12 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
+	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -32,16 +35,34 @@ const (
 	byPredecessor = "openCommandByPredecessor"
 )
 
-// Options configures a Reconciler. All fields are required.
+// Options configures a Reconciler.
 type Options struct {
-	// Shard selects this hub's Commands by their labels.
+	// Shard selects this hub's Commands by their labels. The default is all.
 	Shard labels.Selector
 	// Paused holds every request. DryRun ends a Command where it would send one.
 	Paused, DryRun bool
-	// Retention is how long a finished Command is kept.
+	// Retention is how long a finished Command is kept. The default is controllers.DefaultRetention.
 	Retention time.Duration
-	Trail     *audit.Trail
-	Clock     clock.PassiveClock
+	// AuditLog gets each line of the audit trail in one write. The default is standard output.
+	AuditLog io.Writer
+	// ClusterID names the infra cluster in the audit trail.
+	ClusterID string
+	// Clock defaults to the real one.
+	Clock clock.PassiveClock
+}
+
+func (o Options) withDefaults() Options {
+	o.Retention = cmp.Or(o.Retention, controllers.DefaultRetention)
+	if o.Shard == nil {
+		o.Shard = labels.Everything()
+	}
+	if o.AuditLog == nil {
+		o.AuditLog = os.Stdout
+	}
+	if o.Clock == nil {
+		o.Clock = clock.RealClock{}
+	}
+	return o
 }
 
 // Add runs Commands under a manager of the infra cluster, whose scheme has pkg/vmi's kinds.

@@ -38,12 +38,15 @@ type Reconciler struct {
 	Options
 	infra *infra
 	cache client.Reader
+	trail *audit.Trail
 }
 
 // NewReconciler returns a Reconciler for the infra cluster. The cache must have the Commands of all shards.
 func NewReconciler(config *rest.Config, cache client.Reader, opts Options) (*Reconciler, error) {
+	opts = opts.withDefaults()
 	infra, err := newInfra(config)
-	return &Reconciler{Options: opts, infra: infra, cache: cache}, err
+	trail := &audit.Trail{Out: opts.AuditLog, ClusterID: opts.ClusterID, Clock: opts.Clock}
+	return &Reconciler{Options: opts, infra: infra, cache: cache, trail: trail}, err
 }
 
 // Reconcile takes one turn.
@@ -114,7 +117,7 @@ func (r *Reconciler) admit(ctx context.Context, command *v1alpha1.Command) error
 			return err
 		}
 	}
-	if err := r.Trail.Record(entryFor(command, audit.Requested)); err != nil {
+	if err := r.trail.Record(entryFor(command, audit.Requested)); err != nil {
 		return err
 	}
 	return r.changeStatus(ctx, command, func(status *v1alpha1.CommandStatus) {
@@ -128,7 +131,7 @@ func (r *Reconciler) retire(ctx context.Context, command *v1alpha1.Command) (nex
 	if !released(command) {
 		entry := entryFor(command, audit.Result(command.Status.Phase))
 		entry.Reason, entry.Message = string(command.Status.Reason), command.Status.Message
-		if err := r.Trail.Record(entry); err != nil {
+		if err := r.trail.Record(entry); err != nil {
 			return 0, err
 		}
 		if err := r.changeFinalizer(ctx, command, controllerutil.RemoveFinalizer); err != nil {

@@ -45,7 +45,7 @@ type Options struct {
 	Paused bool
 	// Seed returns the pause of a cluster's KKP Cluster. It is nil without a seed.
 	Seed func(clusterName string) (pause.Source, error)
-	// Shard selects the UserClusters that this hub serves.
+	// Shard selects the UserClusters that this hub serves. The default is all.
 	Shard labels.Selector
 	// ManagerImage is the image of delivered managers.
 	ManagerImage string
@@ -54,6 +54,9 @@ type Options struct {
 // Add runs the hub's controllers under the infra cluster's manager, which must
 // not have started. The context should be the one that the manager will run with.
 func Add(ctx context.Context, mgr manager.Manager, options Options) error {
+	if options.Shard == nil {
+		options.Shard = labels.Everything()
+	}
 	shared, err := controllers.NewSharedInfra(ctx, mgr)
 	if err != nil {
 		return err

@@ -77,7 +77,7 @@ func TestCase22_TheReplacementNeverBoots(t *testing.T) {
 		s.pass(20 * time.Minute)
 		s.playOut()
 		s.ended(v1alpha1.OutcomeDeleted, 1)
-		g.Expect(s.status(1).PassedOver).To(Equal([]v1alpha1.PassedStrategy{
+		g.Expect(s.status(1).PassedOver).To(Equal([]v1alpha1.PassedOverStrategy{
 			{Strategy: "Migrate", Message: "the VMI is not live-migratable"},
 			{Strategy: "Replace", GaveUp: true, Message: `no replacement served within 20m0s: Machine vm05 has the error "quota exceeded"`},
 			{Strategy: "Restart", Message: "the Machine is detached for a replacement, so only Delete may follow"},
@@ -109,7 +109,7 @@ func TestCase23_AMigrationFailsOrNeverStarts(t *testing.T) {
 		fail(s)
 		s.playOut()
 		s.ended(v1alpha1.OutcomeReplaced, 1)
-		NewWithT(t).Expect(s.status(1).PassedOver).To(Equal([]v1alpha1.PassedStrategy{{Strategy: "Migrate", GaveUp: true, Message: "the migration failed"}}))
+		NewWithT(t).Expect(s.status(1).PassedOver).To(Equal([]v1alpha1.PassedOverStrategy{{Strategy: "Migrate", GaveUp: true, Message: "the migration failed"}}))
 	})
 	t.Run("never starts, and its abort is seen to end", func(t *testing.T) {
 		g, s := NewWithT(t), newScene(t, fourMigratable, "{}")

@@ -22,8 +22,8 @@ var (
 	openDesc    = prometheus.NewDesc("evacuator_evacuations", "Open evacuations, by phase and blocker reason.", []string{"phase", "reason"}, nil)
 	oldestDesc  = prometheus.NewDesc("evacuator_oldest_evacuation_age_seconds", "Age of the oldest open evacuation, or 0.", nil, nil)
 	blockedDesc = prometheus.NewDesc("evacuator_longest_wait_seconds", "Longest current wait, by blocker reason.", []string{"reason"}, nil)
-	overdueDesc = prometheus.NewDesc("evacuator_overdue_evacuations", "Open evacuations that are past a deadline.", nil, nil)
-	stalledDesc = prometheus.NewDesc("evacuator_stalled_evacuations", "Open evacuations that need a person.", nil, nil)
+	overdueDesc = prometheus.NewDesc("evacuator_evacuations_overdue", "Open evacuations that are past a deadline.", nil, nil)
+	stalledDesc = prometheus.NewDesc("evacuator_evacuations_stalled", "Open evacuations that need a person.", nil, nil)
 	pausedDesc  = prometheus.NewDesc("evacuator_paused", "1 while the whole cluster is paused or its pause state is unknown, else 0.", nil, nil)
 )
 

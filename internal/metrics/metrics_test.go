@@ -88,8 +88,8 @@ func TestGaugesAreServedOnlyWhileLeading(t *testing.T) {
 			"longest_wait_seconds PDBBlocked":     60,
 			"longest_wait_seconds PDBNeverAllows": 5,
 			"oldest_evacuation_age_seconds":       120,
-			"overdue_evacuations":                 2,
-			"stalled_evacuations":                 1,
+			"evacuations_overdue":                 2,
+			"evacuations_stalled":                 1,
 			"paused":                              0,
 		}))
 

@@ -90,7 +90,7 @@ func runChain(t *Turn) Result {
 		if result.giveUp == "" {
 			return result
 		}
-		t.Status.PassedOver = append(t.Status.PassedOver, v1alpha1.PassedStrategy{Strategy: name, GaveUp: true, Message: result.giveUp})
+		t.Status.PassedOver = append(t.Status.PassedOver, v1alpha1.PassedOverStrategy{Strategy: name, GaveUp: true, Message: result.giveUp})
 	}
 	use(t, "", order, obstacles)
 	return t.Run(endOurMigrations(""), noStrategy)
@@ -118,18 +118,18 @@ func (t *Turn) order() []v1alpha1.Strategy {
 }
 
 func gaveUp(t *Turn, name v1alpha1.Strategy) bool {
-	return slices.ContainsFunc(t.Status.PassedOver, func(passed v1alpha1.PassedStrategy) bool { return passed.Strategy == name && passed.GaveUp })
+	return slices.ContainsFunc(t.Status.PassedOver, func(passed v1alpha1.PassedOverStrategy) bool { return passed.Strategy == name && passed.GaveUp })
 }
 
 // use notes the chosen strategy, and for each one before it the first cause for which it was passed over.
 func use(t *Turn, chosen v1alpha1.Strategy, order []v1alpha1.Strategy, obstacles map[v1alpha1.Strategy]string) {
-	var passedOver []v1alpha1.PassedStrategy
+	var passedOver []v1alpha1.PassedOverStrategy
 	for _, name := range order {
 		if name == chosen {
 			break
 		}
-		passed := v1alpha1.PassedStrategy{Strategy: name, Message: obstacles[name]}
-		i := slices.IndexFunc(t.Status.PassedOver, func(earlier v1alpha1.PassedStrategy) bool { return earlier.Strategy == name })
+		passed := v1alpha1.PassedOverStrategy{Strategy: name, Message: obstacles[name]}
+		i := slices.IndexFunc(t.Status.PassedOver, func(earlier v1alpha1.PassedOverStrategy) bool { return earlier.Strategy == name })
 		if i >= 0 && (chosen != "" || passed.Message == "") {
 			passed = t.Status.PassedOver[i]
 		}

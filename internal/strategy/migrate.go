@@ -63,14 +63,14 @@ func (migrate) advance(t *Turn, last bool) Result {
 }
 
 // nextTry derives the migration's name, so that a crash cannot make a second.
-func nextTry(t *Turn) *v1alpha1.MigrationTry {
+func nextTry(t *Turn) *v1alpha1.MigrationAttempt {
 	number, spec := int32(1), t.Record.Spec
 	if t.Status.Migration != nil {
 		number = t.Status.Migration.Number + 1
 	}
 	episode := record.Digest(fmt.Sprint(spec.VMI.UID, spec.StartedAt.UnixMilli()))
 	// KubeVirt copies the name into places that hold 63 characters.
-	return &v1alpha1.MigrationTry{Name: fmt.Sprintf("evacuator-%s-%d", episode, number), Number: number, StartedAt: v1alpha1.NewInstant(t.Now)}
+	return &v1alpha1.MigrationAttempt{Name: fmt.Sprintf("evacuator-%s-%d", episode, number), Number: number, StartedAt: v1alpha1.NewInstant(t.Now)}
 }
 
 func findMigration(t *Turn, name string) (snapshot.Migration, bool) {
@@ -80,7 +80,7 @@ func findMigration(t *Turn, name string) (snapshot.Migration, bool) {
 	return snapshot.Migration{}, false
 }
 
-func noteFailure(t *Turn, try *v1alpha1.MigrationTry) {
+func noteFailure(t *Turn, try *v1alpha1.MigrationAttempt) {
 	if try.Failure != "" {
 		return
 	}

@@ -37,7 +37,7 @@ func giveNotice(t *Turn) Result {
 		return Result{Step: step.SetNodeCondition{Node: t.Node, Condition: &corev1.NodeCondition{
 			Type:               v1alpha1.NodeEvacuating,
 			Status:             corev1.ConditionTrue,
-			Reason:             "HostMustBeEmptied",
+			Reason:             v1alpha1.CauseHostMustBeEmptied,
 			Message:            fmt.Sprintf("The node's VM must leave host %s; see kubectl get evacuations", t.Record.Spec.Host),
 			LastHeartbeatTime:  metav1.NewTime(t.Now),
 			LastTransitionTime: metav1.NewTime(t.Now),

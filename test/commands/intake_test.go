@@ -29,7 +29,8 @@ func (s *stepper) intake() *intake.Intake {
 	s.must(err)
 	return &intake.Intake{
 		Client: live, ClusterID: clusterID, KeysFile: keysFile, ReceiptNamespace: harness.Namespace,
-		Labels: labels.Set{"shard": s.id}, EventsPerMinute: 20, Trail: s.options.Trail, Clock: s.clock,
+		Labels: labels.Set{"shard": s.id}, EventsPerMinute: 20, Clock: s.clock,
+		Trail: &audit.Trail{Out: s.options.AuditLog, ClusterID: clusterID, Clock: s.clock},
 	}
 }
 

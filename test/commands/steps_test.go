@@ -49,7 +49,7 @@ func newStepper(t *testing.T) *stepper {
 	s := &stepper{world: newWorld(t), clock: clocktesting.NewFakeClock(time.Now()), trail: trailFile(filepath.Join(t.TempDir(), "audit.jsonl"))}
 	s.options = command.Options{
 		Shard: labels.SelectorFromSet(labels.Set{"shard": s.id}), Retention: 24 * time.Hour, Clock: s.clock,
-		Trail: &audit.Trail{Out: audit.File(s.trail), ClusterID: clusterID, Clock: s.clock},
+		AuditLog: audit.File(s.trail), ClusterID: clusterID,
 	}
 	var err error
 	s.config, err = clientcmd.BuildConfigFromFlags("", string(hubKubeconfig))
@@ -186,9 +186,9 @@ func TestNothingIsSentUnauditedWhilePausedOrInADryRun(t *testing.T) {
 	s := newStepper(t)
 	start := s.create(v1alpha1.ActionStart, s.vm("vm", kubevirtv1.RunStrategyHalted))
 
-	s.options.Trail.Out = audit.File(filepath.Join(t.TempDir(), "absent", "audit.jsonl"))
+	s.options.AuditLog = audit.File(filepath.Join(t.TempDir(), "absent", "audit.jsonl"))
 	s.Expect(s.turn(start)).Error().To(MatchError(ContainSubstring("writing the audit trail")))
-	s.options.Trail.Out, s.options.Paused = audit.File(s.trail), true
+	s.options.AuditLog, s.options.Paused = audit.File(s.trail), true
 	s.Expect(s.turn(start)).To(stand("Pending", "Paused", "The hub is paused"))
 	s.options.Paused, s.options.DryRun = false, true
 	s.Expect(s.turn(start)).To(stand("Failed", "DryRun", "it would have asked to start"))

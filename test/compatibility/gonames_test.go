@@ -5,29 +5,61 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"iter"
+	"path"
 	"path/filepath"
 	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
 
 	"github.com/evacuator/evacuator/test/harness"
 )
 
 const module = "github.com/evacuator/evacuator"
 
+func TestImportersCanNameEveryTypeThatIsPromised(t *testing.T) {
+	g := NewWithT(t)
+	for folder, file := range publicFiles() {
+		for _, imported := range file.Imports {
+			if name := strings.Trim(imported.Path.Value, `"`); strings.HasPrefix(name, module+"/internal/") {
+				g.Expect(declaredIn(file)).NotTo(ContainElement(MatchRegexp(`\b%s\.[A-Z]`, path.Base(name))), "%s exports a type of %s", folder, name)
+			}
+		}
+	}
+}
+
 // goNames has the values of constants too, and so the annotations and the reasons.
 func goNames() (names []string) {
+	for folder, file := range publicFiles() {
+		for _, name := range declaredIn(file) {
+			names = append(names, folder+": "+name)
+		}
+	}
+	return names
+}
+
+// publicFiles yields each file with its folder.
+func publicFiles() iter.Seq2[string, *ast.File] {
 	root := must(harness.Path("."))
-	for _, pattern := range []string{"api/*/*.go", "controllers/*.go", "controllers/*/*.go", "pkg/*/*.go", "config/*.go"} {
-		for _, path := range must(filepath.Glob(filepath.Join(root, pattern))) {
-			if strings.HasSuffix(path, "_test.go") || strings.Contains(path, "zz_generated") {
-				continue
-			}
-			folder := filepath.ToSlash(must(filepath.Rel(root, filepath.Dir(path))))
-			for _, declaration := range must(parser.ParseFile(token.NewFileSet(), path, nil, 0)).Decls {
-				for _, name := range declared(declaration) {
-					names = append(names, folder+": "+name)
+	return func(yield func(string, *ast.File) bool) {
+		for _, pattern := range []string{"api/*/*.go", "controllers/*.go", "controllers/*/*.go", "pkg/*/*.go", "pkg/*/*/*.go", "config/*.go"} {
+			for _, name := range must(filepath.Glob(filepath.Join(root, pattern))) {
+				if strings.HasSuffix(name, "_test.go") || strings.Contains(name, "zz_generated") {
+					continue
+				}
+				folder := filepath.ToSlash(must(filepath.Rel(root, filepath.Dir(name))))
+				if !yield(folder, must(parser.ParseFile(token.NewFileSet(), name, nil, 0))) {
+					return
 				}
 			}
 		}
+	}
+}
+
+func declaredIn(file *ast.File) (names []string) {
+	for _, declaration := range file.Decls {
+		names = append(names, declared(declaration)...)
 	}
 	return names
 }

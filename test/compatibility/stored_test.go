@@ -14,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -24,7 +23,6 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/controllers/command"
-	"github.com/evacuator/evacuator/internal/audit"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/test/harness"
 )
@@ -119,9 +117,7 @@ func (u *upgrade) messageStaysSpent() {
 
 func (u *upgrade) commandEnds() {
 	stored, now := typed[v1alpha1.Command](u.infra.stored("Command")[0]), u.clock()
-	reconciler := must(command.NewReconciler(u.infra.Config, u.infra, command.Options{
-		Shard: labels.Everything(), Retention: controllers.DefaultRetention, Trail: &audit.Trail{Out: io.Discard, Clock: now}, Clock: now,
-	}))
+	reconciler := must(command.NewReconciler(u.infra.Config, u.infra, command.Options{AuditLog: io.Discard, Clock: now}))
 	turn := func() v1alpha1.CommandStatus {
 		_, err := reconciler.Reconcile(u.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(stored)})
 		u.Expect(err).NotTo(HaveOccurred())

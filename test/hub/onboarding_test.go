@@ -181,7 +181,7 @@ func TestAForgedRecordGivesNoHoldOnANeighboursMigration(t *testing.T) {
 		VMI: v1alpha1.Reference{Namespace: w.namespace, Name: theirs.Name, UID: theirs.UID}, Host: host, StartedAt: v1alpha1.NewInstant(time.Now()),
 	}}
 	w.must(w.user.Create(w.ctx, forged))
-	forged.Status = v1alpha1.EvacuationStatus{Phase: v1alpha1.PhaseMigrating, Policy: "any", Strategy: v1alpha1.StrategyMigrate, Migration: &v1alpha1.MigrationTry{Name: migration.Name, Number: 1, StartedAt: forged.Spec.StartedAt}}
+	forged.Status = v1alpha1.EvacuationStatus{Phase: v1alpha1.PhaseMigrating, Policy: "any", Strategy: v1alpha1.StrategyMigrate, Migration: &v1alpha1.MigrationAttempt{Name: migration.Name, Number: 1, StartedAt: forged.Spec.StartedAt}}
 	w.must(w.user.Status().Update(w.ctx, forged))
 	w.startHub(w.namespace)
 

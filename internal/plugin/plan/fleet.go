@@ -126,6 +126,7 @@ func (p *planner) planHubTenant(ctx context.Context, h *hubTenant) error {
 }
 
 // govern gives the observer the settings and the pause that the hub would.
+// It leaves out WindDown, under which the plan would show no VM to evacuate.
 func (h *hubTenant) govern(observer *observe.Observer) {
 	settings := h.neighbours.Settings(h.cluster)
 	observer.InfraNamespace, observer.ClusterName = h.cluster.Namespace, settings.ClusterName

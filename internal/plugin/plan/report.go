@@ -50,7 +50,7 @@ type VM struct {
 	Pool       string                    `json:"pool,omitempty"`
 	Policy     string                    `json:"policy,omitempty"`
 	Strategy   v1alpha1.Strategy         `json:"strategy,omitempty"`
-	PassedOver []v1alpha1.PassedStrategy `json:"passedOver,omitempty"`
+	PassedOver []v1alpha1.PassedOverStrategy `json:"passedOver,omitempty"`
 	Hooks      []Hook                    `json:"hooks,omitempty"`
 	FirstStep  string                    `json:"firstStep,omitempty"`
 

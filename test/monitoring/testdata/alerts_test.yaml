@@ -113,7 +113,7 @@ tests:
 
   - name: a stalled evacuation calls a person after five minutes
     input_series:
-      - series: evacuator_stalled_evacuations
+      - series: evacuator_evacuations_stalled
         values: 0x4 2x10 0x10
     alert_rule_test:
       - eval_time: 9m
@@ -133,7 +133,7 @@ tests:
 
   - name: an evacuation is overdue ten minutes after its deadline
     input_series:
-      - series: evacuator_overdue_evacuations
+      - series: evacuator_evacuations_overdue
         values: 1x4 0x4 1x15
     alert_rule_test:
       - eval_time: 19m

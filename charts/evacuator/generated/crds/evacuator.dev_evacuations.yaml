@@ -397,7 +397,7 @@ spec:
                     description: name is the name of the VirtualMachineInstanceMigration.
                     type: string
                   number:
-                    description: number counts the tries, from 1.
+                    description: number counts the attempts, from 1.
                     format: int32
                     type: integer
                   seen:
@@ -443,7 +443,7 @@ spec:
                 description: passedOver says why each earlier strategy was skipped
                   or given up.
                 items:
-                  description: PassedStrategy says why a strategy is not in use.
+                  description: PassedOverStrategy says why a strategy is not in use.
                   properties:
                     gaveUp:
                       description: gaveUp is true if the strategy was tried, and false

@@ -1,13 +1,13 @@
 apiVersion: evacuator.dev/v1alpha1
 kind: UserCluster
 metadata:
-  creationTimestamp: "2026-12-25T14:57:48Z"
+  creationTimestamp: "2026-12-25T19:26:44Z"
   finalizers:
   - evacuator.dev/offboard
   generation: 1
   name: acme
   namespace: cluster-acme
-  uid: 5f5d7f9e-277d-4b90-889e-b99988758f3a
+  uid: b96f099b-fc3d-42e3-ba36-915e4fe6342d
 spec:
   hookNamespaces:
   - default
@@ -159,25 +159,25 @@ spec:
 status:
   appliedGeneration: 1
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:49Z"
-    message: https://127.0.0.1:37817 answers
+  - lastTransitionTime: "2026-12-25T19:26:45Z"
+    message: https://127.0.0.1:46049 answers
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Connected
-  - lastTransitionTime: "2026-12-25T14:57:49Z"
+  - lastTransitionTime: "2026-12-25T19:26:45Z"
     message: Applied 8 objects
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Applied
-  - lastTransitionTime: "2026-12-25T14:57:50Z"
+  - lastTransitionTime: "2026-12-25T19:26:47Z"
     message: The hub holds the lease and evacuates the cluster
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-25T14:57:50Z"
+  - lastTransitionTime: "2026-12-25T19:26:47Z"
     message: The hub holds the lease and evacuates the cluster
     observedGeneration: 1
     reason: Succeeded
@@ -205,20 +205,20 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Command
 metadata:
-  creationTimestamp: "2026-12-25T14:58:01Z"
+  creationTimestamp: "2026-12-25T19:26:54Z"
   finalizers:
   - evacuator.dev/audit
   generation: 1
-  name: 3d27e0e2d0aa073b54b3-01-migrate
+  name: 188bd5fd09244ea81697-01-migrate
   namespace: cluster-acme
-  uid: 40d422b0-7044-46a9-815e-89e846de7336
+  uid: 31ffc3c8-4015-47c5-831a-2e8502a1efa5
 spec:
   action: Migrate
-  expiresAt: "2026-12-25T15:58:01Z"
+  expiresAt: "2026-12-25T20:26:54Z"
   force: false
   origin:
     actor: tickets
-    keyFingerprint: c5504bb079200b6b
+    keyFingerprint: 36a9c915a2d38403
     messageID: "9001"
     requestID: CHG-1
   target:
@@ -228,32 +228,32 @@ status:
   attempt:
     host: command-host-1
     reply: Accepted
-    sentAt: "2026-12-25T14:58:01.453000Z"
-    vmiUID: 7d15889a-aa2d-4d41-a320-5266d7d7aacb
+    sentAt: "2026-12-25T19:26:54.340000Z"
+    vmiUID: 13997682-1aa2-4da1-a14c-2e913b82aa30
   conditions:
-  - lastTransitionTime: "2026-12-25T14:58:01Z"
-    message: Migration command-40d422b0-7044-46a9-815e-89e846de7336 is Running
+  - lastTransitionTime: "2026-12-25T19:26:54Z"
+    message: Migration command-31ffc3c8-4015-47c5-831a-2e8502a1efa5 is Running
     observedGeneration: 1
     reason: InProgress
     status: "False"
     type: Finished
-  message: Migration command-40d422b0-7044-46a9-815e-89e846de7336 is Running
+  message: Migration command-31ffc3c8-4015-47c5-831a-2e8502a1efa5 is Running
   phase: Running
   reason: InProgress
-  startedAt: "2026-12-25T14:58:01.422000Z"
+  startedAt: "2026-12-25T19:26:54.308000Z"
 ---
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
   annotations:
-    evacuator.dev/keep-until: "2026-12-25T16:58:01Z"
+    evacuator.dev/keep-until: "2026-12-25T21:26:54Z"
     evacuator.dev/settled: "true"
-  creationTimestamp: "2026-12-25T14:58:01Z"
+  creationTimestamp: "2026-12-25T19:26:54Z"
   labels:
     evacuator.dev/receipt: "true"
   name: receipt-04fae065836cf24a83da
   namespace: cluster-acme
-  uid: 3493c309-d007-4c83-819c-9df9ab3330d5
+  uid: 7b6163a7-6cc2-4d90-8724-c32483d52dd7
 spec:
   holderIdentity: "9001"
 ---
@@ -265,7 +265,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:58Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -276,12 +276,12 @@ metadata:
     fixture.evacuator.dev/scenario: cancel
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: cancel-vm-dfdf949b8-9t8rx
+    kubevirt.io/vm: cancel-vm-dfdf949b8-6fqfq
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-9t8rx
+  name: cancel-vm-dfdf949b8-6fqfq
   namespace: cluster-acme
-  uid: 3fd97bce-c16c-4934-8f55-7e42981076b0
+  uid: 743fa280-4770-433b-b5da-49eb2e9e0089
 spec:
   runStrategy: Once
   template:
@@ -298,7 +298,7 @@ spec:
         fixture.evacuator.dev/scenario: cancel
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: cancel-vm-dfdf949b8-9t8rx
+        kubevirt.io/vm: cancel-vm-dfdf949b8-6fqfq
         machine-template-hash: "898950564"
         md: cancel-vm
     spec:
@@ -324,7 +324,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:55Z"
+  creationTimestamp: "2026-12-25T19:26:49Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -335,12 +335,12 @@ metadata:
     fixture.evacuator.dev/scenario: cancel
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: cancel-vm-dfdf949b8-l9h6r
+    kubevirt.io/vm: cancel-vm-dfdf949b8-74q9r
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-l9h6r
+  name: cancel-vm-dfdf949b8-74q9r
   namespace: cluster-acme
-  uid: 9eb99cc6-61ed-4956-8124-49a6c40671ad
+  uid: b43cbfad-c3f3-4dd9-87cb-ffc17ede7e17
 spec:
   runStrategy: Once
   template:
@@ -357,7 +357,7 @@ spec:
         fixture.evacuator.dev/scenario: cancel
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: cancel-vm-dfdf949b8-l9h6r
+        kubevirt.io/vm: cancel-vm-dfdf949b8-74q9r
         machine-template-hash: "898950564"
         md: cancel-vm
     spec:
@@ -378,7 +378,7 @@ status:
 apiVersion: kubevirt.io/v1
 kind: VirtualMachine
 metadata:
-  creationTimestamp: "2026-12-25T14:58:00Z"
+  creationTimestamp: "2026-12-25T19:26:53Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -387,7 +387,7 @@ metadata:
     fixture.evacuator.dev/scenario: command
   name: command-vm-1
   namespace: cluster-acme
-  uid: de275143-18e6-40ec-80a4-9137d8f84fe4
+  uid: 308acc86-f503-4a9f-a23c-3d5e637787fe
 spec:
   runStrategy: Always
   template:
@@ -424,7 +424,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:55Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -435,12 +435,12 @@ metadata:
     fixture.evacuator.dev/scenario: ended
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: ended-vm-7fbc4f4979-p9247
+    kubevirt.io/vm: ended-vm-7fbc4f4979-x6vdl
     machine-template-hash: "3967090535"
     md: ended-vm
-  name: ended-vm-7fbc4f4979-p9247
+  name: ended-vm-7fbc4f4979-x6vdl
   namespace: cluster-acme
-  uid: c14e1517-822e-465b-9da3-14eadfd2fd1f
+  uid: ed31c0f8-acfa-4fd4-9403-ae94ee7d52ec
 spec:
   runStrategy: Once
   template:
@@ -457,7 +457,7 @@ spec:
         fixture.evacuator.dev/scenario: ended
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: ended-vm-7fbc4f4979-p9247
+        kubevirt.io/vm: ended-vm-7fbc4f4979-x6vdl
         machine-template-hash: "3967090535"
         md: ended-vm
     spec:
@@ -483,7 +483,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:50Z"
+  creationTimestamp: "2026-12-25T19:26:51Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -494,12 +494,12 @@ metadata:
     fixture.evacuator.dev/scenario: hook
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: hook-vm-6849f5c9c7-swwzz
+    kubevirt.io/vm: hook-vm-6849f5c9c7-dc5zm
     machine-template-hash: "2405917573"
     md: hook-vm
-  name: hook-vm-6849f5c9c7-swwzz
+  name: hook-vm-6849f5c9c7-dc5zm
   namespace: cluster-acme
-  uid: 05469402-f393-4047-b3fe-8274d43b55da
+  uid: ed0121fc-9cf9-4e4d-b7b6-46a82383ac89
 spec:
   runStrategy: Once
   template:
@@ -516,7 +516,7 @@ spec:
         fixture.evacuator.dev/scenario: hook
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: hook-vm-6849f5c9c7-swwzz
+        kubevirt.io/vm: hook-vm-6849f5c9c7-dc5zm
         machine-template-hash: "2405917573"
         md: hook-vm
     spec:
@@ -537,7 +537,7 @@ status:
 apiVersion: kubevirt.io/v1
 kind: VirtualMachine
 metadata:
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:49Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -546,7 +546,7 @@ metadata:
     fixture.evacuator.dev/scenario: migrate
   name: migrate-vm-1
   namespace: cluster-acme
-  uid: 6f1661fa-19c5-4507-b292-fc3a5a8dc309
+  uid: 8e04f724-54ec-462f-9ebe-394e24c04019
 spec:
   runStrategy: Always
   template:
@@ -583,7 +583,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:47Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -594,12 +594,12 @@ metadata:
     fixture.evacuator.dev/scenario: replace
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: replace-vm-6b996fb64-d5db8
+    kubevirt.io/vm: replace-vm-6b996fb64-8lfq2
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-d5db8
+  name: replace-vm-6b996fb64-8lfq2
   namespace: cluster-acme
-  uid: e554b2d7-7d43-4f77-aeae-bb5bdf840c76
+  uid: b45d6eb1-a38f-49a1-a61b-29ff15e0a463
 spec:
   runStrategy: Once
   template:
@@ -616,7 +616,7 @@ spec:
         fixture.evacuator.dev/scenario: replace
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: replace-vm-6b996fb64-d5db8
+        kubevirt.io/vm: replace-vm-6b996fb64-8lfq2
         machine-template-hash: "265529620"
         md: replace-vm
     spec:
@@ -642,7 +642,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:53Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -653,12 +653,12 @@ metadata:
     fixture.evacuator.dev/scenario: replace
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: replace-vm-6b996fb64-xv7k5
+    kubevirt.io/vm: replace-vm-6b996fb64-mbmf9
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-xv7k5
+  name: replace-vm-6b996fb64-mbmf9
   namespace: cluster-acme
-  uid: 33f4d46a-2185-4704-8a89-e89f6d179f85
+  uid: 9316aff8-fc6d-49d2-8a38-a9806b40323e
 spec:
   runStrategy: Once
   template:
@@ -675,7 +675,7 @@ spec:
         fixture.evacuator.dev/scenario: replace
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: replace-vm-6b996fb64-xv7k5
+        kubevirt.io/vm: replace-vm-6b996fb64-mbmf9
         machine-template-hash: "265529620"
         md: replace-vm
     spec:
@@ -698,7 +698,7 @@ kind: VirtualMachine
 metadata:
   annotations:
     lab.evacuator.dev/hold-restart: "true"
-  creationTimestamp: "2026-12-25T14:57:57Z"
+  creationTimestamp: "2026-12-25T19:26:50Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -707,7 +707,7 @@ metadata:
     fixture.evacuator.dev/scenario: restart
   name: restart-vm-1
   namespace: cluster-acme
-  uid: e4aab0c2-5126-4a2e-8389-e57b37ce9730
+  uid: 1f375f35-0da8-4f57-b285-88c6cdeb4098
 spec:
   runStrategy: Always
   template:
@@ -737,70 +737,13 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
+    evacuator.dev/request: '{"vmiUID":"b39424d3-357f-4ad8-be60-9346274b6f20","host":"cancel-host-1","at":"2026-12-25T19:26:48Z","deadline":"2026-12-26T01:26:48Z"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"b39424d3-357f-4ad8-be60-9346274b6f20","clusterName":"acme","phase":"Draining","reason":"PDBNeverAllows","startedAt":"2026-12-25T19:26:48Z","since":"2026-12-25T19:26:51Z","deadline":"2026-12-26T01:26:48Z","forceAt":"2026-12-26T01:26:48Z","heartbeat":"2026-12-25T19:26:52Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:58Z"
-  finalizers:
-  - kubevirt.io/virtualMachineControllerFinalize
-  - kubevirt.io/foregroundDeleteVirtualMachine
-  generation: 4
-  labels:
-    cluster.x-k8s.io/cluster-name: acme
-    cluster.x-k8s.io/role: worker
-    fixture.evacuator.dev/pool: cancel-vm
-    fixture.evacuator.dev/scenario: cancel
-    kubermatic.k8c.io/cluster-id: acme
-    kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/nodeName: cancel-host-2
-    kubevirt.io/vm: cancel-vm-dfdf949b8-9t8rx
-    machine-template-hash: "898950564"
-    md: cancel-vm
-  name: cancel-vm-dfdf949b8-9t8rx
-  namespace: cluster-acme
-  ownerReferences:
-  - apiVersion: kubevirt.io/v1
-    blockOwnerDeletion: true
-    controller: true
-    kind: VirtualMachine
-    name: cancel-vm-dfdf949b8-9t8rx
-    uid: 3fd97bce-c16c-4934-8f55-7e42981076b0
-  uid: b3ecefe6-72e5-41c4-8edd-54aa218dc6cb
-spec:
-  domain:
-    devices: {}
-    resources:
-      requests:
-        cpu: "1"
-  evictionStrategy: External
-  nodeSelector:
-    pool.fixture.evacuator.dev/cancel-vm: open
-  terminationGracePeriodSeconds: 30
-status:
-  conditions:
-  - lastTransitionTime: "2026-12-25T14:57:59Z"
-    status: "True"
-    type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:59Z"
-    message: the root disk is not on shared storage
-    reason: DisksNotLiveMigratable
-    status: "False"
-    type: LiveMigratable
-  nodeName: cancel-host-2
-  phase: Running
----
-apiVersion: kubevirt.io/v1
-kind: VirtualMachineInstance
-metadata:
-  annotations:
-    evacuator.dev/request: '{"vmiUID":"d49f032c-1546-4842-a1d9-f21c368b9ca9","host":"cancel-host-1","at":"2026-12-25T14:57:55Z","deadline":"2026-12-25T20:57:55Z"}'
-    evacuator.dev/status: '{"version":1,"vmiUID":"d49f032c-1546-4842-a1d9-f21c368b9ca9","clusterName":"acme","phase":"Draining","reason":"PDBNeverAllows","startedAt":"2026-12-25T14:57:56Z","since":"2026-12-25T14:58:01Z","deadline":"2026-12-25T20:57:55Z","forceAt":"2026-12-25T20:57:55Z","heartbeat":"2026-12-25T14:58:01Z"}'
-    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
-    lab.evacuator.dev/joins: acme
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:55Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -813,19 +756,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: cancel-host-1
-    kubevirt.io/vm: cancel-vm-dfdf949b8-l9h6r
+    kubevirt.io/vm: cancel-vm-dfdf949b8-6fqfq
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-l9h6r
+  name: cancel-vm-dfdf949b8-6fqfq
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: cancel-vm-dfdf949b8-l9h6r
-    uid: 9eb99cc6-61ed-4956-8124-49a6c40671ad
-  uid: d49f032c-1546-4842-a1d9-f21c368b9ca9
+    name: cancel-vm-dfdf949b8-6fqfq
+    uid: 743fa280-4770-433b-b5da-49eb2e9e0089
+  uid: b39424d3-357f-4ad8-be60-9346274b6f20
 spec:
   domain:
     devices: {}
@@ -838,10 +781,10 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:55Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:55Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -853,12 +796,69 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
+    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
+    lab.evacuator.dev/joins: acme
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-25T19:26:49Z"
+  finalizers:
+  - kubevirt.io/virtualMachineControllerFinalize
+  - kubevirt.io/foregroundDeleteVirtualMachine
+  generation: 4
+  labels:
+    cluster.x-k8s.io/cluster-name: acme
+    cluster.x-k8s.io/role: worker
+    fixture.evacuator.dev/pool: cancel-vm
+    fixture.evacuator.dev/scenario: cancel
+    kubermatic.k8c.io/cluster-id: acme
+    kubermatic.k8c.io/project-id: project-of-acme
+    kubevirt.io/nodeName: cancel-host-2
+    kubevirt.io/vm: cancel-vm-dfdf949b8-74q9r
+    machine-template-hash: "898950564"
+    md: cancel-vm
+  name: cancel-vm-dfdf949b8-74q9r
+  namespace: cluster-acme
+  ownerReferences:
+  - apiVersion: kubevirt.io/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: VirtualMachine
+    name: cancel-vm-dfdf949b8-74q9r
+    uid: b43cbfad-c3f3-4dd9-87cb-ffc17ede7e17
+  uid: 53c6b695-c68b-4524-9aa9-2e7841d51d23
+spec:
+  domain:
+    devices: {}
+    resources:
+      requests:
+        cpu: "1"
+  evictionStrategy: External
+  nodeSelector:
+    pool.fixture.evacuator.dev/cancel-vm: open
+  terminationGracePeriodSeconds: 30
+status:
+  conditions:
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
+    message: the root disk is not on shared storage
+    reason: DisksNotLiveMigratable
+    status: "False"
+    type: LiveMigratable
+  nodeName: cancel-host-2
+  phase: Running
+---
+apiVersion: kubevirt.io/v1
+kind: VirtualMachineInstance
+metadata:
+  annotations:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migratable: "true"
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-labels: fixture.evacuator.dev/pool=command-vm,fixture.evacuator.dev/scenario=command,still=command
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:58:00Z"
+  creationTimestamp: "2026-12-25T19:26:53Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -876,8 +876,8 @@ metadata:
     controller: true
     kind: VirtualMachine
     name: command-vm-1
-    uid: de275143-18e6-40ec-80a4-9137d8f84fe4
-  uid: 7d15889a-aa2d-4d41-a320-5266d7d7aacb
+    uid: 308acc86-f503-4a9f-a23c-3d5e637787fe
+  uid: 13997682-1aa2-4da1-a14c-2e913b82aa30
 spec:
   domain:
     devices: {}
@@ -890,19 +890,19 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:58:01Z"
+  - lastTransitionTime: "2026-12-25T19:26:54Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:58:01Z"
+  - lastTransitionTime: "2026-12-25T19:26:53Z"
     status: "True"
     type: LiveMigratable
   migrationState:
-    migrationUid: 4e7f3a86-5df8-4196-b2ee-ce2e1d112d65
+    migrationUid: 815fd844-b3f1-4d88-8ec7-a0cc7a70b05e
     sourceNode: command-host-1
-    sourcePod: virt-launcher-command-vm-1-7d158
-    startTimestamp: "2026-12-25T14:58:01Z"
+    sourcePod: virt-launcher-command-vm-1-13997
+    startTimestamp: "2026-12-25T19:26:54Z"
     targetNode: command-host-2
-    targetPod: virt-launcher-command-vm-1-4e7f3
+    targetPod: virt-launcher-command-vm-1-815fd
   nodeName: command-host-1
   phase: Running
 ---
@@ -914,7 +914,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:55Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -927,19 +927,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: ended-host-2
-    kubevirt.io/vm: ended-vm-7fbc4f4979-p9247
+    kubevirt.io/vm: ended-vm-7fbc4f4979-x6vdl
     machine-template-hash: "3967090535"
     md: ended-vm
-  name: ended-vm-7fbc4f4979-p9247
+  name: ended-vm-7fbc4f4979-x6vdl
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: ended-vm-7fbc4f4979-p9247
-    uid: c14e1517-822e-465b-9da3-14eadfd2fd1f
-  uid: eb3b4a17-ce76-4a3c-93a9-b36d74859c0d
+    name: ended-vm-7fbc4f4979-x6vdl
+    uid: ed31c0f8-acfa-4fd4-9403-ae94ee7d52ec
+  uid: bd9ac228-e803-461b-b98d-7cb1e60c7c86
 spec:
   domain:
     devices: {}
@@ -952,10 +952,10 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:56Z"
+  - lastTransitionTime: "2026-12-25T19:26:55Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:56Z"
+  - lastTransitionTime: "2026-12-25T19:26:55Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -967,12 +967,12 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"f152cfd8-ee62-4bd0-9218-128c806936a6","clusterName":"acme","phase":"Waiting","reason":"HookRunning","startedAt":"2026-12-25T14:57:51Z","since":"2026-12-25T14:57:52Z","until":"2026-12-25T15:07:54Z","heartbeat":"2026-12-25T14:57:54Z"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"71868bb9-fbf8-49f2-a188-985b9eb0808c","clusterName":"acme","phase":"Waiting","reason":"HookRunning","startedAt":"2026-12-25T19:26:52Z","since":"2026-12-25T19:26:53Z","until":"2026-12-25T19:36:54Z","heartbeat":"2026-12-25T19:26:55Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:51Z"
+  creationTimestamp: "2026-12-25T19:26:51Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -985,19 +985,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: hook-host-1
-    kubevirt.io/vm: hook-vm-6849f5c9c7-swwzz
+    kubevirt.io/vm: hook-vm-6849f5c9c7-dc5zm
     machine-template-hash: "2405917573"
     md: hook-vm
-  name: hook-vm-6849f5c9c7-swwzz
+  name: hook-vm-6849f5c9c7-dc5zm
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: hook-vm-6849f5c9c7-swwzz
-    uid: 05469402-f393-4047-b3fe-8274d43b55da
-  uid: f152cfd8-ee62-4bd0-9218-128c806936a6
+    name: hook-vm-6849f5c9c7-dc5zm
+    uid: ed0121fc-9cf9-4e4d-b7b6-46a82383ac89
+  uid: 71868bb9-fbf8-49f2-a188-985b9eb0808c
 spec:
   domain:
     devices: {}
@@ -1010,15 +1010,15 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:52Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:51Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
     type: LiveMigratable
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:52Z"
     status: "True"
     type: EvictionRequested
   evacuationNodeName: hook-host-1
@@ -1029,13 +1029,13 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"7f3ce669-74a0-4820-98a1-d86965eb0bd3","clusterName":"acme","phase":"Migrating","reason":"MigrationInProgress","startedAt":"2026-12-25T14:57:57Z","since":"2026-12-25T14:57:59Z","until":"2026-12-25T15:12:59Z","heartbeat":"2026-12-25T14:58:00Z"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"8b7a3888-a4aa-493a-9cc3-523da387d803","clusterName":"acme","phase":"Migrating","reason":"MigrationInProgress","startedAt":"2026-12-25T19:26:49Z","since":"2026-12-25T19:26:51Z","until":"2026-12-25T19:41:51Z","heartbeat":"2026-12-25T19:26:51Z"}'
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migratable: "true"
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-labels: fixture.evacuator.dev/pool=migrate-vm,fixture.evacuator.dev/scenario=migrate,still=migrate
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:49Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1053,8 +1053,8 @@ metadata:
     controller: true
     kind: VirtualMachine
     name: migrate-vm-1
-    uid: 6f1661fa-19c5-4507-b292-fc3a5a8dc309
-  uid: 7f3ce669-74a0-4820-98a1-d86965eb0bd3
+    uid: 8e04f724-54ec-462f-9ebe-394e24c04019
+  uid: 8b7a3888-a4aa-493a-9cc3-523da387d803
 spec:
   domain:
     devices: {}
@@ -1067,23 +1067,23 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:56Z"
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
     status: "True"
     type: LiveMigratable
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
     status: "True"
     type: EvictionRequested
   evacuationNodeName: migrate-host-1
   migrationState:
-    migrationUid: affaaaed-c652-47a5-8975-ed1e033db41f
+    migrationUid: 669813b5-1ddb-49af-a80c-f99c617721c3
     sourceNode: migrate-host-1
-    sourcePod: virt-launcher-migrate-vm-1-7f3ce
-    startTimestamp: "2026-12-25T14:58:00Z"
+    sourcePod: virt-launcher-migrate-vm-1-8b7a3
+    startTimestamp: "2026-12-25T19:26:52Z"
     targetNode: migrate-host-2
-    targetPod: virt-launcher-migrate-vm-1-affaa
+    targetPod: virt-launcher-migrate-vm-1-66981
   nodeName: migrate-host-1
   phase: Running
 ---
@@ -1091,69 +1091,12 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
+    evacuator.dev/status: '{"version":1,"vmiUID":"cb76e128-b311-4265-a9cb-c404e621da36","clusterName":"acme","phase":"Draining","reason":"PDBNeverAllows","startedAt":"2026-12-25T19:26:47Z","since":"2026-12-25T19:26:50Z","deadline":"2026-12-25T21:26:48Z","heartbeat":"2026-12-25T19:26:51Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
-  finalizers:
-  - kubevirt.io/virtualMachineControllerFinalize
-  - kubevirt.io/foregroundDeleteVirtualMachine
-  generation: 4
-  labels:
-    cluster.x-k8s.io/cluster-name: acme
-    cluster.x-k8s.io/role: worker
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-    kubermatic.k8c.io/cluster-id: acme
-    kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/nodeName: replace-host-2
-    kubevirt.io/vm: replace-vm-6b996fb64-d5db8
-    machine-template-hash: "265529620"
-    md: replace-vm
-  name: replace-vm-6b996fb64-d5db8
-  namespace: cluster-acme
-  ownerReferences:
-  - apiVersion: kubevirt.io/v1
-    blockOwnerDeletion: true
-    controller: true
-    kind: VirtualMachine
-    name: replace-vm-6b996fb64-d5db8
-    uid: e554b2d7-7d43-4f77-aeae-bb5bdf840c76
-  uid: a6cb3f09-d9f6-4f9e-bb9d-f9436ebbb4fb
-spec:
-  domain:
-    devices: {}
-    resources:
-      requests:
-        cpu: "1"
-  evictionStrategy: External
-  nodeSelector:
-    pool.fixture.evacuator.dev/replace-vm: open
-  terminationGracePeriodSeconds: 30
-status:
-  conditions:
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
-    status: "True"
-    type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
-    message: the root disk is not on shared storage
-    reason: DisksNotLiveMigratable
-    status: "False"
-    type: LiveMigratable
-  nodeName: replace-host-2
-  phase: Running
----
-apiVersion: kubevirt.io/v1
-kind: VirtualMachineInstance
-metadata:
-  annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41","clusterName":"acme","phase":"Draining","reason":"PDBNeverAllows","startedAt":"2026-12-25T14:57:54Z","since":"2026-12-25T14:57:59Z","deadline":"2026-12-25T16:57:55Z","heartbeat":"2026-12-25T14:57:59Z"}'
-    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
-    lab.evacuator.dev/joins: acme
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:53Z"
+  creationTimestamp: "2026-12-25T19:26:47Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1166,19 +1109,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: replace-host-1
-    kubevirt.io/vm: replace-vm-6b996fb64-xv7k5
+    kubevirt.io/vm: replace-vm-6b996fb64-8lfq2
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-xv7k5
+  name: replace-vm-6b996fb64-8lfq2
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: replace-vm-6b996fb64-xv7k5
-    uid: 33f4d46a-2185-4704-8a89-e89f6d179f85
-  uid: ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41
+    name: replace-vm-6b996fb64-8lfq2
+    uid: b45d6eb1-a38f-49a1-a61b-29ff15e0a463
+  uid: cb76e128-b311-4265-a9cb-c404e621da36
 spec:
   domain:
     devices: {}
@@ -1191,15 +1134,15 @@ spec:
   terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:53Z"
+  - lastTransitionTime: "2026-12-25T19:26:47Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:53Z"
+  - lastTransitionTime: "2026-12-25T19:26:47Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
     type: LiveMigratable
-  - lastTransitionTime: "2026-12-25T14:57:54Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     status: "True"
     type: EvictionRequested
   evacuationNodeName: replace-host-1
@@ -1207,50 +1150,107 @@ status:
   phase: Running
 ---
 apiVersion: kubevirt.io/v1
-kind: VirtualMachineInstanceMigration
+kind: VirtualMachineInstance
 metadata:
-  creationTimestamp: "2026-12-25T14:58:01Z"
+  annotations:
+    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
+    lab.evacuator.dev/joins: acme
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
-  - kubevirt.io/migrationJobFinalize
-  generation: 1
+  - kubevirt.io/virtualMachineControllerFinalize
+  - kubevirt.io/foregroundDeleteVirtualMachine
+  generation: 4
   labels:
-    kubevirt.io/vmi-name: command-vm-1
-  name: command-40d422b0-7044-46a9-815e-89e846de7336
+    cluster.x-k8s.io/cluster-name: acme
+    cluster.x-k8s.io/role: worker
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+    kubermatic.k8c.io/cluster-id: acme
+    kubermatic.k8c.io/project-id: project-of-acme
+    kubevirt.io/nodeName: replace-host-2
+    kubevirt.io/vm: replace-vm-6b996fb64-mbmf9
+    machine-template-hash: "265529620"
+    md: replace-vm
+  name: replace-vm-6b996fb64-mbmf9
   namespace: cluster-acme
-  uid: 4e7f3a86-5df8-4196-b2ee-ce2e1d112d65
+  ownerReferences:
+  - apiVersion: kubevirt.io/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: VirtualMachine
+    name: replace-vm-6b996fb64-mbmf9
+    uid: 9316aff8-fc6d-49d2-8a38-a9806b40323e
+  uid: 9b217d08-ae95-40cf-b98d-33da704f4f36
 spec:
-  vmiName: command-vm-1
+  domain:
+    devices: {}
+    resources:
+      requests:
+        cpu: "1"
+  evictionStrategy: External
+  nodeSelector:
+    pool.fixture.evacuator.dev/replace-vm: open
+  terminationGracePeriodSeconds: 30
 status:
-  migrationState:
-    migrationUid: 4e7f3a86-5df8-4196-b2ee-ce2e1d112d65
-    sourceNode: command-host-1
-    sourcePod: virt-launcher-command-vm-1-7d158
-    startTimestamp: "2026-12-25T14:58:01Z"
-    targetNode: command-host-2
-    targetPod: virt-launcher-command-vm-1-4e7f3
+  conditions:
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
+    message: the root disk is not on shared storage
+    reason: DisksNotLiveMigratable
+    status: "False"
+    type: LiveMigratable
+  nodeName: replace-host-2
   phase: Running
 ---
 apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstanceMigration
 metadata:
-  creationTimestamp: "2026-12-25T14:57:59Z"
+  creationTimestamp: "2026-12-25T19:26:54Z"
   finalizers:
   - kubevirt.io/migrationJobFinalize
   generation: 1
   labels:
-    evacuator.dev/vmi-uid: 7f3ce669-74a0-4820-98a1-d86965eb0bd3
-    kubevirt.io/vmi-name: migrate-vm-1
-  name: evacuator-b1ddd56581-1
+    kubevirt.io/vmi-name: command-vm-1
+  name: command-31ffc3c8-4015-47c5-831a-2e8502a1efa5
   namespace: cluster-acme
-  uid: affaaaed-c652-47a5-8975-ed1e033db41f
+  uid: 815fd844-b3f1-4d88-8ec7-a0cc7a70b05e
+spec:
+  vmiName: command-vm-1
+status:
+  migrationState:
+    migrationUid: 815fd844-b3f1-4d88-8ec7-a0cc7a70b05e
+    sourceNode: command-host-1
+    sourcePod: virt-launcher-command-vm-1-13997
+    startTimestamp: "2026-12-25T19:26:54Z"
+    targetNode: command-host-2
+    targetPod: virt-launcher-command-vm-1-815fd
+  phase: Running
+---
+apiVersion: kubevirt.io/v1
+kind: VirtualMachineInstanceMigration
+metadata:
+  creationTimestamp: "2026-12-25T19:26:51Z"
+  finalizers:
+  - kubevirt.io/migrationJobFinalize
+  generation: 1
+  labels:
+    evacuator.dev/vmi-uid: 8b7a3888-a4aa-493a-9cc3-523da387d803
+    kubevirt.io/vmi-name: migrate-vm-1
+  name: evacuator-b77aeff031-1
+  namespace: cluster-acme
+  uid: 669813b5-1ddb-49af-a80c-f99c617721c3
 spec:
   vmiName: migrate-vm-1
 status:
   migrationState:
-    migrationUid: affaaaed-c652-47a5-8975-ed1e033db41f
+    migrationUid: 669813b5-1ddb-49af-a80c-f99c617721c3
     sourceNode: migrate-host-1
-    sourcePod: virt-launcher-migrate-vm-1-7f3ce
-    startTimestamp: "2026-12-25T14:58:00Z"
+    sourcePod: virt-launcher-migrate-vm-1-8b7a3
+    startTimestamp: "2026-12-25T19:26:52Z"
     targetNode: migrate-host-2
-    targetPod: virt-launcher-migrate-vm-1-affaa
+    targetPod: virt-launcher-migrate-vm-1-66981
   phase: Running

@@ -1,13 +1,13 @@
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: cancel
-  uid: 005619d2-5a9a-4b9f-af69-d850bd435357
+  uid: d155e2ef-0b0a-4b06-bf87-35dec303b795
 spec:
   drain:
     volumeDetachTimeout: 5m0s
@@ -28,7 +28,7 @@ spec:
   - Replace
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -40,13 +40,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: ended
-  uid: 357a0e36-74c3-4796-ac8f-9cb9115d9dbf
+  uid: aa6f59ef-f8fd-4890-88b3-829255375c19
 spec:
   drain:
     volumeDetachTimeout: 5m0s
@@ -66,7 +66,7 @@ spec:
   - Delete
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -78,13 +78,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: hook
-  uid: 87f93863-36a1-4b11-bdf6-c8d75b492c80
+  uid: 81e34172-c838-4cd7-a7da-9675c000ee48
 spec:
   drain:
     volumeDetachTimeout: 5m0s
@@ -122,7 +122,7 @@ spec:
   - Delete
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -134,13 +134,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: migrate
-  uid: 5132cd28-cd41-4c91-ade1-c308a7ed34b9
+  uid: 06ca2ea6-62e1-4bb8-801c-732e69b7b2c6
 spec:
   drain:
     volumeDetachTimeout: 5m0s
@@ -160,7 +160,7 @@ spec:
   - Migrate
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -172,13 +172,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: replace
-  uid: 406c5f42-9b61-40e5-b826-d4d42891cd53
+  uid: 007038ec-f10e-459b-98b7-195bd93b3862
 spec:
   deadline: 2h0m0s
   drain:
@@ -211,7 +211,7 @@ spec:
     timeZone: UTC
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -223,13 +223,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-25T14:57:49Z"
+  creationTimestamp: "2026-12-25T19:26:45Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: restart
-  uid: f1b9b08f-3eac-4e75-b150-c5adcf1440a0
+  uid: 255adf88-f8b4-43b9-9a78-a64de9899e29
 spec:
   drain:
     volumeDetachTimeout: 5m0s
@@ -249,7 +249,7 @@ spec:
   - Restart
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -261,109 +261,109 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   generation: 1
-  name: cancel-vm-dfdf949b8-l9h6r-1
-  uid: ac113970-213e-4075-ba08-4172c0371f80
+  name: cancel-vm-dfdf949b8-6fqfq-1
+  uid: 8e2f705a-dfa6-4845-b01d-6043de768d2e
 spec:
   host: cancel-host-1
-  startedAt: "2026-12-25T14:57:56.042000Z"
+  startedAt: "2026-12-25T19:26:48.831000Z"
   vmi:
-    name: cancel-vm-dfdf949b8-l9h6r
+    name: cancel-vm-dfdf949b8-6fqfq
     namespace: cluster-acme
-    uid: d49f032c-1546-4842-a1d9-f21c368b9ca9
+    uid: b39424d3-357f-4ad8-be60-9346274b6f20
 status:
   blocker:
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-zsrvk;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-g5bsr;
       relax it or add replicas
     reason: PDBNeverAllows
-    since: "2026-12-25T14:58:01Z"
-  bootID: d49f032c-1546-4842-a1d9-f21c368b9ca9
+    since: "2026-12-25T19:26:51Z"
+  bootID: b39424d3-357f-4ad8-be60-9346274b6f20
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:56Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-zsrvk;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-g5bsr;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:58:01Z"
+  - lastTransitionTime: "2026-12-25T19:26:51Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-zsrvk;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-g5bsr;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Stalled
-  - lastTransitionTime: "2026-12-25T14:57:56Z"
+  - lastTransitionTime: "2026-12-25T19:26:49Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-zsrvk;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-844c6d4659-g5bsr;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Undrainable
-  deadline: "2026-12-25T20:57:55Z"
-  forceAt: "2026-12-25T20:57:55Z"
+  deadline: "2026-12-26T01:26:48Z"
+  forceAt: "2026-12-26T01:26:48Z"
   machine:
-    name: cancel-vm-dfdf949b8-l9h6r
+    name: cancel-vm-dfdf949b8-6fqfq
     namespace: kube-system
-    uid: 6f6ed8d0-2cf2-4578-8a34-351c6d7fa3f5
+    uid: 5bc75510-0c8e-4606-897e-a3581dc6ea68
   node:
-    name: node-cancel-vm-dfdf949b8-l9h6r
-    uid: 26840a7f-efd3-44e0-a693-13d46a329571
+    name: node-cancel-vm-dfdf949b8-6fqfq
+    uid: e35b4198-dd9b-4de3-9602-6819274ae8ff
   passedOver:
   - message: 'the VMI is not live-migratable: "DisksNotLiveMigratable"'
     strategy: Migrate
   phase: Draining
   policy: cancel
   pool: MachineDeployment/cancel-vm
-  replacementNode: node-cancel-vm-dfdf949b8-9t8rx
+  replacementNode: node-cancel-vm-dfdf949b8-74q9r
   source: Request
   steps:
   - name: Notified
-    time: "2026-12-25T14:57:56.808000Z"
+    time: "2026-12-25T19:26:49.179000Z"
   - name: Detached
-    time: "2026-12-25T14:57:57.893000Z"
+    time: "2026-12-25T19:26:49.570000Z"
   - name: Replaced
-    time: "2026-12-25T14:58:00.439000Z"
+    time: "2026-12-25T19:26:50.887000Z"
   - name: Cordoned
-    time: "2026-12-25T14:58:01.260000Z"
+    time: "2026-12-25T19:26:51.787000Z"
   strategy: Replace
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:57:52Z"
+  creationTimestamp: "2026-12-25T19:26:53Z"
   generation: 1
-  name: ended-vm-7fbc4f4979-gf5qm-1
-  uid: 959280f7-34dd-4f1d-981d-4a14a3d40fde
+  name: ended-vm-7fbc4f4979-psbgx-1
+  uid: d07ac62d-6d37-4d70-8c01-63aafeb13c95
 spec:
   host: ended-host-1
-  startedAt: "2026-12-25T14:57:52.523000Z"
+  startedAt: "2026-12-25T19:26:53.273000Z"
   vmi:
-    name: ended-vm-7fbc4f4979-gf5qm
+    name: ended-vm-7fbc4f4979-psbgx
     namespace: cluster-acme
-    uid: 33e6d21b-4aa1-41e2-a83b-24bc606eea57
+    uid: 4953d611-6362-4d6d-a6ee-f29bb2b4dfb7
 status:
-  bootID: 33e6d21b-4aa1-41e2-a83b-24bc606eea57
+  bootID: 4953d611-6362-4d6d-a6ee-f29bb2b4dfb7
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
+  - lastTransitionTime: "2026-12-25T19:26:56Z"
     message: The Machine was deleted and the VMI has left host ended-host-1
     observedGeneration: 1
     reason: Deleted
     status: "True"
     type: Ready
   machine:
-    name: ended-vm-7fbc4f4979-gf5qm
+    name: ended-vm-7fbc4f4979-psbgx
     namespace: kube-system
-    uid: 04e3df35-f1be-4eb0-a528-092cd7555069
+    uid: df357c8d-e98a-47cd-87fb-aae5132178a3
   node:
-    name: node-ended-vm-7fbc4f4979-gf5qm
-    uid: 0ba87604-9f16-4b37-aad5-9037dfc42ccd
+    name: node-ended-vm-7fbc4f4979-psbgx
+    uid: 4d81b728-ff73-4251-8483-fbc11234b5d4
   outcome: Deleted
   phase: Succeeded
   policy: ended
@@ -371,50 +371,50 @@ status:
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-25T14:57:52.837000Z"
+    time: "2026-12-25T19:26:53.596000Z"
   - name: Cordoned
-    time: "2026-12-25T14:57:55.714000Z"
+    time: "2026-12-25T19:26:54.846000Z"
   - name: Drained
-    time: "2026-12-25T14:57:55.714000Z"
+    time: "2026-12-25T19:26:54.846000Z"
   - name: Deleted
-    time: "2026-12-25T14:57:55.714000Z"
+    time: "2026-12-25T19:26:54.846000Z"
   - name: LeftHost
-    time: "2026-12-25T14:57:57.058000Z"
+    time: "2026-12-25T19:26:55.840000Z"
   - name: Finished
-    time: "2026-12-25T14:57:57.580000Z"
+    time: "2026-12-25T19:26:56.027000Z"
   strategy: Delete
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:57:51Z"
+  creationTimestamp: "2026-12-25T19:26:52Z"
   generation: 1
-  name: hook-vm-6849f5c9c7-swwzz-1
-  uid: b8b7b250-9a8b-4d5d-86a0-e249e6393282
+  name: hook-vm-6849f5c9c7-dc5zm-1
+  uid: 6392c050-f6a7-471e-9662-fb56d84fd028
 spec:
   host: hook-host-1
-  startedAt: "2026-12-25T14:57:51.549000Z"
+  startedAt: "2026-12-25T19:26:52.323000Z"
   vmi:
-    name: hook-vm-6849f5c9c7-swwzz
+    name: hook-vm-6849f5c9c7-dc5zm
     namespace: cluster-acme
-    uid: f152cfd8-ee62-4bd0-9218-128c806936a6
+    uid: 71868bb9-fbf8-49f2-a188-985b9eb0808c
 status:
   blocker:
-    message: 'Waiting for hook gate: Pod gate-d61ffd2ccb: it has not completed'
+    message: 'Waiting for hook gate: Pod gate-8826cb753f: it has not completed'
     reason: HookRunning
-    since: "2026-12-25T14:57:52Z"
-    until: "2026-12-25T15:07:54Z"
-  bootID: f152cfd8-ee62-4bd0-9218-128c806936a6
+    since: "2026-12-25T19:26:53Z"
+    until: "2026-12-25T19:36:54Z"
+  bootID: 71868bb9-fbf8-49f2-a188-985b9eb0808c
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
-    message: 'Waiting for hook gate: Pod gate-d61ffd2ccb: it has not completed'
+  - lastTransitionTime: "2026-12-25T19:26:52Z"
+    message: 'Waiting for hook gate: Pod gate-8826cb753f: it has not completed'
     observedGeneration: 1
     reason: HookRunning
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:51Z"
-    message: 'Waiting for hook gate: Pod gate-d61ffd2ccb: it has not completed'
+  - lastTransitionTime: "2026-12-25T19:26:52Z"
+    message: 'Waiting for hook gate: Pod gate-8826cb753f: it has not completed'
     observedGeneration: 1
     reason: HookRunning
     status: "True"
@@ -428,9 +428,9 @@ status:
       beta.kubernetes.io/os: linux
       fixture.evacuator.dev/pool: hook-vm
       fixture.evacuator.dev/scenario: hook
-      kubernetes.io/hostname: node-hook-vm-6849f5c9c7-swwzz
+      kubernetes.io/hostname: node-hook-vm-6849f5c9c7-dc5zm
       kubernetes.io/os: linux
-      machine-controller/owned-by: 07039c59-dc3e-408e-bb56-f982ccd60f49
+      machine-controller/owned-by: 0c40857e-9c3e-4606-abc5-fb48b6dbb957
       still: hook
     vmi:
       cluster.x-k8s.io/cluster-name: acme
@@ -440,193 +440,193 @@ status:
       kubermatic.k8c.io/cluster-id: acme
       kubermatic.k8c.io/project-id: project-of-acme
       kubevirt.io/nodeName: hook-host-1
-      kubevirt.io/vm: hook-vm-6849f5c9c7-swwzz
+      kubevirt.io/vm: hook-vm-6849f5c9c7-dc5zm
       machine-template-hash: "2405917573"
       md: hook-vm
   hooks:
-  - message: 'Pod gate-d61ffd2ccb: it has not completed'
+  - message: 'Pod gate-8826cb753f: it has not completed'
     name: gate
     resources:
     - created: true
       kind: Pod
       message: it has not completed
-      name: gate-d61ffd2ccb
+      name: gate-8826cb753f
       state: Running
-    startedAt: "2026-12-25T14:57:53.090000Z"
+    startedAt: "2026-12-25T19:26:53.860000Z"
     state: Running
     when: BeforeDrain
   machine:
-    name: hook-vm-6849f5c9c7-swwzz
+    name: hook-vm-6849f5c9c7-dc5zm
     namespace: kube-system
-    uid: 07039c59-dc3e-408e-bb56-f982ccd60f49
+    uid: 0c40857e-9c3e-4606-abc5-fb48b6dbb957
   node:
-    name: node-hook-vm-6849f5c9c7-swwzz
-    uid: 406cc5c0-f87c-4dce-8b28-17806e27d53b
+    name: node-hook-vm-6849f5c9c7-dc5zm
+    uid: 78db0a4b-a1ab-4d0e-b4ca-8216ab9667fe
   phase: Waiting
   policy: hook
   pool: MachineDeployment/hook-vm
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-25T14:57:51.879000Z"
+    time: "2026-12-25T19:26:52.719000Z"
   strategy: Delete
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:57:57Z"
+  creationTimestamp: "2026-12-25T19:26:50Z"
   generation: 1
   name: migrate-vm-1-1
-  uid: 2869d332-fb7a-4f4b-a786-aac27f36d67a
+  uid: 68af7889-31a6-44b5-bc6b-810735172a94
 spec:
   host: migrate-host-1
-  startedAt: "2026-12-25T14:57:57.782000Z"
+  startedAt: "2026-12-25T19:26:49.833000Z"
   vmi:
     name: migrate-vm-1
     namespace: cluster-acme
-    uid: 7f3ce669-74a0-4820-98a1-d86965eb0bd3
+    uid: 8b7a3888-a4aa-493a-9cc3-523da387d803
 status:
   blocker:
-    message: Migration evacuator-b1ddd56581-1 is Running
+    message: Migration evacuator-b77aeff031-1 is Running
     reason: MigrationInProgress
-    since: "2026-12-25T14:57:59Z"
-    until: "2026-12-25T15:12:59Z"
-  bootID: 7f3ce669-74a0-4820-98a1-d86965eb0bd3
+    since: "2026-12-25T19:26:51Z"
+    until: "2026-12-25T19:41:51Z"
+  bootID: 8b7a3888-a4aa-493a-9cc3-523da387d803
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
-    message: Migration evacuator-b1ddd56581-1 is Running
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
+    message: Migration evacuator-b77aeff031-1 is Running
     observedGeneration: 1
     reason: MigrationInProgress
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:57Z"
-    message: Migration evacuator-b1ddd56581-1 is Running
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
+    message: Migration evacuator-b77aeff031-1 is Running
     observedGeneration: 1
     reason: MigrationInProgress
     status: "True"
     type: Reconciling
   migration:
-    name: evacuator-b1ddd56581-1
+    name: evacuator-b77aeff031-1
     number: 1
     seen: true
-    startedAt: "2026-12-25T14:57:58.388000Z"
+    startedAt: "2026-12-25T19:26:50.440000Z"
   node:
     name: node-migrate-vm-1
-    uid: f478d58c-2799-43aa-b03d-5207daa0040f
+    uid: 3e1634c0-cad0-4537-9089-52d56a002cb4
   phase: Migrating
   policy: migrate
   pool: EvacuationPolicy/migrate
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-25T14:57:58.388000Z"
+    time: "2026-12-25T19:26:50.440000Z"
   - name: MigrationStarted
-    time: "2026-12-25T14:57:58.388000Z"
+    time: "2026-12-25T19:26:50.440000Z"
   strategy: Migrate
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:57:54Z"
+  creationTimestamp: "2026-12-25T19:26:47Z"
   generation: 1
-  name: replace-vm-6b996fb64-xv7k5-1
-  uid: a6dfc87d-4f86-4005-bd22-e4df94bdb225
+  name: replace-vm-6b996fb64-8lfq2-1
+  uid: dca733df-a89d-4a2d-981b-99f588732a0e
 spec:
   host: replace-host-1
-  startedAt: "2026-12-25T14:57:54.486000Z"
+  startedAt: "2026-12-25T19:26:47.924000Z"
   vmi:
-    name: replace-vm-6b996fb64-xv7k5
+    name: replace-vm-6b996fb64-8lfq2
     namespace: cluster-acme
-    uid: ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41
+    uid: cb76e128-b311-4265-a9cb-c404e621da36
 status:
   blocker:
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-2bxzs;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-n8bsk;
       relax it or add replicas
     reason: PDBNeverAllows
-    since: "2026-12-25T14:57:59Z"
-  bootID: ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41
+    since: "2026-12-25T19:26:50Z"
+  bootID: cb76e128-b311-4265-a9cb-c404e621da36
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-25T14:57:54Z"
+  - lastTransitionTime: "2026-12-25T19:26:47Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-2bxzs;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-n8bsk;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:57:59Z"
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-2bxzs;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-n8bsk;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Stalled
-  - lastTransitionTime: "2026-12-25T14:57:55Z"
+  - lastTransitionTime: "2026-12-25T19:26:48Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-2bxzs;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-5468fbc865-n8bsk;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Undrainable
-  deadline: "2026-12-25T16:57:55Z"
+  deadline: "2026-12-25T21:26:48Z"
   machine:
-    name: replace-vm-6b996fb64-xv7k5
+    name: replace-vm-6b996fb64-8lfq2
     namespace: kube-system
-    uid: a0146cfb-6e06-41bb-8fd2-16d6581f57a7
+    uid: 9585733e-ee43-48e2-beb9-50143d6d28fe
   node:
-    name: node-replace-vm-6b996fb64-xv7k5
-    uid: cb9345e8-ebc1-4f41-9bda-bd652ecf1d22
+    name: node-replace-vm-6b996fb64-8lfq2
+    uid: f77cc633-6850-4393-9e40-587b0909a77c
   phase: Draining
   policy: replace
   pool: MachineDeployment/replace-vm
-  replacementNode: node-replace-vm-6b996fb64-d5db8
+  replacementNode: node-replace-vm-6b996fb64-mbmf9
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-25T14:57:55.260000Z"
+    time: "2026-12-25T19:26:48.213000Z"
   - name: Detached
-    time: "2026-12-25T14:57:56.204000Z"
+    time: "2026-12-25T19:26:48.583000Z"
   - name: Replaced
-    time: "2026-12-25T14:57:57.659000Z"
+    time: "2026-12-25T19:26:49.672000Z"
   - name: Cordoned
-    time: "2026-12-25T14:57:59.313000Z"
+    time: "2026-12-25T19:26:50.833000Z"
   strategy: Replace
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-25T14:58:00Z"
+  creationTimestamp: "2026-12-25T19:26:50Z"
   generation: 1
   name: restart-vm-1-1
-  uid: 3531e4b5-6e8b-48cb-ae2c-cb4bb88b9cbb
+  uid: 70aec453-ebd1-403d-be8b-7a671f5556f9
 spec:
   host: restart-host-1
-  startedAt: "2026-12-25T14:58:00.174000Z"
+  startedAt: "2026-12-25T19:26:50.820000Z"
   vmi:
     name: restart-vm-1
     namespace: cluster-acme
-    uid: 7f4d8820-b5f3-4a0c-9eed-ad3bdad3f439
+    uid: c98970c1-2433-4e6b-b37c-7aefadd98a83
 status:
   blocker:
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     reason: NodeRestarting
-    since: "2026-12-25T14:58:03Z"
-  bootID: 7f4d8820-b5f3-4a0c-9eed-ad3bdad3f439
+    since: "2026-12-25T19:26:54Z"
+  bootID: c98970c1-2433-4e6b-b37c-7aefadd98a83
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-25T14:58:00Z"
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     observedGeneration: 1
     reason: NodeRestarting
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-25T14:58:00Z"
+  - lastTransitionTime: "2026-12-25T19:26:50Z"
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     observedGeneration: 1
@@ -635,22 +635,22 @@ status:
     type: Reconciling
   node:
     name: node-restart-vm-1
-    uid: e557811e-cda1-4623-97fe-43a58ba5145d
+    uid: 3bba9171-1d7b-458a-ad01-74da7ab3e3d9
   phase: Restarting
   policy: restart
   pool: EvacuationPolicy/restart
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-25T14:58:01.006000Z"
+    time: "2026-12-25T19:26:51.413000Z"
   - name: Cordoned
-    time: "2026-12-25T14:58:02.417000Z"
+    time: "2026-12-25T19:26:53.028000Z"
   - name: Drained
-    time: "2026-12-25T14:58:02.417000Z"
+    time: "2026-12-25T19:26:53.028000Z"
   - name: Deleted
-    time: "2026-12-25T14:58:02.699000Z"
+    time: "2026-12-25T19:26:53.407000Z"
   - name: LeftHost
-    time: "2026-12-25T14:58:03.267000Z"
+    time: "2026-12-25T19:26:54.223000Z"
   strategy: Restart
 ---
 apiVersion: v1
@@ -658,22 +658,29 @@ kind: Node
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-9t8rx
-    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-l9h6r","vmiUID":"d49f032c-1546-4842-a1d9-f21c368b9ca9","host":"cancel-host-1","startedAt":"2026-12-25T14:57:56.042000Z","noScaleDown":true}'
-    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-9t8rx
-  creationTimestamp: "2026-12-25T14:57:59Z"
+    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-6fqfq
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-6fqfq","vmiUID":"b39424d3-357f-4ad8-be60-9346274b6f20","host":"cancel-host-1","startedAt":"2026-12-25T19:26:48.831000Z","draining":true,"cordoned":true,"noScaleDown":true}'
+    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-6fqfq
+  creationTimestamp: "2026-12-25T19:26:48Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
-    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-9t8rx
+    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-6fqfq
     kubernetes.io/os: linux
-    machine-controller/owned-by: 9f4db600-9483-498d-a2e3-7cd179206f80
+    machine-controller/owned-by: 5bc75510-0c8e-4606-897e-a3581dc6ea68
     still: cancel
-  name: node-cancel-vm-dfdf949b8-9t8rx
-  uid: 68c05aa2-08ad-48f6-a983-b3a3cc641210
+  name: node-cancel-vm-dfdf949b8-6fqfq
+  uid: e35b4198-dd9b-4de3-9602-6819274ae8ff
 spec:
-  providerID: kubevirt://cancel-vm-dfdf949b8-9t8rx
+  providerID: kubevirt://cancel-vm-dfdf949b8-6fqfq
+  taints:
+  - effect: PreferNoSchedule
+    key: evacuator.dev/evacuating
+  - effect: NoSchedule
+    key: node.kubernetes.io/unschedulable
+    timeAdded: "2026-12-25T19:26:51Z"
+  unschedulable: true
 status:
   allocatable:
     cpu: "64"
@@ -684,8 +691,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:59Z"
-    lastTransitionTime: "2026-12-25T14:57:59Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:49Z"
+    lastTransitionTime: "2026-12-25T19:26:49Z"
+    message: The node's VM must leave host cancel-host-1; see kubectl get evacuations
+    reason: HostMustBeEmptied
+    status: "True"
+    type: Evacuating
+  - lastHeartbeatTime: "2026-12-25T19:26:48Z"
+    lastTransitionTime: "2026-12-25T19:26:48Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -694,7 +707,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: b3ecefe6-72e5-41c4-8edd-54aa218dc6cb
+    bootID: b39424d3-357f-4ad8-be60-9346274b6f20
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -709,29 +722,22 @@ kind: Node
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-l9h6r
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-l9h6r","vmiUID":"d49f032c-1546-4842-a1d9-f21c368b9ca9","host":"cancel-host-1","startedAt":"2026-12-25T14:57:56.042000Z","draining":true,"cordoned":true,"noScaleDown":true}'
-    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-l9h6r
-  creationTimestamp: "2026-12-25T14:57:55Z"
+    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-74q9r
+    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-6fqfq","vmiUID":"b39424d3-357f-4ad8-be60-9346274b6f20","host":"cancel-host-1","startedAt":"2026-12-25T19:26:48.831000Z","noScaleDown":true}'
+    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-74q9r
+  creationTimestamp: "2026-12-25T19:26:50Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
-    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-l9h6r
+    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-74q9r
     kubernetes.io/os: linux
-    machine-controller/owned-by: 6f6ed8d0-2cf2-4578-8a34-351c6d7fa3f5
+    machine-controller/owned-by: 11057264-a69e-461c-9b89-504ed8311c36
     still: cancel
-  name: node-cancel-vm-dfdf949b8-l9h6r
-  uid: 26840a7f-efd3-44e0-a693-13d46a329571
+  name: node-cancel-vm-dfdf949b8-74q9r
+  uid: 9ca2ed54-515f-4669-99e5-a783859d4d55
 spec:
-  providerID: kubevirt://cancel-vm-dfdf949b8-l9h6r
-  taints:
-  - effect: PreferNoSchedule
-    key: evacuator.dev/evacuating
-  - effect: NoSchedule
-    key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-25T14:58:01Z"
-  unschedulable: true
+  providerID: kubevirt://cancel-vm-dfdf949b8-74q9r
 status:
   allocatable:
     cpu: "64"
@@ -742,14 +748,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:56Z"
-    lastTransitionTime: "2026-12-25T14:57:56Z"
-    message: The node's VM must leave host cancel-host-1; see kubectl get evacuations
-    reason: HostMustBeEmptied
-    status: "True"
-    type: Evacuating
-  - lastHeartbeatTime: "2026-12-25T14:57:55Z"
-    lastTransitionTime: "2026-12-25T14:57:55Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:50Z"
+    lastTransitionTime: "2026-12-25T19:26:50Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -758,7 +758,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: d49f032c-1546-4842-a1d9-f21c368b9ca9
+    bootID: 53c6b695-c68b-4524-9aa9-2e7841d51d23
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -773,7 +773,7 @@ kind: Node
 metadata:
   annotations:
     lab.evacuator.dev/guest-of: command-vm-1
-  creationTimestamp: "2026-12-25T14:58:01Z"
+  creationTimestamp: "2026-12-25T19:26:54Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: command-vm
@@ -782,7 +782,7 @@ metadata:
     kubernetes.io/os: linux
     still: command
   name: node-command-vm-1
-  uid: 623e615b-f596-4dd9-b2ac-7e4d3a78b366
+  uid: 73fa9914-a73f-44db-91d0-3d2e4584fd51
 spec:
   providerID: kubevirt://command-vm-1
 status:
@@ -795,8 +795,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:58:01Z"
-    lastTransitionTime: "2026-12-25T14:58:01Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:54Z"
+    lastTransitionTime: "2026-12-25T19:26:54Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -805,7 +805,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: 7d15889a-aa2d-4d41-a320-5266d7d7aacb
+    bootID: 13997682-1aa2-4da1-a14c-2e913b82aa30
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -819,21 +819,21 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    cluster.k8s.io/machine: kube-system/ended-vm-7fbc4f4979-p9247
-    lab.evacuator.dev/guest-of: ended-vm-7fbc4f4979-p9247
-  creationTimestamp: "2026-12-25T14:57:57Z"
+    cluster.k8s.io/machine: kube-system/ended-vm-7fbc4f4979-x6vdl
+    lab.evacuator.dev/guest-of: ended-vm-7fbc4f4979-x6vdl
+  creationTimestamp: "2026-12-25T19:26:55Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: ended-vm
     fixture.evacuator.dev/scenario: ended
-    kubernetes.io/hostname: node-ended-vm-7fbc4f4979-p9247
+    kubernetes.io/hostname: node-ended-vm-7fbc4f4979-x6vdl
     kubernetes.io/os: linux
-    machine-controller/owned-by: 9ca089f4-407b-4639-995b-31b1edce59dd
+    machine-controller/owned-by: e6fb6e12-7dfd-480e-81a1-9ce5247b6420
     still: ended
-  name: node-ended-vm-7fbc4f4979-p9247
-  uid: 6ec692f9-76bf-46e9-b2fc-c38e4fc6fca8
+  name: node-ended-vm-7fbc4f4979-x6vdl
+  uid: 0e5a749c-a62e-4ba0-a325-d0b64dbf3024
 spec:
-  providerID: kubevirt://ended-vm-7fbc4f4979-p9247
+  providerID: kubevirt://ended-vm-7fbc4f4979-x6vdl
 status:
   allocatable:
     cpu: "64"
@@ -844,8 +844,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:57Z"
-    lastTransitionTime: "2026-12-25T14:57:57Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:55Z"
+    lastTransitionTime: "2026-12-25T19:26:55Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -854,7 +854,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: eb3b4a17-ce76-4a3c-93a9-b36d74859c0d
+    bootID: bd9ac228-e803-461b-b98d-7cb1e60c7c86
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -868,22 +868,22 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    cluster.k8s.io/machine: kube-system/hook-vm-6849f5c9c7-swwzz
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"hook-vm-6849f5c9c7-swwzz","vmiUID":"f152cfd8-ee62-4bd0-9218-128c806936a6","host":"hook-host-1","startedAt":"2026-12-25T14:57:51.549000Z"}'
-    lab.evacuator.dev/guest-of: hook-vm-6849f5c9c7-swwzz
-  creationTimestamp: "2026-12-25T14:57:51Z"
+    cluster.k8s.io/machine: kube-system/hook-vm-6849f5c9c7-dc5zm
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"hook-vm-6849f5c9c7-dc5zm","vmiUID":"71868bb9-fbf8-49f2-a188-985b9eb0808c","host":"hook-host-1","startedAt":"2026-12-25T19:26:52.323000Z"}'
+    lab.evacuator.dev/guest-of: hook-vm-6849f5c9c7-dc5zm
+  creationTimestamp: "2026-12-25T19:26:52Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: hook-vm
     fixture.evacuator.dev/scenario: hook
-    kubernetes.io/hostname: node-hook-vm-6849f5c9c7-swwzz
+    kubernetes.io/hostname: node-hook-vm-6849f5c9c7-dc5zm
     kubernetes.io/os: linux
-    machine-controller/owned-by: 07039c59-dc3e-408e-bb56-f982ccd60f49
+    machine-controller/owned-by: 0c40857e-9c3e-4606-abc5-fb48b6dbb957
     still: hook
-  name: node-hook-vm-6849f5c9c7-swwzz
-  uid: 406cc5c0-f87c-4dce-8b28-17806e27d53b
+  name: node-hook-vm-6849f5c9c7-dc5zm
+  uid: 78db0a4b-a1ab-4d0e-b4ca-8216ab9667fe
 spec:
-  providerID: kubevirt://hook-vm-6849f5c9c7-swwzz
+  providerID: kubevirt://hook-vm-6849f5c9c7-dc5zm
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/evacuating
@@ -897,14 +897,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:51Z"
-    lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:52Z"
+    lastTransitionTime: "2026-12-25T19:26:52Z"
     message: The node's VM must leave host hook-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-25T14:57:51Z"
-    lastTransitionTime: "2026-12-25T14:57:51Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:52Z"
+    lastTransitionTime: "2026-12-25T19:26:52Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -913,7 +913,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: f152cfd8-ee62-4bd0-9218-128c806936a6
+    bootID: 71868bb9-fbf8-49f2-a188-985b9eb0808c
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -927,9 +927,9 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"migrate-vm-1","vmiUID":"7f3ce669-74a0-4820-98a1-d86965eb0bd3","host":"migrate-host-1","startedAt":"2026-12-25T14:57:57.782000Z"}'
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"migrate-vm-1","vmiUID":"8b7a3888-a4aa-493a-9cc3-523da387d803","host":"migrate-host-1","startedAt":"2026-12-25T19:26:49.833000Z"}'
     lab.evacuator.dev/guest-of: migrate-vm-1
-  creationTimestamp: "2026-12-25T14:57:57Z"
+  creationTimestamp: "2026-12-25T19:26:49Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: migrate-vm
@@ -938,7 +938,7 @@ metadata:
     kubernetes.io/os: linux
     still: migrate
   name: node-migrate-vm-1
-  uid: f478d58c-2799-43aa-b03d-5207daa0040f
+  uid: 3e1634c0-cad0-4537-9089-52d56a002cb4
 spec:
   providerID: kubevirt://migrate-vm-1
   taints:
@@ -954,14 +954,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:58Z"
-    lastTransitionTime: "2026-12-25T14:57:58Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:50Z"
+    lastTransitionTime: "2026-12-25T19:26:50Z"
     message: The node's VM must leave host migrate-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-25T14:57:57Z"
-    lastTransitionTime: "2026-12-25T14:57:57Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:49Z"
+    lastTransitionTime: "2026-12-25T19:26:49Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -970,7 +970,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: 7f3ce669-74a0-4820-98a1-d86965eb0bd3
+    bootID: 8b7a3888-a4aa-493a-9cc3-523da387d803
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -985,79 +985,28 @@ kind: Node
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-d5db8
-    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-xv7k5","vmiUID":"ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41","host":"replace-host-1","startedAt":"2026-12-25T14:57:54.486000Z","noScaleDown":true}'
-    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-d5db8
-  creationTimestamp: "2026-12-25T14:57:57Z"
+    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-8lfq2
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-8lfq2","vmiUID":"cb76e128-b311-4265-a9cb-c404e621da36","host":"replace-host-1","startedAt":"2026-12-25T19:26:47.924000Z","draining":true,"cordoned":true,"noScaleDown":true}'
+    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-8lfq2
+  creationTimestamp: "2026-12-25T19:26:47Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: replace-vm
     fixture.evacuator.dev/scenario: replace
-    kubernetes.io/hostname: node-replace-vm-6b996fb64-d5db8
+    kubernetes.io/hostname: node-replace-vm-6b996fb64-8lfq2
     kubernetes.io/os: linux
-    machine-controller/owned-by: 5471c9a3-ee90-4024-be65-f77721fcee22
+    machine-controller/owned-by: 9585733e-ee43-48e2-beb9-50143d6d28fe
     still: replace
-  name: node-replace-vm-6b996fb64-d5db8
-  uid: cf6f1504-9f04-4eb5-97a0-b1e921c0488d
+  name: node-replace-vm-6b996fb64-8lfq2
+  uid: f77cc633-6850-4393-9e40-587b0909a77c
 spec:
-  providerID: kubevirt://replace-vm-6b996fb64-d5db8
-status:
-  allocatable:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  capacity:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:57Z"
-    lastTransitionTime: "2026-12-25T14:57:57Z"
-    reason: KubeletReady
-    status: "True"
-    type: Ready
-  daemonEndpoints:
-    kubeletEndpoint:
-      Port: 0
-  nodeInfo:
-    architecture: ""
-    bootID: a6cb3f09-d9f6-4f9e-bb9d-f9436ebbb4fb
-    containerRuntimeVersion: ""
-    kernelVersion: ""
-    kubeProxyVersion: ""
-    kubeletVersion: ""
-    machineID: ""
-    operatingSystem: ""
-    osImage: ""
-    systemUUID: ""
----
-apiVersion: v1
-kind: Node
-metadata:
-  annotations:
-    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-xv7k5
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-xv7k5","vmiUID":"ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41","host":"replace-host-1","startedAt":"2026-12-25T14:57:54.486000Z","draining":true,"cordoned":true,"noScaleDown":true}'
-    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-xv7k5
-  creationTimestamp: "2026-12-25T14:57:53Z"
-  labels:
-    beta.kubernetes.io/os: linux
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-    kubernetes.io/hostname: node-replace-vm-6b996fb64-xv7k5
-    kubernetes.io/os: linux
-    machine-controller/owned-by: a0146cfb-6e06-41bb-8fd2-16d6581f57a7
-    still: replace
-  name: node-replace-vm-6b996fb64-xv7k5
-  uid: cb9345e8-ebc1-4f41-9bda-bd652ecf1d22
-spec:
-  providerID: kubevirt://replace-vm-6b996fb64-xv7k5
+  providerID: kubevirt://replace-vm-6b996fb64-8lfq2
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/evacuating
   - effect: NoSchedule
     key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-25T14:57:59Z"
+    timeAdded: "2026-12-25T19:26:50Z"
   unschedulable: true
 status:
   allocatable:
@@ -1069,14 +1018,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:57:55Z"
-    lastTransitionTime: "2026-12-25T14:57:55Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:48Z"
+    lastTransitionTime: "2026-12-25T19:26:48Z"
     message: The node's VM must leave host replace-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-25T14:57:53Z"
-    lastTransitionTime: "2026-12-25T14:57:53Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:47Z"
+    lastTransitionTime: "2026-12-25T19:26:47Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -1085,7 +1034,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41
+    bootID: cb76e128-b311-4265-a9cb-c404e621da36
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1099,9 +1048,60 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"restart-vm-1","vmiUID":"7f4d8820-b5f3-4a0c-9eed-ad3bdad3f439","host":"restart-host-1","startedAt":"2026-12-25T14:58:00.174000Z","draining":true,"cordoned":true,"restartFrom":"7f4d8820-b5f3-4a0c-9eed-ad3bdad3f439"}'
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
+    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-mbmf9
+    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-8lfq2","vmiUID":"cb76e128-b311-4265-a9cb-c404e621da36","host":"replace-host-1","startedAt":"2026-12-25T19:26:47.924000Z","noScaleDown":true}'
+    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-mbmf9
+  creationTimestamp: "2026-12-25T19:26:49Z"
+  labels:
+    beta.kubernetes.io/os: linux
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+    kubernetes.io/hostname: node-replace-vm-6b996fb64-mbmf9
+    kubernetes.io/os: linux
+    machine-controller/owned-by: 7207e1e3-99da-430f-b9f3-fac7ca139990
+    still: replace
+  name: node-replace-vm-6b996fb64-mbmf9
+  uid: ff7b5ea6-b72b-4286-acce-1a7d7184e2a9
+spec:
+  providerID: kubevirt://replace-vm-6b996fb64-mbmf9
+status:
+  allocatable:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  capacity:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  conditions:
+  - lastHeartbeatTime: "2026-12-25T19:26:49Z"
+    lastTransitionTime: "2026-12-25T19:26:49Z"
+    reason: KubeletReady
+    status: "True"
+    type: Ready
+  daemonEndpoints:
+    kubeletEndpoint:
+      Port: 0
+  nodeInfo:
+    architecture: ""
+    bootID: 9b217d08-ae95-40cf-b98d-33da704f4f36
+    containerRuntimeVersion: ""
+    kernelVersion: ""
+    kubeProxyVersion: ""
+    kubeletVersion: ""
+    machineID: ""
+    operatingSystem: ""
+    osImage: ""
+    systemUUID: ""
+---
+apiVersion: v1
+kind: Node
+metadata:
+  annotations:
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"restart-vm-1","vmiUID":"c98970c1-2433-4e6b-b37c-7aefadd98a83","host":"restart-host-1","startedAt":"2026-12-25T19:26:50.820000Z","draining":true,"cordoned":true,"restartFrom":"c98970c1-2433-4e6b-b37c-7aefadd98a83"}'
     lab.evacuator.dev/guest-of: restart-vm-1
-  creationTimestamp: "2026-12-25T14:57:58Z"
+  creationTimestamp: "2026-12-25T19:26:50Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: restart-vm
@@ -1110,7 +1110,7 @@ metadata:
     kubernetes.io/os: linux
     still: restart
   name: node-restart-vm-1
-  uid: e557811e-cda1-4623-97fe-43a58ba5145d
+  uid: 3bba9171-1d7b-458a-ad01-74da7ab3e3d9
 spec:
   providerID: kubevirt://restart-vm-1
   taints:
@@ -1118,13 +1118,13 @@ spec:
     key: evacuator.dev/evacuating
   - effect: NoSchedule
     key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-25T14:58:02Z"
+    timeAdded: "2026-12-25T19:26:52Z"
   - effect: NoSchedule
     key: node.kubernetes.io/unreachable
-    timeAdded: "2026-12-25T14:58:03Z"
+    timeAdded: "2026-12-25T19:26:54Z"
   - effect: NoExecute
     key: node.kubernetes.io/unreachable
-    timeAdded: "2026-12-25T14:58:07Z"
+    timeAdded: "2026-12-25T19:26:56Z"
   unschedulable: true
 status:
   allocatable:
@@ -1136,14 +1136,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-25T14:58:00Z"
-    lastTransitionTime: "2026-12-25T14:58:00Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:51Z"
+    lastTransitionTime: "2026-12-25T19:26:51Z"
     message: The node's VM must leave host restart-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-25T14:58:03Z"
-    lastTransitionTime: "2026-12-25T14:58:03Z"
+  - lastHeartbeatTime: "2026-12-25T19:26:54Z"
+    lastTransitionTime: "2026-12-25T19:26:54Z"
     reason: NodeStatusUnknown
     status: Unknown
     type: Ready
@@ -1152,7 +1152,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: 7f4d8820-b5f3-4a0c-9eed-ad3bdad3f439
+    bootID: c98970c1-2433-4e6b-b37c-7aefadd98a83
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1165,20 +1165,20 @@ status:
 apiVersion: v1
 kind: Pod
 metadata:
-  creationTimestamp: "2026-12-25T14:57:53Z"
+  creationTimestamp: "2026-12-25T19:26:53Z"
   generation: 1
   labels:
-    evacuator.dev/evacuation-uid: b8b7b250-9a8b-4d5d-86a0-e249e6393282
+    evacuator.dev/evacuation-uid: 6392c050-f6a7-471e-9662-fb56d84fd028
     evacuator.dev/hook: gate
-  name: gate-d61ffd2ccb
+  name: gate-8826cb753f
   namespace: default
   ownerReferences:
   - apiVersion: evacuator.dev/v1alpha1
     controller: true
     kind: Evacuation
-    name: hook-vm-6849f5c9c7-swwzz-1
-    uid: b8b7b250-9a8b-4d5d-86a0-e249e6393282
-  uid: a63b9e47-f8ab-4d57-8297-9ef5d56b5cfa
+    name: hook-vm-6849f5c9c7-dc5zm-1
+    uid: 6392c050-f6a7-471e-9662-fb56d84fd028
+  uid: 2d0d7f57-6981-4c4c-b313-e9e865393fb4
 spec:
   containers:
   - image: gate
@@ -1189,7 +1189,7 @@ spec:
     terminationMessagePolicy: File
     volumeMounts:
     - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-      name: kube-api-access-8n9f8
+      name: kube-api-access-8jhf9
       readOnly: true
   dnsPolicy: ClusterFirst
   enableServiceLinks: true
@@ -1213,7 +1213,7 @@ spec:
     operator: Exists
     tolerationSeconds: 300
   volumes:
-  - name: kube-api-access-8n9f8
+  - name: kube-api-access-8jhf9
     projected:
       defaultMode: 420
       sources:
@@ -1234,9 +1234,10 @@ spec:
 status:
   conditions:
   - lastProbeTime: null
-    lastTransitionTime: "2026-12-25T14:57:53Z"
-    message: '0/2 nodes are available: 2 node(s) didn''t match Pod''s node affinity/selector.
-      preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling.'
+    lastTransitionTime: "2026-12-25T19:26:53Z"
+    message: '0/10 nodes are available: 4 node(s) were unschedulable, 6 node(s) didn''t
+      match Pod''s node affinity/selector. preemption: 0/10 nodes are available: 10
+      Preemption is not helpful for scheduling.'
     observedGeneration: 1
     reason: Unschedulable
     status: "False"
@@ -1249,13 +1250,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:54Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: cancel-vm
   namespace: kube-system
-  uid: 9992ae99-1811-4d84-9277-fd599116707c
+  uid: 47110910-6022-4ac6-a54c-781c7ba5670b
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1303,13 +1304,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:51Z"
+  creationTimestamp: "2026-12-25T19:26:52Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: ended-vm
   namespace: kube-system
-  uid: f3b3aca9-79f5-4d1c-9479-73669ae61182
+  uid: f9c80eb0-c55a-47f7-8f95-4bcb8b33edd6
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1357,13 +1358,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:50Z"
+  creationTimestamp: "2026-12-25T19:26:51Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: hook-vm
   namespace: kube-system
-  uid: 12ccd593-8d5e-48cb-a491-76f234dac38f
+  uid: 5119c998-1aac-4658-919e-2710a1a5dab5
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1411,13 +1412,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:52Z"
+  creationTimestamp: "2026-12-25T19:26:47Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: replace-vm
   namespace: kube-system
-  uid: 81248a2a-af9a-4093-8141-db4df88b7a67
+  uid: db068247-236e-4881-8a2b-7bc831a457a3
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1467,7 +1468,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:54Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - foregroundDeletion
   generation: 1
@@ -1483,8 +1484,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: cancel-vm
-    uid: 9992ae99-1811-4d84-9277-fd599116707c
-  uid: dcb210ec-2422-471e-9a3c-c712ead862ea
+    uid: 47110910-6022-4ac6-a54c-781c7ba5670b
+  uid: 0ac0c815-a5f1-43d8-9c0d-c40f9dc150e1
 spec:
   replicas: 1
   selector:
@@ -1528,7 +1529,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:51Z"
+  creationTimestamp: "2026-12-25T19:26:52Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1544,8 +1545,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: ended-vm
-    uid: f3b3aca9-79f5-4d1c-9479-73669ae61182
-  uid: 1f8f076a-0847-44ae-a495-da78015c3264
+    uid: f9c80eb0-c55a-47f7-8f95-4bcb8b33edd6
+  uid: 31c91480-2cda-4311-b76b-7468933939dd
 spec:
   replicas: 1
   selector:
@@ -1589,7 +1590,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:50Z"
+  creationTimestamp: "2026-12-25T19:26:51Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1605,8 +1606,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: hook-vm
-    uid: 12ccd593-8d5e-48cb-a491-76f234dac38f
-  uid: 8b626a6c-2bf6-4512-a7d7-209e0efcceb5
+    uid: 5119c998-1aac-4658-919e-2710a1a5dab5
+  uid: 43bfba20-f515-4e5b-9c84-d04dfb9c0406
 spec:
   replicas: 1
   selector:
@@ -1650,7 +1651,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-25T14:57:52Z"
+  creationTimestamp: "2026-12-25T19:26:47Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1666,8 +1667,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: replace-vm
-    uid: 81248a2a-af9a-4093-8141-db4df88b7a67
-  uid: e2968c29-aeeb-475a-9909-f3f675f94eb7
+    uid: db068247-236e-4881-8a2b-7bc831a457a3
+  uid: a5978a1f-cfc7-422d-8fd0-2dfba9a38111
 spec:
   replicas: 1
   selector:
@@ -1708,9 +1709,58 @@ apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
 metadata:
   annotations:
+    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-6fqfq","vmiUID":"b39424d3-357f-4ad8-be60-9346274b6f20","host":"cancel-host-1","startedAt":"2026-12-25T19:26:48.831000Z","hash":"898950564","at":"2026-12-25T19:26:49.570000Z","newcomers":{"from":"2026-12-25T19:26:48Z","except":["cancel-vm-dfdf949b8-6fqfq"]}}'
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:58Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
+  finalizers:
+  - machine-delete-finalizer
+  - machine-node-delete-finalizer
+  generateName: cancel-vm-dfdf949b8-
+  generation: 2
+  labels:
+    fixture.evacuator.dev/pool: cancel-vm
+    fixture.evacuator.dev/scenario: cancel
+  name: cancel-vm-dfdf949b8-6fqfq
+  namespace: kube-system
+  ownerReferences:
+  - apiVersion: cluster.k8s.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: MachineSet
+    name: cancel-vm-dfdf949b8
+    uid: 0ac0c815-a5f1-43d8-9c0d-c40f9dc150e1
+  uid: 5bc75510-0c8e-4606-897e-a3581dc6ea68
+spec:
+  metadata:
+    creationTimestamp: null
+    labels:
+      fixture.evacuator.dev/pool: cancel-vm
+      fixture.evacuator.dev/scenario: cancel
+      still: cancel
+  providerSpec:
+    value:
+      nodeSelector:
+        pool.fixture.evacuator.dev/cancel-vm: open
+  versions:
+    kubelet: ""
+status:
+  conditions:
+  - status: "True"
+    type: Ready
+  nodeRef:
+    apiVersion: v1
+    kind: Node
+    name: node-cancel-vm-dfdf949b8-6fqfq
+    uid: e35b4198-dd9b-4de3-9602-6819274ae8ff
+---
+apiVersion: cluster.k8s.io/v1alpha1
+kind: Machine
+metadata:
+  annotations:
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-25T19:26:49Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1720,7 +1770,7 @@ metadata:
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
     machine-template-hash: "898950564"
-  name: cancel-vm-dfdf949b8-9t8rx
+  name: cancel-vm-dfdf949b8-74q9r
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1728,8 +1778,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: cancel-vm-dfdf949b8
-    uid: dcb210ec-2422-471e-9a3c-c712ead862ea
-  uid: 9f4db600-9483-498d-a2e3-7cd179206f80
+    uid: 0ac0c815-a5f1-43d8-9c0d-c40f9dc150e1
+  uid: 11057264-a69e-461c-9b89-504ed8311c36
 spec:
   metadata:
     creationTimestamp: null
@@ -1750,57 +1800,8 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-cancel-vm-dfdf949b8-9t8rx
-    uid: 68c05aa2-08ad-48f6-a983-b3a3cc641210
----
-apiVersion: cluster.k8s.io/v1alpha1
-kind: Machine
-metadata:
-  annotations:
-    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-l9h6r","vmiUID":"d49f032c-1546-4842-a1d9-f21c368b9ca9","host":"cancel-host-1","startedAt":"2026-12-25T14:57:56.042000Z","hash":"898950564","at":"2026-12-25T14:57:57.893000Z","newcomers":{"from":"2026-12-25T14:57:54Z","except":["cancel-vm-dfdf949b8-l9h6r"]}}'
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:54Z"
-  finalizers:
-  - machine-delete-finalizer
-  - machine-node-delete-finalizer
-  generateName: cancel-vm-dfdf949b8-
-  generation: 2
-  labels:
-    fixture.evacuator.dev/pool: cancel-vm
-    fixture.evacuator.dev/scenario: cancel
-  name: cancel-vm-dfdf949b8-l9h6r
-  namespace: kube-system
-  ownerReferences:
-  - apiVersion: cluster.k8s.io/v1alpha1
-    blockOwnerDeletion: true
-    controller: true
-    kind: MachineSet
-    name: cancel-vm-dfdf949b8
-    uid: dcb210ec-2422-471e-9a3c-c712ead862ea
-  uid: 6f6ed8d0-2cf2-4578-8a34-351c6d7fa3f5
-spec:
-  metadata:
-    creationTimestamp: null
-    labels:
-      fixture.evacuator.dev/pool: cancel-vm
-      fixture.evacuator.dev/scenario: cancel
-      still: cancel
-  providerSpec:
-    value:
-      nodeSelector:
-        pool.fixture.evacuator.dev/cancel-vm: open
-  versions:
-    kubelet: ""
-status:
-  conditions:
-  - status: "True"
-    type: Ready
-  nodeRef:
-    apiVersion: v1
-    kind: Node
-    name: node-cancel-vm-dfdf949b8-l9h6r
-    uid: 26840a7f-efd3-44e0-a693-13d46a329571
+    name: node-cancel-vm-dfdf949b8-74q9r
+    uid: 9ca2ed54-515f-4669-99e5-a783859d4d55
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -1808,7 +1809,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:55Z"
+  creationTimestamp: "2026-12-25T19:26:55Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1818,7 +1819,7 @@ metadata:
     fixture.evacuator.dev/pool: ended-vm
     fixture.evacuator.dev/scenario: ended
     machine-template-hash: "3967090535"
-  name: ended-vm-7fbc4f4979-p9247
+  name: ended-vm-7fbc4f4979-x6vdl
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1826,8 +1827,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: ended-vm-7fbc4f4979
-    uid: 1f8f076a-0847-44ae-a495-da78015c3264
-  uid: 9ca089f4-407b-4639-995b-31b1edce59dd
+    uid: 31c91480-2cda-4311-b76b-7468933939dd
+  uid: e6fb6e12-7dfd-480e-81a1-9ce5247b6420
 spec:
   metadata:
     creationTimestamp: null
@@ -1848,8 +1849,8 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-ended-vm-7fbc4f4979-p9247
-    uid: 6ec692f9-76bf-46e9-b2fc-c38e4fc6fca8
+    name: node-ended-vm-7fbc4f4979-x6vdl
+    uid: 0e5a749c-a62e-4ba0-a325-d0b64dbf3024
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -1857,7 +1858,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:50Z"
+  creationTimestamp: "2026-12-25T19:26:51Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1867,7 +1868,7 @@ metadata:
     fixture.evacuator.dev/pool: hook-vm
     fixture.evacuator.dev/scenario: hook
     machine-template-hash: "2405917573"
-  name: hook-vm-6849f5c9c7-swwzz
+  name: hook-vm-6849f5c9c7-dc5zm
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1875,8 +1876,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: hook-vm-6849f5c9c7
-    uid: 8b626a6c-2bf6-4512-a7d7-209e0efcceb5
-  uid: 07039c59-dc3e-408e-bb56-f982ccd60f49
+    uid: 43bfba20-f515-4e5b-9c84-d04dfb9c0406
+  uid: 0c40857e-9c3e-4606-abc5-fb48b6dbb957
 spec:
   metadata:
     creationTimestamp: null
@@ -1897,8 +1898,57 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-hook-vm-6849f5c9c7-swwzz
-    uid: 406cc5c0-f87c-4dce-8b28-17806e27d53b
+    name: node-hook-vm-6849f5c9c7-dc5zm
+    uid: 78db0a4b-a1ab-4d0e-b4ca-8216ab9667fe
+---
+apiVersion: cluster.k8s.io/v1alpha1
+kind: Machine
+metadata:
+  annotations:
+    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-8lfq2","vmiUID":"cb76e128-b311-4265-a9cb-c404e621da36","host":"replace-host-1","startedAt":"2026-12-25T19:26:47.924000Z","hash":"265529620","at":"2026-12-25T19:26:48.583000Z","newcomers":{"from":"2026-12-25T19:26:47Z","except":["replace-vm-6b996fb64-8lfq2"]}}'
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-25T19:26:47Z"
+  finalizers:
+  - machine-delete-finalizer
+  - machine-node-delete-finalizer
+  generateName: replace-vm-6b996fb64-
+  generation: 2
+  labels:
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+  name: replace-vm-6b996fb64-8lfq2
+  namespace: kube-system
+  ownerReferences:
+  - apiVersion: cluster.k8s.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: MachineSet
+    name: replace-vm-6b996fb64
+    uid: a5978a1f-cfc7-422d-8fd0-2dfba9a38111
+  uid: 9585733e-ee43-48e2-beb9-50143d6d28fe
+spec:
+  metadata:
+    creationTimestamp: null
+    labels:
+      fixture.evacuator.dev/pool: replace-vm
+      fixture.evacuator.dev/scenario: replace
+      still: replace
+  providerSpec:
+    value:
+      nodeSelector:
+        pool.fixture.evacuator.dev/replace-vm: open
+  versions:
+    kubelet: ""
+status:
+  conditions:
+  - status: "True"
+    type: Ready
+  nodeRef:
+    apiVersion: v1
+    kind: Node
+    name: node-replace-vm-6b996fb64-8lfq2
+    uid: f77cc633-6850-4393-9e40-587b0909a77c
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -1906,7 +1956,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:56Z"
+  creationTimestamp: "2026-12-25T19:26:48Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1916,7 +1966,7 @@ metadata:
     fixture.evacuator.dev/pool: replace-vm
     fixture.evacuator.dev/scenario: replace
     machine-template-hash: "265529620"
-  name: replace-vm-6b996fb64-d5db8
+  name: replace-vm-6b996fb64-mbmf9
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1924,8 +1974,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: replace-vm-6b996fb64
-    uid: e2968c29-aeeb-475a-9909-f3f675f94eb7
-  uid: 5471c9a3-ee90-4024-be65-f77721fcee22
+    uid: a5978a1f-cfc7-422d-8fd0-2dfba9a38111
+  uid: 7207e1e3-99da-430f-b9f3-fac7ca139990
 spec:
   metadata:
     creationTimestamp: null
@@ -1946,54 +1996,5 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-replace-vm-6b996fb64-d5db8
-    uid: cf6f1504-9f04-4eb5-97a0-b1e921c0488d
----
-apiVersion: cluster.k8s.io/v1alpha1
-kind: Machine
-metadata:
-  annotations:
-    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-xv7k5","vmiUID":"ea0e8bd6-5fa2-4c44-a99e-23b833fa8e41","host":"replace-host-1","startedAt":"2026-12-25T14:57:54.486000Z","hash":"265529620","at":"2026-12-25T14:57:56.204000Z","newcomers":{"from":"2026-12-25T14:57:52Z","except":["replace-vm-6b996fb64-xv7k5"]}}'
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-25T14:57:52Z"
-  finalizers:
-  - machine-delete-finalizer
-  - machine-node-delete-finalizer
-  generateName: replace-vm-6b996fb64-
-  generation: 2
-  labels:
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-  name: replace-vm-6b996fb64-xv7k5
-  namespace: kube-system
-  ownerReferences:
-  - apiVersion: cluster.k8s.io/v1alpha1
-    blockOwnerDeletion: true
-    controller: true
-    kind: MachineSet
-    name: replace-vm-6b996fb64
-    uid: e2968c29-aeeb-475a-9909-f3f675f94eb7
-  uid: a0146cfb-6e06-41bb-8fd2-16d6581f57a7
-spec:
-  metadata:
-    creationTimestamp: null
-    labels:
-      fixture.evacuator.dev/pool: replace-vm
-      fixture.evacuator.dev/scenario: replace
-      still: replace
-  providerSpec:
-    value:
-      nodeSelector:
-        pool.fixture.evacuator.dev/replace-vm: open
-  versions:
-    kubelet: ""
-status:
-  conditions:
-  - status: "True"
-    type: Ready
-  nodeRef:
-    apiVersion: v1
-    kind: Node
-    name: node-replace-vm-6b996fb64-xv7k5
-    uid: cb9345e8-ebc1-4f41-9bda-bd652ecf1d22
+    name: node-replace-vm-6b996fb64-mbmf9
+    uid: ff7b5ea6-b72b-4286-acce-1a7d7184e2a9

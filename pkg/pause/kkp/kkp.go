@@ -1,4 +1,5 @@
-package pause
+// Package kkp obeys the pause of a Kubermatic Kubernetes Platform Cluster.
+package kkp
 
 import (
 	"context"
@@ -18,15 +19,16 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/evacuator/evacuator/internal/phrase"
+	"github.com/evacuator/evacuator/pkg/pause"
 )
 
 // seedTimeout keeps a seed that hangs from tying up the workers.
 const seedTimeout = 3 * time.Second
 
-var kkpClusters = schema.GroupVersionResource{Group: "kubermatic.k8c.io", Version: "v1", Resource: "clusters"}
+var clusters = schema.GroupVersionResource{Group: "kubermatic.k8c.io", Version: "v1", Resource: "clusters"}
 
-// kkpCluster has the fields of a Cluster that KKP's own controllers pause on.
-type kkpCluster struct {
+// seedCluster has the fields of a Cluster that KKP's own controllers pause on.
+type seedCluster struct {
 	Spec struct {
 		Pause       bool   `json:"pause"`
 		PauseReason string `json:"pauseReason"`
@@ -36,15 +38,15 @@ type kkpCluster struct {
 	} `json:"status"`
 }
 
-// KKP is the pause of a Kubermatic Kubernetes Platform Cluster.
-type KKP struct {
+// Source is the pause of one Cluster.
+type Source struct {
 	name     string
 	seed     rest.Interface
 	metadata metadata.Interface
 }
 
-// NewKKP returns the Source for the named Cluster in a seed. It does not connect.
-func NewKKP(seed *rest.Config, clusterName string) (*KKP, error) {
+// New returns the Source for the named Cluster in a seed. It does not connect.
+func New(seed *rest.Config, clusterName string) (*Source, error) {
 	restClient, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(seed))
 	if err != nil {
 		return nil, fmt.Errorf("making the seed cluster's client: %w", err)
@@ -53,34 +55,34 @@ func NewKKP(seed *rest.Config, clusterName string) (*KKP, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the seed cluster's client: %w", err)
 	}
-	return &KKP{name: clusterName, seed: restClient, metadata: metadataClient}, nil
+	return &Source{name: clusterName, seed: restClient, metadata: metadataClient}, nil
 }
 
-// Check implements Source. Unlike KKP's controllers it holds when the Cluster is
+// Check implements pause.Source. Unlike KKP's controllers it holds when the Cluster is
 // missing, since that is most likely a wrong name or seed.
-func (k *KKP) Check(ctx context.Context) State {
-	source := "KKP Cluster " + k.name
-	cluster, err := k.get(ctx)
+func (s *Source) Check(ctx context.Context) pause.State {
+	source := "KKP Cluster " + s.name
+	cluster, err := s.get(ctx)
 	switch {
 	case apierrors.IsNotFound(err):
-		return Unknown(source, errors.New("the seed has no such Cluster; check --cluster-name and --seed-kubeconfig"))
+		return pause.Unknown(source, errors.New("the seed has no such Cluster; check --cluster-name and --seed-kubeconfig"))
 	case err != nil:
-		return Unknown(source, err)
+		return pause.Unknown(source, err)
 	case cluster.Spec.Pause && cluster.Spec.PauseReason != "":
-		return Paused("%s is paused: %s", source, phrase.Quote(cluster.Spec.PauseReason))
+		return pause.Paused("%s is paused: %s", source, phrase.Quote(cluster.Spec.PauseReason))
 	case cluster.Spec.Pause:
-		return Paused("%s is paused", source)
+		return pause.Paused("%s is paused", source)
 	case cluster.Status.NamespaceName == "":
-		return Paused("%s has no namespace yet, which KKP counts as paused", source)
+		return pause.Paused("%s has no namespace yet, which KKP counts as paused", source)
 	default:
-		return State{}
+		return pause.State{}
 	}
 }
 
-func (k *KKP) get(ctx context.Context) (*kkpCluster, error) {
+func (s *Source) get(ctx context.Context) (*seedCluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, seedTimeout)
 	defer cancel()
-	result := k.seed.Get().AbsPath("apis", kkpClusters.Group, kkpClusters.Version, kkpClusters.Resource, k.name).
+	result := s.seed.Get().AbsPath("apis", clusters.Group, clusters.Version, clusters.Resource, s.name).
 		SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
@@ -89,14 +91,14 @@ func (k *KKP) get(ctx context.Context) (*kkpCluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster := &kkpCluster{}
+	cluster := &seedCluster{}
 	return cluster, json.Unmarshal(body, cluster)
 }
 
-// Watch implements Source.
-func (k *KKP) Watch(ctx context.Context, changed func()) {
-	informer := metadatainformer.NewFilteredMetadataInformer(k.metadata, kkpClusters, "", 0, nil, func(options *metav1.ListOptions) {
-		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, k.name).String()
+// Watch implements pause.Source.
+func (s *Source) Watch(ctx context.Context, changed func()) {
+	informer := metadatainformer.NewFilteredMetadataInformer(s.metadata, clusters, "", 0, nil, func(options *metav1.ListOptions) {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, s.name).String()
 	}).Informer()
 	// Only a stopped informer refuses a handler.
 	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{

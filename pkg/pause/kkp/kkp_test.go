@@ -1,4 +1,4 @@
-package pause_test
+package kkp_test
 
 import (
 	"context"
@@ -14,20 +14,21 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )
 
-func seed(t *testing.T, handler http.HandlerFunc) *pause.KKP {
+func seed(t *testing.T, handler http.HandlerFunc) *kkp.Source {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		handler(w, r)
 	}))
 	t.Cleanup(server.Close)
-	kkp, err := pause.NewKKP(&rest.Config{Host: server.URL}, "t1")
+	source, err := kkp.New(&rest.Config{Host: server.URL}, "t1")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return kkp
+	return source
 }
 
-func TestKKPCheck(t *testing.T) {
+func TestCheck(t *testing.T) {
 	const running = `"status": {"namespaceName": "cluster-t1"}`
 	unknown := func(cause string) pause.State {
 		return pause.State{Reason: v1alpha1.ReasonPauseUnknown, Message: "Holding because the pause state of KKP Cluster t1 cannot be read: " + cause}
@@ -49,28 +50,28 @@ func TestKKPCheck(t *testing.T) {
 		"cut short": {200, `{` + running, unknown("unexpected end of JSON input")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			kkp := seed(t, func(w http.ResponseWriter, r *http.Request) {
+			source := seed(t, func(w http.ResponseWriter, r *http.Request) {
 				if r.URL.Path != "/apis/kubermatic.k8c.io/v1/clusters/t1" {
 					t.Errorf("unexpected request for %s", r.URL.Path)
 				}
 				w.WriteHeader(test.code)
 				_, _ = io.WriteString(w, test.body)
 			})
-			NewWithT(t).Expect(kkp.Check(t.Context())).To(Equal(test.want))
+			NewWithT(t).Expect(source.Check(t.Context())).To(Equal(test.want))
 		})
 	}
 }
 
 func TestSeedThatHangsHolds(t *testing.T) {
 	t.Parallel()
-	kkp := seed(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	NewWithT(t).Expect(kkp.Check(t.Context()).Reason).To(Equal(v1alpha1.ReasonPauseUnknown))
+	source := seed(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	NewWithT(t).Expect(source.Check(t.Context()).Reason).To(Equal(v1alpha1.ReasonPauseUnknown))
 }
 
-func TestKKPWatchReportsEveryChange(t *testing.T) {
+func TestWatchReportsEveryChange(t *testing.T) {
 	t.Parallel()
 	g, events := NewWithT(t), make(chan string, 1)
-	kkp := seed(t, func(w http.ResponseWriter, r *http.Request) {
+	source := seed(t, func(w http.ResponseWriter, r *http.Request) {
 		// A role with resourceNames allows no wider watch.
 		if selector := r.URL.Query().Get("fieldSelector"); selector != "metadata.name=t1" {
 			t.Errorf("the field selector is %q", selector)
@@ -91,7 +92,7 @@ func TestKKPWatchReportsEveryChange(t *testing.T) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		kkp.Watch(ctx, func() { changes.Add(1) })
+		source.Watch(ctx, func() { changes.Add(1) })
 	}()
 
 	for i, event := range []string{"ADDED", "MODIFIED", "DELETED"} {
