@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -98,14 +99,25 @@ func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	}
 	var machines machine.List
 	var sets machine.SetList
-	for _, list := range []client.ObjectList{&machines, &sets} {
-		if err := v.machineReader().List(ctx, list, client.InNamespace(v.observer.MachineNamespace), client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
-			return nil, fmt.Errorf("listing Machines and their sets: %w", err)
-		}
-	}
 	var nodes corev1.NodeList
-	if err := v.readers.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing Nodes: %w", err)
+	// Side by side, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
+	var group errgroup.Group
+	for _, list := range []client.ObjectList{&machines, &sets} {
+		group.Go(func() error {
+			if err := v.machineReader().List(ctx, list, client.InNamespace(v.observer.MachineNamespace), client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
+				return fmt.Errorf("listing Machines and their sets: %w", err)
+			}
+			return nil
+		})
+	}
+	group.Go(func() error {
+		if err := v.readers.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+			return fmt.Errorf("listing Nodes: %w", err)
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	cluster.Machines, cluster.Sets, cluster.Nodes = machines.Items, sets.Items, nodes.Items
 	cluster.Unrecorded, err = v.unrecorded(ctx, cluster)
