@@ -45,14 +45,14 @@ type VM struct {
 	// Tenant names the credentials with which the fields of this group were found.
 	Tenant string `json:"tenant,omitempty"`
 	// Order is the VM's place in its tenant's line, from 1.
-	Order      int                       `json:"order,omitempty"`
-	Node       string                    `json:"node,omitempty"`
-	Pool       string                    `json:"pool,omitempty"`
-	Policy     string                    `json:"policy,omitempty"`
-	Strategy   v1alpha1.Strategy         `json:"strategy,omitempty"`
+	Order      int                           `json:"order,omitempty"`
+	Node       string                        `json:"node,omitempty"`
+	Pool       string                        `json:"pool,omitempty"`
+	Policy     string                        `json:"policy,omitempty"`
+	Strategy   v1alpha1.Strategy             `json:"strategy,omitempty"`
 	PassedOver []v1alpha1.PassedOverStrategy `json:"passedOver,omitempty"`
-	Hooks      []Hook                    `json:"hooks,omitempty"`
-	FirstStep  string                    `json:"firstStep,omitempty"`
+	Hooks      []Hook                        `json:"hooks,omitempty"`
+	FirstStep  string                        `json:"firstStep,omitempty"`
 
 	// Reason and Message are what the VM would wait for first.
 	Reason      v1alpha1.Reason `json:"reason,omitempty"`
