@@ -63,7 +63,7 @@ func (s *stream) run(ctx context.Context) error {
 		case <-s.namesDue:
 			err = s.catchUp(ctx)
 		case <-heartbeats.C():
-			if err = s.out.Send(wire.Heartbeat()); err == nil && woken != nil {
+			if err = s.out.Send(wire.Heartbeat()); err == nil && s.watch.hasStarted() {
 				err = s.makeUp(ctx)
 			}
 		}

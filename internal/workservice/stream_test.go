@@ -138,6 +138,25 @@ func TestALaggingWatchDeletesNothing(t *testing.T) {
 	a.expect("spec.resync_response new@1", "inquiry [made-up]")
 }
 
+func TestAWorkThatIsOlderThanTheWatchComesWithTheFirstHeartbeat(t *testing.T) {
+	t.Parallel()
+	created := make(chan struct{})
+	a := launchHub(t, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if strings.HasSuffix(request.URL.Path, "/manifestworks") {
+			select {
+			case <-created:
+			case <-request.Context().Done():
+			}
+		}
+		return next.RoundTrip(request)
+	}).addCluster().connect()
+	a.create("w")
+	close(created)
+	a.awaitWatch()
+	a.clock.Step(heartbeat)
+	a.expect("heartbeat", "spec.create_request w@1", "inquiry []")
+}
+
 // Not parallel, since it takes the CRD away.
 func TestAResyncWaitsForTheCRD(t *testing.T) {
 	g := NewWithT(t)
@@ -148,7 +167,7 @@ func TestAResyncWaitsForTheCRD(t *testing.T) {
 	}
 	g.Expect(admin.Delete(t.Context(), workCRD)).To(Succeed())
 	g.Eventually(func() error { return admin.Get(t.Context(), client.ObjectKeyFromObject(workCRD), workCRD.DeepCopy()) }).Should(Satisfy(apierrors.IsNotFound))
-	a := startHub(t).addCluster().connect()
+	a := launchHub(t).addCluster().connect()
 	a.Expect(a.resync(a.madeUp())).To(Succeed())
 	a.Eventually(a.log).Should(gbytes.Say("Agents wait until the ManifestWork CRD is installed"))
 	for range 2 {

@@ -94,6 +94,7 @@ type hub struct {
 	ca      *pki.Pair
 	clock   *clocktesting.FakeClock
 	log     *gbytes.Buffer
+	service *workservice.Service
 	stop    func()
 }
 
@@ -109,6 +110,12 @@ func (i intercepted) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func startHub(t *testing.T, between ...middleware) *hub {
+	h := launchHub(t, between...)
+	h.awaitWatch()
+	return h
+}
+
+func launchHub(t *testing.T, between ...middleware) *hub {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
 	t.Cleanup(cancel)
 	h := &hub{WithT: NewWithT(t), t: t, ctx: ctx, ca: pki.NewCA(), clock: clocktesting.NewFakeClock(time.Now()), log: gbytes.NewBuffer()}
@@ -137,11 +144,11 @@ func (h *hub) start(between ...middleware) {
 	listener, err := new(net.ListenConfig).Listen(h.ctx, "tcp", h.options.Address)
 	h.Expect(err).NotTo(HaveOccurred())
 	h.options.Address = listener.Addr().String()
-	service, err := workservice.New(config, h.options)
+	h.service, err = workservice.New(config, h.options)
 	h.Expect(err).NotTo(HaveOccurred())
 	ctx, cancel := context.WithCancel(h.ctx)
 	ended := make(chan error, 1)
-	go func() { ended <- service.Serve(ctx, listener) }()
+	go func() { ended <- h.service.Serve(ctx, listener) }()
 	h.stop = sync.OnceFunc(func() {
 		cancel()
 		h.Eventually(ended).Should(Receive(Succeed()))
@@ -151,6 +158,12 @@ func (h *hub) start(between ...middleware) {
 func (h *hub) restart() {
 	h.stop()
 	h.start()
+	h.awaitWatch()
+}
+
+// awaitWatch is needed because a work that is older than the watch waits for a resync or a heartbeat.
+func (h *hub) awaitWatch() {
+	h.Eventually(h.service.WatchStarted()).Should(BeClosed())
 }
 
 // cluster is a namespace, whose service account "agent" has the agents' role.

@@ -60,6 +60,8 @@ func (w *watch) run(ctx context.Context) { w.informer.RunWithContext(ctx) }
 // started is closed once no change can go unnoticed.
 func (w *watch) started() <-chan struct{} { return w.informer.HasSyncedChecker().Done() }
 
+func (w *watch) hasStarted() bool { return cache.IsDone(w.informer.HasSyncedChecker()) }
+
 func explainWatchError(ctx context.Context, reflector *cache.Reflector, err error) {
 	log := logr.FromContextOrDiscard(ctx)
 	switch {
