@@ -35,8 +35,22 @@ type Member struct {
 
 // Serves reports whether the member takes pods and is not about to go.
 func (m Member) Serves() bool {
-	return node.TakesPods(m.Node) && !m.Claimed() &&
+	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
 		(m.Machine == nil || machine.Alive(m.Machine) && footprint.GivenBackBy(m.Machine) == "")
+}
+
+// AwaitsLabels reports whether the Node lacks a label of its Machine's spec. machine-controller
+// adds those only once the Node is Ready, and until then pods that select them cannot run there.
+func (m Member) AwaitsLabels() bool {
+	if m.Machine == nil || m.Node == nil {
+		return false
+	}
+	for key := range m.Machine.Spec.Labels {
+		if !metav1.HasLabel(m.Node.ObjectMeta, key) {
+			return true
+		}
+	}
+	return false
 }
 
 // Claimed reports whether an evacuation counts the member against the budget.

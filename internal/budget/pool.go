@@ -144,8 +144,10 @@ func (p *Pool) ControlPlaneAhead(now time.Time) []Member {
 	})
 }
 
-// otherControlPlane includes the Machines of Self's deployment that have no Node yet.
+// otherControlPlane includes the Machines of Self's deployment that have no Node yet, or an unlabelled one.
 func (p *Pool) otherControlPlane() []Member {
-	joining := Filter(p.Others, func(m Member) bool { return p.deployment != nil && m.Node == nil })
+	joining := Filter(p.Others, func(m Member) bool {
+		return p.deployment != nil && (m.Node == nil || m.AwaitsLabels() && !m.controlPlane())
+	})
 	return slices.Concat(Filter(p.Everyone, Member.controlPlane), joining)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/decide"
@@ -95,6 +96,45 @@ func TestCase18_UnreadyAndBootingNodesDoNotServe(t *testing.T) {
 	s.ended(v1alpha1.OutcomeDeleted, 1)
 	s.waits(2, v1alpha1.ReasonBudgetExhausted,
 		"Pool MachineDeployment/workers must keep 2 of 4 nodes serving (maxUnavailable 2) and would have 1; not serving: node-vm04, vm05")
+}
+
+func TestCase18_ANodeServesOnlyWithItsMachinesLabels(t *testing.T) {
+	for name, test := range map[string]struct {
+		policy  string
+		size    int
+		reason  v1alpha1.Reason
+		message string
+	}{
+		"as a replacement": {"{}", 4, v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: machine-controller has not labelled Node node-vm05"},
+		"in the budget": {"strategies: [Delete]", 5, v1alpha1.ReasonBudgetExhausted,
+			"Pool MachineDeployment/workers must keep 4 of 5 nodes serving (maxUnavailable 1) and would have 3; not serving: node-vm05"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, four, test.policy)
+			s.scale(test.size)
+			s.marks(1)
+			s.runSet()
+			newcomer := s.vm(5)
+			newcomer.machine.Spec.Labels = map[string]string{"gpu": "true"}
+			s.boot(newcomer)
+			s.pass(time.Second)
+			s.waits(1, test.reason, test.message)
+
+			// machine-controller leaves a value that the Node already has.
+			metav1.SetMetaDataLabel(&newcomer.node.ObjectMeta, "gpu", "another")
+			s.touch(newcomer.node)
+			s.pass(time.Second)
+			s.waits(1, v1alpha1.ReasonPodsLeaving, "")
+		})
+	}
+}
+
+func TestAnUnlabelledNodeOfTheControlPlaneHoldsTheOthers(t *testing.T) {
+	s := newScene(t, poolShape{size: 3, machines: true, controlPlane: true}, "{strategies: [Delete], maxUnavailable: 3}")
+	joining := s.vm(3)
+	joining.machine.Spec.Labels, joining.node.Labels = joining.node.Labels, nil
+	s.marks(1)
+	s.waits(1, v1alpha1.ReasonControlPlaneGuard, "A control-plane node goes only while every other one serves; not serving: node-vm03")
 }
 
 func TestCase18_AReplacementReleasesANodeWhateverTheRestDoes(t *testing.T) {

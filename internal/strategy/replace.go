@@ -9,6 +9,7 @@ import (
 	"github.com/evacuator/evacuator/internal/budget"
 	"github.com/evacuator/evacuator/internal/footprint"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/node"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/internal/step"
@@ -155,6 +156,9 @@ func describeProgress(newcomers []budget.Member) string {
 	for _, newcomer := range newcomers {
 		if m := newcomer.Machine; machine.Errored(m) {
 			return fmt.Sprintf("Machine %s has the error %s", m.Name, phrase.Quote(ptr.Deref(m.Status.ErrorMessage, string(ptr.Deref(m.Status.ErrorReason, "")))))
+		}
+		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {
+			return "machine-controller has not labelled Node " + newcomer.Node.Name
 		}
 		names = append(names, newcomer.Name)
 	}
