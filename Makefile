@@ -40,7 +40,7 @@ test-unit: ## Run the unit and controller tests, with the race detector.
 	@$(if $(RACE),,echo "warning: no C compiler, so the tests run without the race detector" >&2)
 	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$')
 	@# The property tests have one goroutine, and the race detector would make them ten times as slow.
-	@go test -count=1 ./internal/decide
+	@go test -count=1 ./internal/evacuation/decide
 
 .PHONY: test-lab
 test-lab: ## Run the lab tests of the manager, one lab at a time.

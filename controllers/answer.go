@@ -13,8 +13,8 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/access"
 	answers "github.com/evacuator/evacuator/internal/answer"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/observe"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/record"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 )
 
 // expiryReconciler deletes its own finished records once their retention has passed.

@@ -3,8 +3,8 @@ package controllers
 import (
 	"time"
 
-	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 )
 
 // WithoutRechecks lets a test show that a watch wakes the reconciler, and not its timer.

@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/hook"
-	"github.com/evacuator/evacuator/internal/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/hook"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/policy"
-	"github.com/evacuator/evacuator/internal/record"
 )
 
 // hookReconciler carries out the hooks that a record calls for. It polls their

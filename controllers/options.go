@@ -11,8 +11,8 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/budget"
-	"github.com/evacuator/evacuator/internal/hook"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/hook"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/machine"
-	"github.com/evacuator/evacuator/internal/observe"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/policy"
 )
 
 // policyReconciler shows each policy's faults and reach when it is applied, not first during a drain.

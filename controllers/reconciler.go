@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/act"
-	"github.com/evacuator/evacuator/internal/decide"
-	"github.com/evacuator/evacuator/internal/drain"
-	"github.com/evacuator/evacuator/internal/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/act"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/drain"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/record"
 )
 
 const (

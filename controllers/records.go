@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/metrics"
-	"github.com/evacuator/evacuator/internal/record"
+	"github.com/evacuator/evacuator/internal/evacuation/metrics"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 )
 
 // recordWriter stores records, and announces each change once it is stored.

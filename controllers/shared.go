@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/evacuator/evacuator/internal/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

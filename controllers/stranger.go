@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"

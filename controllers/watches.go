@@ -20,9 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/machine"
-	"github.com/evacuator/evacuator/internal/node"
-	"github.com/evacuator/evacuator/internal/observe"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

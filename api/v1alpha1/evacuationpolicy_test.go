@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/policy"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 )
 
 func TestWrongPolicyIsRefused(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/evacuator/evacuator/internal/record"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 )
 
 // revisionAnnotation on the delivered Deployment tells which spec the agent's feedback is about.

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/kubeconfig"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )

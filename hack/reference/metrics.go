@@ -12,7 +12,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/connection"
-	"github.com/evacuator/evacuator/internal/metrics"
+	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

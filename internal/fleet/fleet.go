@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/metrics"
+	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 )
 
 // Label is on each cluster's metrics, with its UserCluster's namespace/name.

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

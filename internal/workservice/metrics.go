@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/evacuator/evacuator/internal/metrics"
+	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 )
 
 // Metrics have no label for the cluster, which a caller could make up.

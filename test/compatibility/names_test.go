@@ -24,8 +24,8 @@ import (
 	"github.com/evacuator/evacuator/internal/audit"
 	_ "github.com/evacuator/evacuator/internal/cloudpubsub" // for its metrics
 	"github.com/evacuator/evacuator/internal/connection"
+	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/message"
-	"github.com/evacuator/evacuator/internal/metrics"
 	"github.com/evacuator/evacuator/internal/plugin/cancel"
 	"github.com/evacuator/evacuator/internal/plugin/doctor"
 	"github.com/evacuator/evacuator/internal/plugin/drain"

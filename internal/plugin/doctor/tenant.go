@@ -10,11 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/pause"
-	"github.com/evacuator/evacuator/internal/policy"
 	"github.com/evacuator/evacuator/internal/preflight"
 	"github.com/evacuator/evacuator/internal/version"
 )

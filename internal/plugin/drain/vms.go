@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/node"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/internal/plugin/standing"

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/budget"
-	"github.com/evacuator/evacuator/internal/policy"
-	"github.com/evacuator/evacuator/internal/workload"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
 // describe fills in the VM from its record, and from the course that it takes once nothing is paused.

@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/snapshot"
 )
 
 type options struct {

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/policy"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 )
 
 func TestHooksAreListedInTheOrderInWhichTheyWouldRun(t *testing.T) {

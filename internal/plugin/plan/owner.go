@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

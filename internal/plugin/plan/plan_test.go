@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

@@ -10,13 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/budget"
-	"github.com/evacuator/evacuator/internal/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/observe"
-	"github.com/evacuator/evacuator/internal/record"
 	"github.com/evacuator/evacuator/internal/request"
-	"github.com/evacuator/evacuator/internal/snapshot"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -9,7 +9,7 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
-	"github.com/evacuator/evacuator/internal/node"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/plugin/host"
 )
 

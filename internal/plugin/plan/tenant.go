@@ -16,9 +16,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/machine"
-	"github.com/evacuator/evacuator/internal/observe"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/pkg/vmi"

@@ -1,0 +1,63 @@
+package budget
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/machine"
+)
+
+// Inventory is what a user cluster has. It may share memory with a cache, so nothing changes it.
+type Inventory struct {
+	// Records are the open Evacuations.
+	Records  []v1alpha1.Evacuation
+	Machines []machine.Machine
+	Sets     []machine.Set
+	Nodes    []corev1.Node
+}
+
+// Members joins Machines, Nodes and records by VMI, in order of name.
+func (inv *Inventory) Members() []Member {
+	members, vmiOfNode := map[string]Member{}, map[string]string{}
+	for i := range inv.Records {
+		record := &inv.Records[i]
+		members[record.Spec.VMI.Name] = Member{Name: record.Spec.VMI.Name, Record: record}
+		if record.Status.Node != nil {
+			vmiOfNode[record.Status.Node.Name] = record.Spec.VMI.Name
+		}
+	}
+	for i := range inv.Machines {
+		m := &inv.Machines[i]
+		members[m.Name] = Member{Name: m.Name, Machine: m, Record: members[m.Name].Record}
+		vmiOfNode[machine.NodeName(m)] = m.Name
+	}
+	for i := range inv.Nodes {
+		n := &inv.Nodes[i]
+		name := cmp.Or(vmiOfNode[n.Name], node.VMIName(n))
+		if referenced := machine.NodeName(members[name].Machine); referenced != "" && referenced != n.Name {
+			// It only shares its name with a Machine that has another Node.
+			name = "node/" + n.Name
+		}
+		member := members[name]
+		member.Name, member.Node = name, n
+		members[name] = member
+	}
+	return slices.SortedFunc(maps.Values(members), func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {
+	deployments := map[types.UID]types.UID{}
+	for i := range inv.Sets {
+		if owner := metav1.GetControllerOfNoCopy(&inv.Sets[i]); owner != nil {
+			deployments[inv.Sets[i].UID] = owner.UID
+		}
+	}
+	return deployments
+}

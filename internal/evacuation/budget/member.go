@@ -1,0 +1,141 @@
+// Package budget works out a pool's capacity: who serves, who is next in line,
+// and whether one more node may go or one more replacement may boot.
+//
+// Budgets hold without locks. An evacuation first writes its claim into its
+// record, then reads everyone's claims from the API server, and goes on only if
+// there is still room. Of two that race, at least one sees the other.
+package budget
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/machine"
+)
+
+// aboutToEnd keeps the order among nodes that got the same notice a moment apart.
+const aboutToEnd = 3 * time.Second
+
+// Member is one VM of the user cluster. Any of its objects may be missing.
+type Member struct {
+	// Name is the VMI's name.
+	Name    string
+	Node    *corev1.Node
+	Machine *machine.Machine
+	// Record is the VMI's open Evacuation.
+	Record *v1alpha1.Evacuation
+}
+
+// Serves reports whether the member takes pods and is not about to go.
+func (m Member) Serves() bool {
+	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
+		(m.Machine == nil || machine.Alive(m.Machine) && footprint.GivenBackBy(m.Machine) == "")
+}
+
+// AwaitsLabels reports whether the Node lacks a label of its Machine's spec. machine-controller
+// adds those only once the Node is Ready, and until then pods that select them cannot run there.
+func (m Member) AwaitsLabels() bool {
+	if m.Machine == nil || m.Node == nil {
+		return false
+	}
+	for key := range m.Machine.Spec.Labels {
+		if !metav1.HasLabel(m.Node.ObjectMeta, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// Claimed reports whether an evacuation counts the member against the budget.
+func (m Member) Claimed() bool {
+	return m.Record != nil && m.Record.Status.Claimed || footprint.ChangesOf(m.Node).Draining
+}
+
+// DisplayName is the name that the tenant knows the member by.
+func (m Member) DisplayName() string {
+	if m.Node != nil {
+		return m.Node.Name
+	}
+	return m.Name
+}
+
+func (m Member) controlPlane() bool {
+	return node.ControlPlane(m.Node) || m.Node == nil && m.Claimed() && m.Record.Status.ControlPlane
+}
+
+func (m Member) uses(strategies ...v1alpha1.Strategy) bool {
+	return m.Record != nil && (m.Record.Status.Strategy == "" || slices.Contains(strategies, m.Record.Status.Strategy))
+}
+
+// InLine reports whether the member's evacuation would go on if it had its turn.
+// One that waits for something of its own must not hold up those behind it.
+func (m Member) InLine(now time.Time) bool {
+	if m.Record == nil {
+		return false
+	}
+	blocker := m.Record.Status.Blocker
+	if blocker == nil || blocker.Until != nil && blocker.Until.Sub(now) <= aboutToEnd {
+		return true
+	}
+	switch blocker.Reason {
+	case v1alpha1.ReasonNoticePeriod:
+		// With no end, it only waits for the others' taints.
+		return blocker.Until == nil
+	case v1alpha1.ReasonBudgetExhausted, v1alpha1.ReasonSurgeExhausted, v1alpha1.ReasonControlPlaneGuard,
+		v1alpha1.ReasonReplacementPending, v1alpha1.ReasonReplacementTimedOut, v1alpha1.ReasonDryRun:
+		return true
+	case v1alpha1.ReasonPaused, v1alpha1.ReasonPauseUnknown:
+		// Whoever asks is not paused, so a wider pause has ended and this record lags.
+		return !m.pausedItself()
+	default:
+		return false
+	}
+}
+
+func (m Member) pausedItself() bool {
+	return m.Node != nil && metav1.HasAnnotation(m.Node.ObjectMeta, v1alpha1.PausedAnnotation) ||
+		m.Machine != nil && metav1.HasAnnotation(m.Machine.ObjectMeta, v1alpha1.PausedAnnotation)
+}
+
+// Compare orders evacuations: the earliest deadline first, then the oldest.
+func Compare(a, b *v1alpha1.Evacuation) int {
+	return cmp.Or(
+		deadlineOf(a).Compare(deadlineOf(b)),
+		a.Spec.StartedAt.Compare(b.Spec.StartedAt.Time),
+		cmp.Compare(a.Name, b.Name),
+	)
+}
+
+func deadlineOf(record *v1alpha1.Evacuation) time.Time {
+	if record.Status.Deadline == nil {
+		return time.Date(9999, time.December, 31, 0, 0, 0, 0, time.UTC)
+	}
+	return record.Status.Deadline.Time
+}
+
+// Names returns the members' display names.
+func Names(members []Member) []string {
+	var names []string
+	for _, member := range members {
+		names = append(names, member.DisplayName())
+	}
+	return names
+}
+
+// Filter returns the members that pass.
+func Filter(members []Member, passes func(Member) bool) []Member {
+	var passing []Member
+	for _, member := range members {
+		if passes(member) {
+			passing = append(passing, member)
+		}
+	}
+	return passing
+}

@@ -1,0 +1,153 @@
+package budget
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
+	"github.com/evacuator/evacuator/internal/machine"
+)
+
+// Pool is the nodes that share a budget, as one of them sees it.
+type Pool struct {
+	Name string
+	// Size is a MachineDeployment's replicas, or else the number of members.
+	Size int
+	Self Member
+	// Others are the pool's other members.
+	Others []Member
+	// Everyone is every other member of the cluster, whatever its pool.
+	Everyone []Member
+	// Sets are the MachineDeployment's sets.
+	Sets []*machine.Set
+
+	deployment *machine.Deployment
+	// deployments maps the UID of each MachineSet to that of its MachineDeployment.
+	deployments map[types.UID]types.UID
+}
+
+// NewPool returns the pool of self: its MachineDeployment if it has one, and
+// otherwise the other such nodes that its policy governs, with the control plane apart.
+func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, policies policy.Set) *Pool {
+	pool := &Pool{Self: self, deployment: deployment, deployments: inventory.deploymentsBySet()}
+	pool.Everyone = Filter(inventory.Members(), func(m Member) bool {
+		return m.Name != self.Name && (m.Node == nil || self.Node == nil || m.Node.Name != self.Node.Name)
+	})
+	if deployment == nil {
+		pool.Name = nameByPolicy(self, policies)
+		pool.Others = Filter(pool.Everyone, func(m Member) bool {
+			return pool.Name != "" && pool.deploymentOf(m) == "" && nameByPolicy(m, policies) == pool.Name
+		})
+		pool.Size = len(pool.Others) + 1
+		return pool
+	}
+	pool.Name, pool.Size = "MachineDeployment/"+deployment.Name, machine.Replicas(deployment.Spec.Replicas)
+	pool.Others = Filter(pool.Everyone, func(m Member) bool { return pool.deploymentOf(m) == deployment.UID })
+	for i := range inventory.Sets {
+		if pool.deployments[inventory.Sets[i].UID] == deployment.UID {
+			pool.Sets = append(pool.Sets, &inventory.Sets[i])
+		}
+	}
+	return pool
+}
+
+func (p *Pool) deploymentOf(m Member) types.UID {
+	if m.Machine == nil || metav1.GetControllerOfNoCopy(m.Machine) == nil {
+		return ""
+	}
+	return p.deployments[metav1.GetControllerOfNoCopy(m.Machine).UID]
+}
+
+// Beside returns the members of another member's MachineDeployment. It serves when Self's own Machine is gone.
+func (p *Pool) Beside(member Member) []Member {
+	return Filter(p.Everyone, func(m Member) bool { return p.deploymentOf(m) == p.deploymentOf(member) })
+}
+
+// nameByPolicy keeps a restarting member in its pool even while a cloud
+// controller has deleted its Node. Otherwise the pool would seem whole.
+func nameByPolicy(m Member, policies policy.Set) string {
+	if m.Node == nil {
+		if m.Claimed() {
+			return m.Record.Status.Pool
+		}
+		return ""
+	}
+	governing := policies.For(m.Node.Labels)
+	switch {
+	case governing == nil:
+		return ""
+	case m.controlPlane():
+		return "EvacuationPolicy/" + governing.Name + "/control-plane"
+	default:
+		return "EvacuationPolicy/" + governing.Name
+	}
+}
+
+// Scale turns a number or percentage into a number of nodes, rounding up. What
+// cannot be read permits nothing.
+func (p *Pool) Scale(value intstr.IntOrString) int {
+	scaled, err := intstr.GetScaledValueFromIntOrPercent(&value, p.Size, true)
+	if err != nil {
+		return 0
+	}
+	return scaled
+}
+
+// Remaining returns how many nodes would serve without Self. A detached node
+// whose replacement serves is left out, since it may go at any moment.
+func (p *Pool) Remaining(now time.Time) int {
+	replacements := p.replacements(now)
+	return len(Filter(p.Others, func(m Member) bool {
+		replacement, has := replacements[m.Name]
+		return m.Serves() && (!has || !replacement.Serves())
+	}))
+}
+
+// Ahead returns the serving members that are in line before Self with one of the strategies.
+func (p *Pool) Ahead(now time.Time, strategies ...v1alpha1.Strategy) []Member {
+	return Filter(p.Others, func(m Member) bool { return m.Serves() && m.uses(strategies...) && p.before(m, now) })
+}
+
+func (p *Pool) before(m Member, now time.Time) bool {
+	return m.InLine(now) && Compare(m.Record, p.Self.Record) < 0
+}
+
+// Booting returns the other members that have a claim on the surge.
+func (p *Pool) Booting() []Member {
+	return Filter(p.Others, func(m Member) bool { return m.Record != nil && m.Record.Status.SurgeClaimed })
+}
+
+// AheadForSurge returns the members that will start a replacement before Self.
+func (p *Pool) AheadForSurge(now time.Time) []Member {
+	return Filter(p.Others, func(m Member) bool {
+		return m.uses(v1alpha1.StrategyReplace) && p.before(m, now) && !m.Claimed() &&
+			!m.Record.Status.SurgeClaimed && !m.Record.Status.Reached(v1alpha1.StepDetached)
+	})
+}
+
+// ControlPlaneDown returns the other control-plane nodes that do not serve, in any pool.
+func (p *Pool) ControlPlaneDown() []Member {
+	return Filter(p.otherControlPlane(), func(m Member) bool { return !m.Serves() })
+}
+
+// ControlPlaneAhead returns the control-plane nodes that are in line before Self.
+func (p *Pool) ControlPlaneAhead(now time.Time) []Member {
+	return Filter(p.otherControlPlane(), func(m Member) bool {
+		// One that waits for its pool or its replacement may do so for good, and the guard still holds if it is passed.
+		blocker := func() *v1alpha1.Blocker { return m.Record.Status.Blocker }
+		return p.before(m, now) && (blocker() == nil || blocker().Reason == v1alpha1.ReasonControlPlaneGuard)
+	})
+}
+
+// otherControlPlane includes the Machines of Self's deployment that have no Node yet, or an unlabelled one.
+func (p *Pool) otherControlPlane() []Member {
+	joining := Filter(p.Others, func(m Member) bool {
+		return p.deployment != nil && (m.Node == nil || m.AwaitsLabels() && !m.controlPlane())
+	})
+	return slices.Concat(Filter(p.Everyone, Member.controlPlane), joining)
+}

@@ -1,0 +1,135 @@
+package budget
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/machine"
+)
+
+// Replacement returns the member that is paired with Self, or else one that is free and Self's by right.
+func (p *Pool) Replacement(now time.Time) (Member, bool) {
+	replacement, found := p.replacements(now)[p.Self.Name]
+	return replacement, found
+}
+
+// replacements gives each detached member at most one newcomer, by VMI name.
+// Nothing links a Machine to its predecessor, so the first to serve goes to the first in line.
+func (p *Pool) replacements(now time.Time) map[string]Member {
+	replacements := map[string]Member{}
+	var free []Member
+	for _, m := range p.Others {
+		if paired := footprint.ReplacesOf(m.Node).VMI; paired != "" {
+			replacements[paired] = m
+		} else if m.Serves() && attached(m) && !now.Before(p.availableAt(m)) {
+			free = append(free, m)
+		}
+	}
+	for _, waiting := range p.waitingForReplacement() {
+		if _, paired := replacements[waiting.Name]; paired {
+			continue
+		}
+		newcomers := footprint.DetachedOf(waiting.Machine).Newcomers
+		if i := slices.IndexFunc(free, func(m Member) bool { return newcomers.Include(m.Machine) }); i >= 0 {
+			replacements[waiting.Name] = free[i]
+			free = slices.Delete(free, i, i+1)
+		}
+	}
+	return replacements
+}
+
+func (p *Pool) waitingForReplacement() []Member {
+	waiting := Filter(append([]Member{p.Self}, p.Others...), func(m Member) bool {
+		return footprint.DetachedOf(m.Machine) != nil && m.uses(v1alpha1.StrategyReplace)
+	})
+	slices.SortFunc(waiting, func(a, b Member) int { return Compare(a.Record, b.Record) })
+	return waiting
+}
+
+func (p *Pool) availableAt(m Member) time.Time {
+	if p.deployment == nil || p.deployment.Spec.MinReadySeconds == nil || *p.deployment.Spec.MinReadySeconds == 0 {
+		return time.Time{}
+	}
+	return node.ReadinessSince(m.Node).Add(time.Duration(*p.deployment.Spec.MinReadySeconds) * time.Second)
+}
+
+func attached(m Member) bool {
+	return machine.Alive(m.Machine) && footprint.DetachedOf(m.Machine) == nil
+}
+
+// BeingReplaced returns the newcomers that are detached in their turn, and for which Self is no newcomer.
+func (p *Pool) BeingReplaced(newcomers footprint.Newcomers) []Member {
+	return Filter(p.Others, func(m Member) bool {
+		detached := footprint.DetachedOf(m.Machine)
+		return detached != nil && newcomers.Include(m.Machine) && !detached.Newcomers.Include(p.Self.Machine)
+	})
+}
+
+// Unpaired returns the newcomers that are no other member's replacement, the newest first.
+func (p *Pool) Unpaired(newcomers footprint.Newcomers) []Member {
+	unpaired := Filter(p.Others, func(m Member) bool {
+		paired := footprint.ReplacesOf(m.Node).VMI
+		return attached(m) && newcomers.Include(m.Machine) && (paired == "" || paired == p.Self.Name)
+	})
+	slices.SortFunc(unpaired, func(a, b Member) int {
+		return cmp.Or(b.Machine.CreationTimestamp.Compare(a.Machine.CreationTimestamp.Time), falseFirst(a.Serves(), b.Serves()), cmp.Compare(a.Name, b.Name))
+	})
+	return unpaired
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	default:
+		return 1
+	}
+}
+
+// Newcomers returns the Machines that may replace Self if it is detached now:
+// all future ones, and those that evacuations under way have caused and not used
+// up. Replacements are interchangeable, so those evacuations may in turn take or
+// give back the one that is made for Self.
+func (p *Pool) Newcomers() footprint.Newcomers {
+	newcomers, spare := footprint.Newcomers{From: p.Self.Machine.CreationTimestamp}, p.spareTest()
+	for _, m := range p.Others {
+		if newcomers.From.Before(&m.Machine.CreationTimestamp) {
+			newcomers.From = m.Machine.CreationTimestamp
+		}
+	}
+	for _, m := range Filter(p.Others, spare) {
+		if m.Machine.CreationTimestamp.Before(&newcomers.From) {
+			newcomers.From = m.Machine.CreationTimestamp
+		}
+	}
+	for _, m := range append([]Member{p.Self}, p.Others...) {
+		if !spare(m) && !m.Machine.CreationTimestamp.Before(&newcomers.From) {
+			newcomers.Except = append(newcomers.Except, m.Name)
+		}
+	}
+	return newcomers
+}
+
+// spareTest returns a test for replacements whose predecessors are still there.
+func (p *Pool) spareTest() func(Member) bool {
+	var others []footprint.Newcomers
+	alive := map[string]bool{}
+	for _, m := range p.Others {
+		alive[m.Name] = machine.Alive(m.Machine)
+		if detached := footprint.DetachedOf(m.Machine); detached != nil {
+			others = append(others, detached.Newcomers)
+		}
+	}
+	return func(m Member) bool {
+		if paired := footprint.ReplacesOf(m.Node).VMI; paired != "" {
+			return alive[paired]
+		}
+		return footprint.GivenBackBy(m.Machine) != "" || slices.ContainsFunc(others, func(n footprint.Newcomers) bool { return n.Include(m.Machine) })
+	}
+}

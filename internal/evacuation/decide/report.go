@@ -1,0 +1,153 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/phrase"
+)
+
+const maxMessageBytes = 1024
+
+var outcomeMessages = map[v1alpha1.Outcome]string{
+	v1alpha1.OutcomeMigrated:          "The VMI has migrated off host %s",
+	v1alpha1.OutcomeReplaced:          "The Machine was replaced and the VMI has left host %s",
+	v1alpha1.OutcomeDeleted:           "The Machine was deleted and the VMI has left host %s",
+	v1alpha1.OutcomeRestarted:         "The VM was restarted and its old VMI has left host %s",
+	v1alpha1.OutcomeForced:            "A deadline forced the VMI off host %s",
+	v1alpha1.OutcomeCancelled:         "The VMI may stay on host %s; every change has been undone",
+	v1alpha1.OutcomeRemovedExternally: "Someone else has removed the VMI from host %s",
+}
+
+// report writes the parts of the status that describe it to people.
+func report(t *strategy.Turn, result strategy.Result) {
+	r := reporter{record: t.Record, status: t.Status, now: t.Now}
+	switch {
+	case t.Status.Phase.Finished():
+		r.finished()
+	case result.Reason != "":
+		r.waiting(result)
+	default:
+		t.Status.Blocker = nil
+		r.open(string(t.Status.Phase), "About to "+result.Step.Describe(), false)
+	}
+	if t.Overdue {
+		message := "The deadline passed at %s; budgets and PodDisruptionBudgets are still honoured"
+		reason, at := v1alpha1.CauseDeadlinePassed, t.Status.Deadline
+		if t.Forced {
+			message, reason, at = "The forcing deadline passed at %s", v1alpha1.CauseForcingDeadlinePassed, t.Status.ForceAt
+		}
+		r.set(v1alpha1.ConditionDeadlineExceeded, true, reason, fmt.Sprintf(message, phrase.Time(at.Time)))
+	} else if t.Status.Deadline == nil || t.Now.Before(t.Status.Deadline.Time) {
+		r.remove(v1alpha1.ConditionDeadlineExceeded)
+	}
+	reportUnreplaced(t, r)
+	reportUndrainable(t, r)
+}
+
+func reportUnreplaced(t *strategy.Turn, r reporter) {
+	if t.Machine == nil || machineRecreated(t) || t.Status.Phase.Finished() && deletedByUs(t) {
+		return
+	}
+	if t.Status.Strategy == v1alpha1.StrategyDelete && t.Deployment == nil && t.Status.Phase != v1alpha1.PhaseCancelled {
+		r.set(v1alpha1.ConditionUnreplaced, true, v1alpha1.CauseNoMachineDeployment,
+			fmt.Sprintf("Machine %s belongs to no MachineDeployment, so nothing will replace it", t.Machine.Name))
+	} else {
+		r.remove(v1alpha1.ConditionUnreplaced)
+	}
+}
+
+func reportUndrainable(t *strategy.Turn, r reporter) {
+	if t.Workload == nil && !t.Status.Phase.Finished() {
+		return
+	}
+	if t.Workload != nil && t.Status.Strategy != v1alpha1.StrategyMigrate {
+		if reason, message := workload.Explain(t.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
+			r.set(v1alpha1.ConditionUndrainable, true, string(reason), message)
+			return
+		}
+	}
+	r.remove(v1alpha1.ConditionUndrainable)
+}
+
+// Blocked returns the status with another blocker. It is for faults, which no decision can foresee.
+func Blocked(record *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus, reason v1alpha1.Reason, message string, now time.Time) v1alpha1.EvacuationStatus {
+	blocked := status.DeepCopy()
+	if blocked.Phase == "" {
+		blocked.Phase = v1alpha1.PhaseWaiting
+	}
+	reporter{record: record, status: blocked, now: now}.waiting(strategy.Result{Reason: reason, Message: message})
+	return *blocked
+}
+
+type reporter struct {
+	record *v1alpha1.Evacuation
+	status *v1alpha1.EvacuationStatus
+	now    time.Time
+}
+
+func (r reporter) waiting(result strategy.Result) {
+	blocker := &v1alpha1.Blocker{
+		Reason:  result.Reason,
+		Message: phrase.Shorten(result.Message, maxMessageBytes),
+		Since:   metav1.NewTime(r.now).Rfc3339Copy(),
+		Until:   wholeSecond(result.Until),
+	}
+	if stored := r.record.Status.Blocker; stored != nil && stored.Reason == blocker.Reason {
+		blocker.Since = stored.Since
+	}
+	r.status.Blocker = blocker
+	r.open(string(blocker.Reason), blocker.Message, blocker.Reason.NeedsPerson())
+}
+
+func (r reporter) open(reason, message string, stalled bool) {
+	present, absent := v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled
+	if stalled {
+		present, absent = absent, present
+	}
+	r.set(v1alpha1.ConditionReady, false, reason, message)
+	r.set(present, true, reason, message)
+	r.remove(absent)
+}
+
+func (r reporter) finished() {
+	r.status.Blocker = nil
+	outcome := r.status.Outcome
+	r.set(v1alpha1.ConditionReady, outcome != v1alpha1.OutcomeCancelled, string(outcome), fmt.Sprintf(outcomeMessages[outcome], r.record.Spec.Host))
+	r.remove(v1alpha1.ConditionReconciling)
+	r.remove(v1alpha1.ConditionStalled)
+}
+
+func (r reporter) set(conditionType string, isTrue bool, reason, message string) {
+	status := metav1.ConditionFalse
+	if isTrue {
+		status = metav1.ConditionTrue
+	}
+	since := metav1.NewTime(r.now).Rfc3339Copy()
+	if stored := meta.FindStatusCondition(r.record.Status.Conditions, conditionType); stored != nil && stored.Status == status {
+		since = stored.LastTransitionTime
+	}
+	meta.SetStatusCondition(&r.status.Conditions, metav1.Condition{
+		Type:    conditionType,
+		Status:  status,
+		Reason:  reason,
+		Message: phrase.Shorten(message, maxMessageBytes),
+		// The spec is immutable, so there is only ever one generation.
+		ObservedGeneration: 1,
+		LastTransitionTime: since,
+	})
+	// A fixed order keeps an unchanged state from being written again.
+	slices.SortFunc(r.status.Conditions, func(a, b metav1.Condition) int { return cmp.Compare(a.Type, b.Type) })
+}
+
+func (r reporter) remove(conditionType string) {
+	meta.RemoveStatusCondition(&r.status.Conditions, conditionType)
+}

@@ -1,0 +1,77 @@
+package drain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+)
+
+const parallelRequests = 8
+
+// RefusedError is an eviction that failed for another cause than a PodDisruptionBudget.
+type RefusedError struct {
+	Pod workload.Pod
+	Err error
+}
+
+func (e *RefusedError) Error() string {
+	return fmt.Sprintf("The eviction of pod %s was refused: %v", e.Pod, e.Err)
+}
+
+func (e *RefusedError) Unwrap() error { return e.Err }
+
+// Evict asks once for each pod's eviction. A PodDisruptionBudget's refusal is no error.
+func Evict(ctx context.Context, clients Clients, pods []workload.Pod) error {
+	return forEach(pods, func(pod workload.Pod) error {
+		eviction := &policyv1.Eviction{
+			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+			DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
+		}
+		// The typed client would sleep through each Retry-After, holding the worker.
+		err := clients.PolicyV1().RESTClient().Post().AbsPath("/api/v1").
+			Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+			MaxRetries(0).Body(eviction).Do(ctx).Error()
+		if gone(err) || apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || len(pod.PDBs) > 1 {
+			return nil
+		}
+		return &RefusedError{Pod: pod, Err: err}
+	})
+}
+
+// Delete deletes pods whatever their PodDisruptionBudgets say. They keep their grace period.
+func Delete(ctx context.Context, clients Clients, pods []workload.Pod) error {
+	return forEach(pods, func(pod workload.Pod) error {
+		err := clients.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+		if gone(err) {
+			return nil
+		}
+		return fmt.Errorf("deleting pod %s: %w", pod, err)
+	})
+}
+
+// gone takes a conflict as success: the UID precondition has spared a newer pod of the same name.
+func gone(err error) bool {
+	return err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err)
+}
+
+// forEach returns the error of the first pod in order, so that the message is stable.
+func forEach(pods []workload.Pod, do func(workload.Pod) error) error {
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	errs := make([]error, len(pods))
+	for i, pod := range pods {
+		group.Go(func() error {
+			errs[i] = do(pod)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,153 @@
+package footprint
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/machine"
+)
+
+// Changes is what Evacuator has done to the Node that it evacuates.
+type Changes struct {
+	Owner
+	// Draining is true once the node has had its turn in the budget, whoever cordoned it.
+	Draining bool `json:"draining,omitempty"`
+	// These are true for what Evacuator set, and false for what it found set.
+	Cordoned     bool `json:"cordoned,omitempty"`
+	NoScaleDown  bool `json:"noScaleDown,omitempty"`
+	SkipEviction bool `json:"skipEviction,omitempty"`
+	// RestartFrom is the boot ID that the Node had when its restart was about to begin.
+	RestartFrom *string `json:"restartFrom,omitempty"`
+}
+
+// ChangesOf returns the zero Changes for a Node that is missing or untouched.
+func ChangesOf(n *corev1.Node) Changes {
+	if n != nil {
+		if changes := read[Changes](n, changesAnnotation); changes != nil {
+			return *changes
+		}
+	}
+	return Changes{}
+}
+
+func change(n *corev1.Node, owner Owner, edit func(*corev1.Node, *Changes)) *corev1.Node {
+	changed, changes := n.DeepCopy(), ChangesOf(n)
+	if changes.VMIUID != owner.VMIUID {
+		changes.RestartFrom = nil
+	}
+	changes.Owner = owner
+	edit(changed, &changes)
+	write(&changed.ObjectMeta, changesAnnotation, &changes)
+	return changed
+}
+
+// Taint steers new pods away from a Node that is in line.
+func Taint(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, _ *Changes) {
+		if !node.HasTaint(n, v1alpha1.EvacuatingTaint) {
+			n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: v1alpha1.EvacuatingTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+		}
+	})
+}
+
+// ExemptFromScaleDown keeps the cluster autoscaler off a Node whose Machine is
+// detached: it would lower the replicas, and the set would delete another Machine.
+func ExemptFromScaleDown(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, changes *Changes) {
+		changes.NoScaleDown = addIfAbsent(&n.ObjectMeta, noScaleDownAnnotation) || changes.NoScaleDown
+	})
+}
+
+// Cordon begins the drain.
+func Cordon(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, changes *Changes) {
+		changes.Draining = true
+		changes.Cordoned = changes.Cordoned || !n.Spec.Unschedulable
+		n.Spec.Unschedulable = true
+	})
+}
+
+// SkipEviction tells machine-controller not to wait for the Node's pods.
+func SkipEviction(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, changes *Changes) {
+		changes.SkipEviction = addIfAbsent(&n.ObjectMeta, machine.SkipEvictionAnnotation) || changes.SkipEviction
+	})
+}
+
+// AllowEviction takes SkipEviction back.
+func AllowEviction(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, changes *Changes) {
+		if changes.SkipEviction {
+			delete(n.Annotations, machine.SkipEvictionAnnotation)
+		}
+		changes.SkipEviction = false
+	})
+}
+
+// NoteBootID keeps the boot ID by which the Node's return will be told from its stale readiness.
+func NoteBootID(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(n *corev1.Node, changes *Changes) {
+		changes.RestartFrom = &n.Status.NodeInfo.BootID
+	})
+}
+
+// Undo takes back the Changes.
+func Undo(n *corev1.Node) *corev1.Node {
+	restored, changes := Abandon(n), ChangesOf(n)
+	if changes.Cordoned {
+		restored.Spec.Unschedulable = false
+	}
+	if changes.NoScaleDown {
+		delete(restored.Annotations, noScaleDownAnnotation)
+	}
+	if changes.SkipEviction {
+		delete(restored.Annotations, machine.SkipEvictionAnnotation)
+	}
+	return restored
+}
+
+// Abandon lets go of a Node whose Machine is deleted. It stays cordoned, since no VM will come back to it.
+func Abandon(n *corev1.Node) *corev1.Node {
+	abandoned := n.DeepCopy()
+	delete(abandoned.Annotations, changesAnnotation)
+	abandoned.Spec.Taints = slices.DeleteFunc(abandoned.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Key == v1alpha1.EvacuatingTaint && taint.Effect == corev1.TaintEffectPreferNoSchedule
+	})
+	return abandoned
+}
+
+// Replaces is on a new Node that has released one detached Machine, so that it releases no second.
+type Replaces struct {
+	Owner
+	NoScaleDown bool `json:"noScaleDown,omitempty"`
+}
+
+// ReplacesOf returns the zero Replaces for a Node that is missing or not paired.
+func ReplacesOf(n *corev1.Node) Replaces {
+	if n != nil {
+		if replaces := read[Replaces](n, replacesAnnotation); replaces != nil {
+			return *replaces
+		}
+	}
+	return Replaces{}
+}
+
+// Pair makes a Node the owner's replacement, and keeps the autoscaler off it while it is still idle.
+func Pair(n *corev1.Node, owner Owner) *corev1.Node {
+	paired := n.DeepCopy()
+	write(&paired.ObjectMeta, replacesAnnotation, &Replaces{Owner: owner, NoScaleDown: addIfAbsent(&paired.ObjectMeta, noScaleDownAnnotation)})
+	return paired
+}
+
+// Unpair takes Pair back.
+func Unpair(n *corev1.Node) *corev1.Node {
+	unpaired := n.DeepCopy()
+	if ReplacesOf(n).NoScaleDown {
+		delete(unpaired.Annotations, noScaleDownAnnotation)
+	}
+	delete(unpaired.Annotations, replacesAnnotation)
+	return unpaired
+}

@@ -1,0 +1,127 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/pkg/predicate"
+	"github.com/evacuator/evacuator/pkg/vmi"
+)
+
+const (
+	stemIndex      = "evacuator.dev/stem"
+	interestIndex  = "evacuator.dev/interest"
+	vmiIndex       = "evacuator.dev/vmi"
+	footprintIndex = "evacuator.dev/footprint"
+	askingIndex    = "evacuator.dev/asking"
+	yes            = "true"
+)
+
+// IndexUser adds the indexes that an Observer needs in the user cluster's cache.
+func IndexUser(ctx context.Context, indexer client.FieldIndexer, withMachines bool) error {
+	errs := []error{
+		index(ctx, indexer, &v1alpha1.Evacuation{}, stemIndex, func(e *v1alpha1.Evacuation) []string {
+			stem, _ := record.Split(e.Name)
+			return []string{stem}
+		}),
+		index(ctx, indexer, &v1alpha1.Evacuation{}, interestIndex, interestsOf),
+		index(ctx, indexer, &corev1.Node{}, vmiIndex, func(n *corev1.Node) []string { return []string{node.VMIName(n)} }),
+		indexer.IndexField(ctx, &corev1.Node{}, footprintIndex, FootprintOwners),
+	}
+	if withMachines {
+		errs = append(errs, indexer.IndexField(ctx, &machine.Machine{}, footprintIndex, FootprintOwners))
+	}
+	return errors.Join(errs...)
+}
+
+// IndexInfra adds the index that an Observer needs in the infra cluster's cache.
+func IndexInfra(ctx context.Context, indexer client.FieldIndexer) error {
+	return index(ctx, indexer, &vmi.VMI{}, askingIndex, func(v *vmi.VMI) []string { return yesIf(predicate.Asks(v)) })
+}
+
+func index[T client.Object](ctx context.Context, indexer client.FieldIndexer, kind T, name string, values func(T) []string) error {
+	return indexer.IndexField(ctx, kind, name, func(object client.Object) []string { return values(object.(T)) })
+}
+
+func yesIf(condition bool) []string {
+	if condition {
+		return []string{yes}
+	}
+	return nil
+}
+
+// FootprintOwners returns the names of the VMIs for which a Node or Machine was changed.
+func FootprintOwners(object client.Object) []string {
+	var names []string
+	for _, owner := range footprint.Owners(object) {
+		names = append(names, owner.VMI)
+	}
+	return names
+}
+
+// History returns the cached records of a VMI.
+func (o *Observer) History(ctx context.Context, vmiName string) (record.History, error) {
+	var records v1alpha1.EvacuationList
+	if err := o.Cached.User.List(ctx, &records, client.MatchingFields{stemIndex: record.Stem(vmiName)}); err != nil {
+		return nil, fmt.Errorf("listing Evacuations: %w", err)
+	}
+	return records.Items, nil
+}
+
+// OpenRecords returns the cached open records. They are the cache's own and must not be changed.
+func (o *Observer) OpenRecords(ctx context.Context) ([]v1alpha1.Evacuation, error) {
+	return o.Interested(ctx, InAnything)
+}
+
+func (o *Observer) openRecords(ctx context.Context, reader client.Reader, options ...client.ListOption) ([]v1alpha1.Evacuation, error) {
+	var records v1alpha1.EvacuationList
+	if err := reader.List(ctx, &records, options...); err != nil {
+		return nil, fmt.Errorf("listing Evacuations: %w", err)
+	}
+	var open []v1alpha1.Evacuation
+	for i := range records.Items {
+		if record.Open(&records.Items[i], o.InfraNamespace) {
+			open = append(open, records.Items[i])
+		}
+	}
+	return open, nil
+}
+
+// footprintsOf returns the cached Nodes and Machines that were changed for a VMI.
+func (o *Observer) footprintsOf(ctx context.Context, vmiName string) ([]client.Object, error) {
+	var nodes corev1.NodeList
+	var machines machine.List
+	err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{footprintIndex: vmiName})
+	if err == nil && o.MachinesCached {
+		err = o.Cached.User.List(ctx, &machines, client.InNamespace(o.MachineNamespace), client.MatchingFields{footprintIndex: vmiName})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("looking for earlier changes: %w", err)
+	}
+	var objects []client.Object
+	for i := range nodes.Items {
+		objects = append(objects, &nodes.Items[i])
+	}
+	for i := range machines.Items {
+		objects = append(objects, &machines.Items[i])
+	}
+	return objects, nil
+}
+
+// SharedKinds are those whose changes can matter to any open evacuation. A cache needs them beside the indexed ones.
+func SharedKinds(withMachines bool) []client.Object {
+	kinds := []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}
+	if withMachines {
+		kinds = append(kinds, &machine.Set{}, &machine.Deployment{})
+	}
+	return kinds
+}

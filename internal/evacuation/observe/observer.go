@@ -1,0 +1,215 @@
+// Package observe gathers snapshots, from caches or live. It only reads.
+package observe
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/access"
+	"github.com/evacuator/evacuator/internal/evacuation/drain"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/predicate"
+	"github.com/evacuator/evacuator/pkg/vmi"
+)
+
+// Readers read the two clusters.
+type Readers struct {
+	User, Infra client.Reader
+}
+
+// Observer gathers snapshots of one user cluster's VMIs.
+type Observer struct {
+	snapshot.Settings
+	InfraNamespace, MachineNamespace string
+
+	// Cached must have the indexes of IndexUser and IndexInfra.
+	Cached, Live Readers
+	// MachinesCached is false if the Machine CRDs were missing at the start.
+	// Machines are then always read live, so that a later installation is not overlooked.
+	MachinesCached bool
+	Workloads      drain.Clients
+	InfraRights    *access.Checker
+	PauseSources   []pause.Source
+}
+
+// InfraError is a failure to read the infra cluster.
+type InfraError struct{ Err error }
+
+func (e *InfraError) Error() string { return "reading the infra cluster: " + e.Err.Error() }
+
+func (e *InfraError) Unwrap() error { return e.Err }
+
+// FromCache returns a view of the VMI of that name, or nil if there is no work for it.
+func (o *Observer) FromCache(ctx context.Context, vmiName string, now time.Time) (*View, error) {
+	return o.observe(ctx, vmiName, now, false)
+}
+
+// FromServers is FromCache with everything read from the API servers.
+func (o *Observer) FromServers(ctx context.Context, vmiName string, now time.Time) (*View, error) {
+	return o.observe(ctx, vmiName, now, true)
+}
+
+// JustOpened is FromServers for a record that the caller has just created, and so need not read back.
+func (o *Observer) JustOpened(ctx context.Context, opened *v1alpha1.Evacuation) (*View, error) {
+	footprints, err := o.footprintsOf(ctx, opened.Spec.VMI.Name)
+	if err != nil {
+		return nil, err
+	}
+	view := o.newView(opened.Spec.VMI.Name, true)
+	view.Record, view.JustOpened, view.Footprints = opened, true, len(footprints) > 0
+	if err := view.gather(ctx, opened.Name, footprints); err != nil {
+		return nil, err
+	}
+	return view, nil
+}
+
+// Concerns reports whether the caches show an open record or a VMI that asks for one.
+func (o *Observer) Concerns(ctx context.Context, vmiName string) bool {
+	history, historyErr := o.History(ctx, vmiName)
+	v, err := o.CachedVMI(ctx, vmiName)
+	return historyErr != nil || err != nil || predicate.Asks(v) || o.openIn(history) != nil
+}
+
+// CachedVMI returns nil if there is no such VMI, and may if it has no mark, request or answer.
+func (o *Observer) CachedVMI(ctx context.Context, name string) (*vmi.VMI, error) {
+	return o.getVMI(ctx, o.Cached.Infra, name)
+}
+
+func (o *Observer) observe(ctx context.Context, name string, now time.Time, live bool) (*View, error) {
+	history, err := o.History(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	footprints, err := o.footprintsOf(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if !live && len(footprints) == 0 && !o.Concerns(ctx, name) {
+		return nil, nil
+	}
+	view := o.newView(name, live)
+	view.Record, view.Footprints = o.openIn(history), len(footprints) > 0
+	recordName := history.NextName(name)
+	if view.Record != nil {
+		recordName = view.Record.Name
+	}
+	if err := view.gather(ctx, recordName, footprints); err != nil {
+		return nil, err
+	}
+	if view.Record == nil {
+		return view.draft(ctx, recordName, footprints, now)
+	}
+	if !record.Open(view.Record, o.InfraNamespace) {
+		return nil, nil // The cache lags, and its next event will say so.
+	}
+	return view, nil
+}
+
+func (o *Observer) openIn(history record.History) *v1alpha1.Evacuation {
+	if current := history.Current(o.InfraNamespace); current != nil && !current.Status.Phase.Finished() {
+		return current
+	}
+	return nil
+}
+
+// gather reads the parts of a snapshot that every decision needs, side by side.
+func (v *View) gather(ctx context.Context, recordName string, footprints []client.Object) error {
+	var clusterPause pause.State
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		v.VMI, err = v.observer.getVMI(ctx, v.readers.Infra, v.name)
+		return err
+	})
+	group.Go(func() error {
+		clusterPause = v.observer.clusterPause(ctx, v.readers.User, v.live)
+		return nil
+	})
+	group.Go(func() error {
+		var policies v1alpha1.EvacuationPolicyList
+		if err := v.readers.User.List(ctx, &policies); err != nil {
+			return fmt.Errorf("listing EvacuationPolicies: %w", err)
+		}
+		v.Policies = policy.NewSet(policies.Items)
+		return nil
+	})
+	group.Go(func() (err error) {
+		if v.live && !v.JustOpened {
+			if v.Record, err = get[v1alpha1.Evacuation](ctx, v.readers.User, "Evacuation", "", recordName); err != nil {
+				return err
+			}
+		}
+		return v.gatherMachineAndNode(ctx, footprints)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	v.Pause = pause.First(clusterPause, v.ownPause())
+	return nil
+}
+
+// ClusterPause returns the pause state of the whole cluster, with the annotation read from the cache.
+func (o *Observer) ClusterPause(ctx context.Context) pause.State {
+	return o.clusterPause(ctx, o.Cached.User, false)
+}
+
+func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live bool) pause.State {
+	for _, source := range o.PauseSources {
+		check := source.Check
+		if cached, has := source.(pause.CachedSource); has && !live {
+			check = cached.CheckCached
+		}
+		if state := check(ctx); state.Holds() {
+			return state
+		}
+	}
+	var namespace corev1.Namespace
+	if err := reader.Get(ctx, client.ObjectKey{Name: o.MachineNamespace}, &namespace); err != nil {
+		return pause.Unknown("Namespace "+o.MachineNamespace, err)
+	}
+	return pause.Annotated("Namespace", &namespace)
+}
+
+func (v *View) ownPause() pause.State {
+	var states []pause.State
+	if v.Deployment != nil {
+		states = append(states, pause.Annotated("MachineDeployment", v.Deployment))
+	}
+	if v.Machine != nil {
+		states = append(states, pause.Annotated("Machine", v.Machine))
+	}
+	if v.Node != nil {
+		states = append(states, pause.Annotated("Node", v.Node))
+	}
+	return pause.First(states...)
+}
+
+func (o *Observer) getVMI(ctx context.Context, reader client.Reader, name string) (*vmi.VMI, error) {
+	v, err := get[vmi.VMI](ctx, reader, "VMI", o.InfraNamespace, name)
+	if err != nil {
+		return nil, &InfraError{err}
+	}
+	return v, nil
+}
+
+// get returns nil for an object that does not exist, or whose kind is not installed.
+func get[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, kind, namespace, name string) (P, error) {
+	object, err := lookup.Find[T, P](ctx, reader, client.ObjectKey{Namespace: namespace, Name: name})
+	if err != nil && !meta.IsNoMatchError(err) {
+		return nil, fmt.Errorf("reading %s %s: %w", kind, name, err)
+	}
+	return object, nil
+}

@@ -1,0 +1,150 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/drain"
+	"github.com/evacuator/evacuator/internal/evacuation/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/pkg/vmi"
+)
+
+// View is a snapshot that can fill in its own missing parts.
+type View struct {
+	snapshot.Snapshot
+
+	name     string
+	live     bool
+	readers  Readers
+	observer *Observer
+}
+
+func (o *Observer) newView(vmiName string, live bool) *View {
+	view := &View{Snapshot: snapshot.Snapshot{Settings: o.Settings}, name: vmiName, live: live, readers: o.Cached, observer: o}
+	if live {
+		view.readers = o.Live
+	}
+	return view
+}
+
+// Decide decides, gathering each part that the decision asks for. A view from
+// the cache leaves the workload to a live one, which is where it would lead.
+func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (decide.Decision, error) {
+	for {
+		decision := next(&v.Snapshot, now)
+		if decision.Needs == "" || decision.Needs == snapshot.PartWorkload && !v.live {
+			return decision, nil
+		}
+		if err := v.Fill(ctx, decision.Needs); err != nil {
+			return decide.Decision{}, err
+		}
+	}
+}
+
+// Fill gathers one part.
+func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
+	if v.VMI != nil && v.Excludes(v.VMI) {
+		// A record can name any VMI. It must give no sight of another cluster's, and no hold on its migrations.
+		v.Migrations, v.VM, v.VMILabels = &snapshot.Migrations{}, &snapshot.VM{}, map[string]string{}
+		if part == snapshot.PartMigrations || part == snapshot.PartVM || part == snapshot.PartVMILabels {
+			return nil
+		}
+	}
+	switch part {
+	case snapshot.PartCluster:
+		v.Cluster, err = v.cluster(ctx)
+		return err
+	case snapshot.PartWorkload:
+		v.Workload, err = drain.Survey(ctx, v.observer.Workloads, v.Node.Name, footprint.ChangesOf(v.Node).Draining)
+		return err
+	case snapshot.PartMigrations:
+		v.Migrations, err = v.migrations(ctx)
+	case snapshot.PartVM:
+		v.VM, err = v.vm(ctx)
+	case snapshot.PartVMILabels:
+		v.VMILabels, err = v.vmiLabels(ctx)
+	case snapshot.PartHost:
+		v.Host = v.host(ctx)
+	default:
+		return fmt.Errorf("a snapshot has no part %q", part)
+	}
+	if err != nil {
+		return &InfraError{err}
+	}
+	return nil
+}
+
+// cluster reads the claims first. A node that is released between the reads is then still seen as claimed.
+func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
+	cluster := &snapshot.Cluster{}
+	var err error
+	if v.live {
+		cluster.Records, err = v.observer.openRecords(ctx, v.readers.User)
+	} else {
+		cluster.Records, err = v.observer.OpenRecords(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var machines machine.List
+	var sets machine.SetList
+	var nodes corev1.NodeList
+	// Side by side, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
+	var group errgroup.Group
+	for _, list := range []client.ObjectList{&machines, &sets} {
+		group.Go(func() error {
+			if err := v.machineReader().List(ctx, list, client.InNamespace(v.observer.MachineNamespace), client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
+				return fmt.Errorf("listing Machines and their sets: %w", err)
+			}
+			return nil
+		})
+	}
+	group.Go(func() error {
+		if err := v.readers.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+			return fmt.Errorf("listing Nodes: %w", err)
+		}
+		return nil
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	cluster.Machines, cluster.Sets, cluster.Nodes = machines.Items, sets.Items, nodes.Items
+	cluster.Unrecorded, err = v.unrecorded(ctx, cluster)
+	return cluster, err
+}
+
+func (v *View) unrecorded(ctx context.Context, cluster *snapshot.Cluster) ([]string, error) {
+	var asking vmi.List
+	if err := v.observer.Cached.Infra.List(ctx, &asking, client.InNamespace(v.observer.InfraNamespace), client.MatchingFields{askingIndex: yes}); err != nil {
+		return nil, &InfraError{err}
+	}
+	candidates := map[string]bool{}
+	for i := range asking.Items {
+		name := asking.Items[i].Name
+		recorded := slices.ContainsFunc(cluster.Records, func(e v1alpha1.Evacuation) bool { return e.Spec.VMI.Name == name })
+		if !recorded && v.Heeds(&asking.Items[i]) {
+			candidates[name] = true
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	var names []string
+	for _, member := range cluster.Members() {
+		if candidates[member.Name] {
+			names = append(names, member.Name)
+		}
+	}
+	return names, nil
+}
