@@ -12,7 +12,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
-    -ldflags "-s -w -X github.com/evacuator/evacuator/internal/version.version=$VERSION" \
+    -ldflags "-s -w -X github.com/evacuator/evacuator/internal/process/version.version=$VERSION" \
     -o /evacuator ./cmd/$PROGRAM
 
 FROM ${BASE_IMAGE}

@@ -3,7 +3,7 @@ SHELL := bash
 .DEFAULT_GOAL := help
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
-LDFLAGS := -X github.com/evacuator/evacuator/internal/version.version=$(VERSION)
+LDFLAGS := -X github.com/evacuator/evacuator/internal/process/version.version=$(VERSION)
 MODULES := $(dir $(wildcard go.mod hack/*/go.mod hack/tools/*/go.mod))
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility

@@ -18,16 +18,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/evacuation/act"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/hook"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/kubevirt/vmicache"
 	"github.com/evacuator/evacuator/internal/machine"
-	"github.com/evacuator/evacuator/internal/stoppable"
-	"github.com/evacuator/evacuator/internal/vmicache"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/stoppable"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

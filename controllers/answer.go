@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/access"
-	answers "github.com/evacuator/evacuator/internal/answer"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	answers "github.com/evacuator/evacuator/internal/kubevirt/answer"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

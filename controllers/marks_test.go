@@ -15,7 +15,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/request"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

@@ -19,11 +19,11 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers/command"
-	"github.com/evacuator/evacuator/internal/audit"
-	"github.com/evacuator/evacuator/internal/cloudpubsub"
-	"github.com/evacuator/evacuator/internal/intake"
-	"github.com/evacuator/evacuator/internal/message"
-	"github.com/evacuator/evacuator/internal/preflight"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	"github.com/evacuator/evacuator/internal/command/cloudpubsub"
+	"github.com/evacuator/evacuator/internal/command/intake"
+	"github.com/evacuator/evacuator/internal/command/message"
+	"github.com/evacuator/evacuator/internal/process/preflight"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/evacuator/evacuator/internal/daemon"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/process/daemon"
 )
 
 type options struct {

@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/evacuator/evacuator/internal/daemon"
+	"github.com/evacuator/evacuator/internal/process/daemon"
 )
 
 const introduction = `The hub moves the nodes of many Kubernetes clusters off KubeVirt hosts that are being drained.

@@ -10,9 +10,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/evacuator/evacuator/internal/daemon"
-	"github.com/evacuator/evacuator/internal/workservice"
-	"github.com/evacuator/evacuator/internal/workservice/auth"
+	workservice "github.com/evacuator/evacuator/internal/delivery"
+	"github.com/evacuator/evacuator/internal/delivery/auth"
+	"github.com/evacuator/evacuator/internal/process/daemon"
 )
 
 type workServiceFlags struct {

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/evacuator/evacuator/internal/daemon"
+	"github.com/evacuator/evacuator/internal/process/daemon"
 )
 
 type options struct {

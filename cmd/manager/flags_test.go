@@ -10,8 +10,8 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/daemon"
-	"github.com/evacuator/evacuator/internal/logging"
+	"github.com/evacuator/evacuator/internal/process/daemon"
+	"github.com/evacuator/evacuator/internal/process/logging"
 )
 
 func parseFlags(args []string) (*options, error) {

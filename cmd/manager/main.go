@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/evacuator/evacuator/internal/daemon"
+	"github.com/evacuator/evacuator/internal/process/daemon"
 )
 
 const introduction = `Evacuator moves a Kubernetes cluster's nodes off KubeVirt hosts that are being drained.

@@ -14,12 +14,12 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/access"
-	"github.com/evacuator/evacuator/internal/daemon"
-	"github.com/evacuator/evacuator/internal/kubeconfig"
-	"github.com/evacuator/evacuator/internal/preflight"
-	"github.com/evacuator/evacuator/internal/stoppable"
-	"github.com/evacuator/evacuator/internal/version"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/daemon"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
+	"github.com/evacuator/evacuator/internal/process/preflight"
+	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/version"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )

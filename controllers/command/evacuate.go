@@ -6,10 +6,10 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/request"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/request"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
+	"github.com/evacuator/evacuator/internal/command/audit"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 

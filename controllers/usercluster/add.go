@@ -24,8 +24,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/fleet"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

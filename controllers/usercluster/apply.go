@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/fleet"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
 )
 
 const (

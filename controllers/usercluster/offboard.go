@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/answer"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
-	"github.com/evacuator/evacuator/internal/fleet"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/kubevirt/answer"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -18,8 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/answer"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
+	"github.com/evacuator/evacuator/internal/kubevirt/answer"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

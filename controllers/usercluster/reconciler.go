@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/fleet"
-	"github.com/evacuator/evacuator/internal/kubeconfig"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/fleet"
-	"github.com/evacuator/evacuator/internal/kubeconfig"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 )
 
 // serve has the hub itself evacuate a cluster. The controllers run even if the

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/fleet"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/answer"
-	"github.com/evacuator/evacuator/internal/fleet"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/kubevirt/answer"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 

@@ -9,7 +9,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/fleet"
+	"github.com/evacuator/evacuator/internal/hub/fleet"
 )
 
 // standingOf reads the agent's report. The revision is that of the Deployment in the work.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
 )
 
 func TestWhatIsDelivered(t *testing.T) {

@@ -1,4 +1,4 @@
-PROTO := internal/workservice/cloudeventpb
+PROTO := internal/delivery/cloudeventpb
 GENERATED += $(PROTO)
 
 .PHONY: generate-proto

@@ -10,13 +10,13 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/footprint"
-	"github.com/evacuator/evacuator/internal/kubeconfig"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
 // checkAnnotations fails if the code has a key that the page lacks.
 func checkAnnotations(page string) error {
-	for _, dir := range []string{"api/v1alpha1", "internal/footprint", "internal/snapshot"} {
+	for _, dir := range []string{"api/v1alpha1", "internal/evacuation/footprint", "internal/evacuation/snapshot"} {
 		parsed, err := readPackage(dir)
 		if err != nil {
 			return err

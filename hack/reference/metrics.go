@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/connection"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
+	"github.com/evacuator/evacuator/internal/process/connection"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

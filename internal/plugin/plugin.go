@@ -20,7 +20,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/internal/plugin/send"
 	"github.com/evacuator/evacuator/internal/plugin/status"
-	"github.com/evacuator/evacuator/internal/version"
+	"github.com/evacuator/evacuator/internal/process/version"
 )
 
 // Run runs one command line. The context ends when the user interrupts it.

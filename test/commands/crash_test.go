@@ -16,7 +16,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
+	"github.com/evacuator/evacuator/internal/command/audit"
 	"github.com/evacuator/evacuator/internal/plugin/send"
 	"github.com/evacuator/evacuator/test/faults/proxy"
 	"github.com/evacuator/evacuator/test/harness"

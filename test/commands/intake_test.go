@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
-	"github.com/evacuator/evacuator/internal/intake"
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	"github.com/evacuator/evacuator/internal/command/intake"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/test/harness"
 )
 

@@ -11,8 +11,8 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 

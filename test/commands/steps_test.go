@@ -22,8 +22,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers/command"
-	"github.com/evacuator/evacuator/internal/audit"
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/lab/knob"
 )

@@ -24,8 +24,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/audit"
-	"github.com/evacuator/evacuator/internal/intake"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	"github.com/evacuator/evacuator/internal/command/intake"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab/controlplane"
 	"github.com/evacuator/evacuator/test/lab/crds"

@@ -21,11 +21,11 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	_ "github.com/evacuator/evacuator/controllers/usercluster" // for its metrics
-	"github.com/evacuator/evacuator/internal/audit"
-	_ "github.com/evacuator/evacuator/internal/cloudpubsub" // for its metrics
-	"github.com/evacuator/evacuator/internal/connection"
+	"github.com/evacuator/evacuator/internal/command/audit"
+	_ "github.com/evacuator/evacuator/internal/command/cloudpubsub" // for its metrics
+	"github.com/evacuator/evacuator/internal/command/message"
+	workservice "github.com/evacuator/evacuator/internal/delivery"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
-	"github.com/evacuator/evacuator/internal/message"
 	"github.com/evacuator/evacuator/internal/plugin/cancel"
 	"github.com/evacuator/evacuator/internal/plugin/doctor"
 	"github.com/evacuator/evacuator/internal/plugin/drain"
@@ -33,7 +33,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/internal/plugin/send"
 	"github.com/evacuator/evacuator/internal/plugin/status"
-	"github.com/evacuator/evacuator/internal/workservice"
+	"github.com/evacuator/evacuator/internal/process/connection"
 	"github.com/evacuator/evacuator/test/harness"
 )
 

@@ -22,8 +22,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/message"
-	"github.com/evacuator/evacuator/internal/request"
+	"github.com/evacuator/evacuator/internal/command/message"
+	"github.com/evacuator/evacuator/internal/kubevirt/request"
 	"github.com/evacuator/evacuator/pkg/vmi"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"

@@ -7,7 +7,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/plugin/host"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/test/fixture"
 )

@@ -134,5 +134,5 @@ func TestTheManagerLinksNoneOfIt(t *testing.T) {
 	g := NewWithT(t)
 	packages, err := process.Command(t.Context(), "go", "list", "-deps", "../../cmd/manager").Output()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(string(packages)).To(And(ContainSubstring("evacuator/controllers"), Not(MatchRegexp("workservice|cloudevents|open-cluster-management|google.golang.org/grpc"))))
+	g.Expect(string(packages)).To(And(ContainSubstring("evacuator/controllers"), Not(MatchRegexp("internal/delivery|cloudevents|open-cluster-management|google.golang.org/grpc"))))
 }

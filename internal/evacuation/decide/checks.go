@@ -9,7 +9,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
 	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/internal/eviction"
+	"github.com/evacuator/evacuator/internal/kubevirt/eviction"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )

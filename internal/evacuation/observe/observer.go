@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"

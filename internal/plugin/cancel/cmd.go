@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 

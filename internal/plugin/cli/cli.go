@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/evacuator/evacuator/internal/eviction"
+	"github.com/evacuator/evacuator/internal/kubevirt/eviction"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/process/access"
 )
 
 // probeTimeout is short, because kubectl's current cluster may be one that the caller has no use for.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/evacuator/evacuator/internal/kubeconfig"
-	"github.com/evacuator/evacuator/internal/version"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
+	"github.com/evacuator/evacuator/internal/process/version"
 )
 
 // requestTimeout keeps a server that hangs from hanging the plugin, unless --request-timeout is set.

@@ -9,7 +9,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/internal/access"
+	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

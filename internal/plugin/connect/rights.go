@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/process/access"
 )
 
 // The roles in config/rbac/plugin.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/process/access"
 )
 
 // clockSlack is how far the caller's clock may be from a manager's.

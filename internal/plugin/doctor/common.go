@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/preflight"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/preflight"
 )
 
 // unconnected is no failure for a cluster that the caller has not named, unless it is needed.

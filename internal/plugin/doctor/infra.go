@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiversion "k8s.io/apimachinery/pkg/version"
 
-	"github.com/evacuator/evacuator/internal/access"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/preflight"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/preflight"
 )
 
 func (s *Section) examineInfra(ctx context.Context, infra *connect.Infra) {

@@ -15,8 +15,8 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/pause"
-	"github.com/evacuator/evacuator/internal/preflight"
-	"github.com/evacuator/evacuator/internal/version"
+	"github.com/evacuator/evacuator/internal/process/preflight"
+	"github.com/evacuator/evacuator/internal/process/version"
 )
 
 const managerSelector = "app.kubernetes.io/name=evacuator"

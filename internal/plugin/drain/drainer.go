@@ -9,9 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 

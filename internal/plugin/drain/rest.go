@@ -14,7 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evacuator/evacuator/internal/plugin/host"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

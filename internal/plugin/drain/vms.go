@@ -14,11 +14,11 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/kubevirt/request"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/internal/plugin/standing"
-	"github.com/evacuator/evacuator/internal/request"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

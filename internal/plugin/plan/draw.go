@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/evacuator/evacuator/internal/plugin/host"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/standing"
 )

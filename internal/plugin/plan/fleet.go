@@ -15,10 +15,10 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/kubeconfig"
+	"github.com/evacuator/evacuator/internal/hub/tenancy"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/plugin/host"
-	"github.com/evacuator/evacuator/internal/tenancy"
+	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 

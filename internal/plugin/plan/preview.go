@@ -15,8 +15,8 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/kubevirt/request"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/request"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -10,7 +10,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/plugin/host"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 )
 
 // room is what the other hosts have free, by name. It is an estimate: it knows

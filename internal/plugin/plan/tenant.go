@@ -19,8 +19,8 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 

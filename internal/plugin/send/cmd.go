@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/evacuator/evacuator/internal/cloudpubsub"
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/cloudpubsub"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/textfile"
+	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
 const publishTimeout = 30 * time.Second

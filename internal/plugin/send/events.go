@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/message"
 )
 
 var kinds = map[string]v1alpha1.TargetKind{

@@ -3,7 +3,7 @@ package send
 import (
 	"fmt"
 
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	. "github.com/onsi/gomega"
 
-	"github.com/evacuator/evacuator/internal/message"
+	"github.com/evacuator/evacuator/internal/command/message"
 	"github.com/evacuator/evacuator/internal/plugin"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/send"

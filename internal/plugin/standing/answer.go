@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	answers "github.com/evacuator/evacuator/internal/answer"
+	answers "github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

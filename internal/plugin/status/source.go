@@ -12,8 +12,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/plugin/host"
 	"github.com/evacuator/evacuator/internal/plugin/standing"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )

@@ -22,7 +22,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	pb "github.com/evacuator/evacuator/internal/workservice/cloudeventpb"
+	pb "github.com/evacuator/evacuator/internal/delivery/cloudeventpb"
 	"github.com/evacuator/evacuator/test/lab/workagent/protocol"
 )
 

@@ -22,7 +22,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	workv1 "open-cluster-management.io/api/work/v1"
 
-	pb "github.com/evacuator/evacuator/internal/workservice/cloudeventpb"
+	pb "github.com/evacuator/evacuator/internal/delivery/cloudeventpb"
 	"github.com/evacuator/evacuator/test/lab/pki"
 )
 

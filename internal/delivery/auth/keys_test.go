@@ -1,0 +1,80 @@
+package auth_test
+
+import (
+	"bytes"
+	"encoding/pem"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/evacuator/evacuator/internal/delivery/auth"
+	"github.com/evacuator/evacuator/test/lab/pki"
+)
+
+func save(t *testing.T, content []byte) string {
+	path := filepath.Join(t.TempDir(), "file")
+	NewWithT(t).Expect(os.WriteFile(path, content, 0o600)).To(Succeed())
+	return path
+}
+
+func served(t *testing.T, keys *auth.Keys) []byte {
+	certificate, err := keys.TLSConfig().GetCertificate(nil)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+}
+
+func TestKeysAsPeopleSaveThem(t *testing.T) {
+	ca := pki.NewCA()
+	server := ca.Server()
+	for name, variant := range map[string]func([]byte) []byte{
+		"CRLF":            func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")) },
+		"byte order mark": func(text []byte) []byte { return append([]byte("\ufeff"), text...) },
+		"no last newline": bytes.TrimSpace,
+		"UTF-16": func(text []byte) []byte {
+			wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+			return wide
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			keys, err := auth.LoadKeys(auth.Files{
+				Cert: save(t, variant(server.CertPEM)), Key: save(t, variant(server.KeyPEM)), ClientCA: save(t, variant(ca.CertPEM)),
+			}, logr.Discard())
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(served(t, keys)).To(Equal(server.CertPEM))
+		})
+	}
+}
+
+func TestUnusableKeysAreRefused(t *testing.T) {
+	ca := pki.NewCA()
+	server := ca.Server()
+	cert, key := save(t, server.CertPEM), save(t, server.KeyPEM)
+	for want, files := range map[string]auth.Files{
+		"cannot read the serving certificate .*missing: no such file": {Cert: cert + "missing", Key: key},
+		"cannot read the serving key: [a-z ]+$":                       {Cert: cert, Key: string(server.KeyPEM)},
+		"larger than the limit":                                       {Cert: cert, Key: save(t, make([]byte, 2<<20))},
+		"may have been switched":                                      {Cert: key, Key: cert},
+		"private key does not match":                                  {Cert: cert, Key: save(t, ca.KeyPEM)},
+		"client CA .* is not a list of certificates":                  {Cert: cert, Key: key, ClientCA: key},
+	} {
+		NewWithT(t).Expect(auth.LoadKeys(files, logr.Discard())).Error().To(MatchError(MatchRegexp(want)))
+	}
+}
+
+func TestARenewalTakesEffectOnceItIsWhole(t *testing.T) {
+	g, ca := NewWithT(t), pki.NewCA()
+	old, renewed := ca.Server(), ca.Server()
+	files := auth.Files{Cert: save(t, old.CertPEM), Key: save(t, old.KeyPEM)}
+	keys, err := auth.LoadKeys(files, logr.Discard())
+	g.Expect(err).NotTo(HaveOccurred())
+
+	g.Expect(os.WriteFile(files.Cert, renewed.CertPEM, 0o600)).To(Succeed())
+	g.Expect(served(t, keys)).To(Equal(old.CertPEM))
+	g.Expect(os.WriteFile(files.Key, renewed.KeyPEM, 0o600)).To(Succeed())
+	g.Expect(served(t, keys)).To(Equal(renewed.CertPEM))
+}

@@ -1,0 +1,82 @@
+// Package answer reads and writes the status annotation, which tells the infra admin how a VMI's evacuation stands.
+package answer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotate"
+	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/pkg/predicate"
+	"github.com/evacuator/evacuator/pkg/vmi"
+)
+
+const (
+	// HeartbeatEvery is how often an open answer is renewed.
+	HeartbeatEvery = time.Minute
+
+	maxBytes = 4096
+)
+
+// word admits the phases and reasons of later releases, and no sentence that a tenant might put before the admin.
+var word = regexp.MustCompile(`^[A-Za-z0-9]{0,40}$`)
+
+// On returns nil if the VMI has no readable answer.
+func On(v *vmi.VMI) *v1alpha1.Answer {
+	shown, _ := Read(v)
+	return shown
+}
+
+// Read trusts nothing, since a tenant writes the annotation. Its errors read on from the annotation's name.
+// The answer may be about an earlier VMI of this name.
+func Read(v *vmi.VMI) (*v1alpha1.Answer, error) {
+	text, found := v.Annotations[v1alpha1.StatusAnnotation]
+	if !found {
+		return nil, nil
+	}
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("has %d bytes, and an answer has at most %d; ask the tenant what wrote it", len(text), maxBytes)
+	}
+	// The version comes first, since a newer one may give any field another type.
+	var versioned struct {
+		Version int `json:"version"`
+	}
+	if json.Unmarshal([]byte(text), &versioned) == nil && versioned.Version > v1alpha1.AnswerVersion {
+		return nil, fmt.Errorf("has version %d, and this program reads version %d; upgrade it", versioned.Version, v1alpha1.AnswerVersion)
+	}
+	answer := &v1alpha1.Answer{}
+	if json.Unmarshal([]byte(text), answer) != nil || !wellFormed(answer) {
+		return nil, errors.New("is malformed; ask the tenant what wrote it")
+	}
+	return answer, nil
+}
+
+func wellFormed(a *v1alpha1.Answer) bool {
+	return a.Version == v1alpha1.AnswerVersion && a.Phase != "" && !a.Heartbeat.IsZero() &&
+		word.MatchString(string(a.Phase)) && word.MatchString(string(a.Reason)) && word.MatchString(string(a.Outcome))
+}
+
+// Write puts the answer on the VMI, or removes the annotation if the answer is nil. It also removes a request that is void.
+func Write(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha1.Answer) error {
+	patch, err := annotate.JSON(v1alpha1.StatusAnnotation, answer)
+	if err != nil {
+		return err
+	}
+	// A VMI shows only its last migration. Left in place, a spent request could
+	// look valid again once the VMI is back on that host, deadline and all.
+	if request, err := predicate.Request(v); metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) && request == nil && err == nil {
+		patch.ResourceVersion, patch.Annotations[v1alpha1.RequestAnnotation] = v.ResourceVersion, nil
+	}
+	if err := patch.Send(ctx, infra, v); lookup.IgnoreAbsent(err, v.Name) != nil {
+		return fmt.Errorf("writing the status annotation: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package host knows the infra cluster's nodes, and who moves each VM off one.
+package host
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/evacuator/evacuator/internal/kubevirt/eviction"
+	"github.com/evacuator/evacuator/pkg/vmi"
+)
+
+// Get returns the host of that name.
+func Get(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.Node, error) {
+	node, err := infra.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, &UnknownError{name}
+	case err != nil:
+		return nil, fmt.Errorf("reading host %s: %w", name, err)
+	default:
+		return node, nil
+	}
+}
+
+// Find is Get for callers that can do without the right to read hosts. It returns nil then.
+func Find(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.Node, error) {
+	node, err := Get(ctx, infra, name)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return node, err
+}
+
+// UnknownError is a name that no host has. A typo must not pass for an empty host.
+type UnknownError struct{ Name string }
+
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("the infra cluster has no host %s; kubectl get nodes lists them", e.Name)
+}
+
+// Cordon cordons or uncordons a host.
+func Cordon(ctx context.Context, infra kubernetes.Interface, name string, cordoned bool) error {
+	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, cordoned)
+	if _, err := infra.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		return fmt.Errorf("changing the cordon of host %s: %w", name, err)
+	}
+	return nil
+}
+
+// Mover is who gets a VM off its host.
+type Mover string
+
+const (
+	// Evacuator moves External VMs, on a request or a mark.
+	Evacuator Mover = "Evacuator"
+	// ClusterAPI is its KubeVirt provider, which moves its own VMs, and only on a mark.
+	ClusterAPI Mover = "ClusterAPI"
+	// KubeVirt live-migrates the VM when its pod is evicted.
+	KubeVirt Mover = "KubeVirt"
+	// Shutdown means that evicting the pod stops the VM.
+	Shutdown Mover = "Shutdown"
+	// Nobody moves a VM that must live-migrate and cannot.
+	Nobody Mover = "Nobody"
+	// Unknown is for a VM whose eviction strategy cannot be told.
+	Unknown Mover = "Unknown"
+)
+
+// MoverOf follows KubeVirt's eviction webhook.
+func MoverOf(v *vmi.VMI, infraDefault kubevirtv1.EvictionStrategy) Mover {
+	if v.Unreadable != "" {
+		return Unknown
+	}
+	switch strategy := eviction.StrategyOf(v, infraDefault); {
+	case strategy == kubevirtv1.EvictionStrategyExternal && v.ClusterAPI:
+		return ClusterAPI
+	case strategy == kubevirtv1.EvictionStrategyExternal:
+		return Evacuator
+	case strategy == kubevirtv1.EvictionStrategyNone, strategy == kubevirtv1.EvictionStrategyLiveMigrateIfPossible && !v.Migratable:
+		return Shutdown
+	case strategy == kubevirtv1.EvictionStrategyLiveMigrate && !v.Migratable:
+		return Nobody
+	case strategy == kubevirtv1.EvictionStrategyLiveMigrate, strategy == kubevirtv1.EvictionStrategyLiveMigrateIfPossible:
+		return KubeVirt
+	default:
+		return Unknown
+	}
+}
+
+// WhyUnknown says why a VM's Mover is Unknown, and what settles it.
+func WhyUnknown(v *vmi.VMI) string {
+	switch {
+	case v.Unreadable != "":
+		return "its VMI cannot be decoded (" + v.Unreadable + "); move or stop the VM by hand"
+	case v.EvictionStrategy != "":
+		return fmt.Sprintf("its eviction strategy %q is new to this plugin; upgrade the plugin, or move the VM by hand", v.EvictionStrategy)
+	default:
+		return "it has no eviction strategy; pass the infra cluster's default with --default-eviction-strategy"
+	}
+}
+
+// Occupies reports whether the VM takes up the host.
+func Occupies(v *vmi.VMI, hostName string) bool { return v.Host == hostName && !v.Ended() }

@@ -1,0 +1,200 @@
+// Package preflight checks that a cluster is fit for the manager or the hub, and tells a
+// mistake, which no retry will mend, from an outage.
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/retry"
+)
+
+const (
+	timeout       = 10 * time.Second
+	startPatience = 4 * time.Second
+)
+
+// Mistake is a fault in the set-up.
+type Mistake struct {
+	Cluster, Cause, Fix string
+}
+
+func (m *Mistake) Error() string { return fmt.Sprintf("%s cluster: %s; %s", m.Cluster, m.Cause, m.Fix) }
+
+// UserNeeds says what the manager will do in the user cluster.
+type UserNeeds struct {
+	MachineNamespace    string
+	DryRun, LeaderElect bool
+}
+
+// Rights returns the rights that these needs call for.
+func (n UserNeeds) Rights(withMachines bool) []access.Right {
+	rights := access.UserRecords()
+	if withMachines {
+		rights = append(rights, access.MachineRecords(n.MachineNamespace)...)
+	}
+	if !n.DryRun {
+		rights = append(rights, access.UserSteps()...)
+	}
+	if withMachines && !n.DryRun {
+		rights = append(rights, access.MachineSteps(n.MachineNamespace)...)
+	}
+	if n.LeaderElect {
+		rights = append(rights, access.Lease()...)
+	}
+	return rights
+}
+
+// User checks the user cluster's CRDs and rights.
+func User(ctx context.Context, config *rest.Config, needs UserNeeds) error {
+	return check(ctx, "user", config, func(ctx context.Context, c *cluster) error {
+		err := c.require(ctx, v1alpha1.GroupVersion, "install Evacuator's CRDs with kubectl apply -k config/crd", "evacuations", "evacuationpolicies")
+		if err != nil {
+			return err
+		}
+		absent, err := lookup.Unserved(ctx, c.server, machine.GroupVersion, "machines", "machinesets", "machinedeployments")
+		if err != nil {
+			return err
+		}
+		withMachines := !slices.Contains(absent, "machines")
+		if withMachines && len(absent) > 0 {
+			return &Mistake{c.name, "it has Machines but no " + strings.Join(absent, " or "), "install all three of machine-controller's CRDs"}
+		}
+		return c.requireRights(ctx, needs.Rights(withMachines), "bind the roles in config/rbac/user to this identity")
+	})
+}
+
+// Infra checks the infra cluster, and returns the features that its rights do not allow.
+func Infra(ctx context.Context, config *rest.Config, namespace string) (off []access.Feature, err error) {
+	err = check(ctx, "infra", config, func(ctx context.Context, c *cluster) error {
+		if err := c.require(ctx, kubevirtv1.GroupVersion, "point --infra-kubeconfig at the cluster that runs KubeVirt", "virtualmachineinstances"); err != nil {
+			return err
+		}
+		if err := c.requireRights(ctx, access.Infra(namespace), "check --infra-namespace, or mint a kubeconfig with hack/mint-infra-kubeconfig.sh"); err != nil {
+			return err
+		}
+		for _, feature := range access.Features(namespace) {
+			if feature.Rights, err = c.rights.Missing(ctx, feature.Rights); err != nil {
+				return err
+			}
+			if len(feature.Rights) > 0 {
+				off = append(off, feature)
+			}
+		}
+		return nil
+	})
+	return off, err
+}
+
+// Hub checks the infra cluster for the hub.
+func Hub(ctx context.Context, config *rest.Config, leaderElect bool, leaseNamespace string) error {
+	rights := access.Hub()
+	if leaderElect {
+		rights = append(rights, access.HubLease(leaseNamespace)...)
+	}
+	return check(ctx, "infra", config, func(ctx context.Context, c *cluster) error {
+		if err := c.require(ctx, kubevirtv1.GroupVersion, "point --kubeconfig at the cluster that runs KubeVirt", "virtualmachineinstances"); err != nil {
+			return err
+		}
+		if err := c.require(ctx, v1alpha1.GroupVersion, "install the hub's CRDs with kubectl apply -k config/crd/hub", "userclusters"); err != nil {
+			return err
+		}
+		return c.requireRights(ctx, rights, "bind the roles in config/rbac/hub to this identity")
+	})
+}
+
+type cluster struct {
+	name   string
+	server rest.Interface
+	rights *access.Checker
+}
+
+func check(ctx context.Context, name string, config *rest.Config, checks func(context.Context, *cluster) error) error {
+	// The caller gets every error, so client-go need not log it too.
+	ctx, cancel := context.WithTimeout(logr.NewContext(ctx, logr.Discard()), timeout)
+	defer cancel()
+	client, discoveryErr := discovery.NewDiscoveryClientForConfig(config)
+	anonymous, anonymousErr := discovery.NewDiscoveryClientForConfig(rest.AnonymousClientConfig(config))
+	rights, rightsErr := access.NewChecker(config)
+	if err := cmp.Or(discoveryErr, anonymousErr, rightsErr); err != nil {
+		return &Mistake{name, "the kubeconfig cannot be used: " + err.Error(), "correct it"}
+	}
+	c := &cluster{name: name, server: client.RESTClient(), rights: rights}
+
+	err := readiness(ctx, c.server, anonymous.RESTClient())
+	if apierrors.IsInternalError(err) {
+		err = errors.New("it is not ready")
+	}
+	if err == nil || apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		err = checks(ctx, c)
+	}
+	return c.classify(err, config.Host)
+}
+
+// readiness comes first, because a server that is starting refuses the tokens,
+// rights and CRDs that it has not loaded yet.
+func readiness(ctx context.Context, server, anonymous rest.Interface) error {
+	ask := func(as rest.Interface) error { return as.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() }
+	if err := ask(server); !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err) {
+		return err
+	}
+	switch err := ask(anonymous); {
+	case apierrors.IsInternalError(err):
+		return err
+	case err != nil:
+		// It tells strangers nothing, so only time can tell a start from a bad token.
+		retry.Sleep(ctx, startPatience)
+	}
+	return ask(server)
+}
+
+func (c *cluster) classify(err error, host string) error {
+	if _, isMistake := errors.AsType[*Mistake](err); err == nil || isMistake {
+		return err
+	}
+	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
+		return &Mistake{c.name, fmt.Sprintf("the certificate of %s is not trusted: %v", host, untrusted.Err), "correct the kubeconfig's server or certificate-authority"}
+	}
+	// Go's servers answer plain HTTP on a TLS port with a 400.
+	if errors.Is(err, http.ErrSchemeMismatch) || apierrors.IsBadRequest(err) && strings.HasPrefix(host, "http://") {
+		return &Mistake{c.name, host + " does not speak the protocol of that URL", "correct the scheme or port of the kubeconfig's server"}
+	}
+	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
+		return &Mistake{c.name, host + " does not accept the kubeconfig's credentials", "renew its token or certificate"}
+	}
+	return fmt.Errorf("%s cluster: cannot reach %s: %w", c.name, host, err)
+}
+
+func (c *cluster) require(ctx context.Context, api schema.GroupVersion, fix string, resources ...string) error {
+	absent, err := lookup.Unserved(ctx, c.server, api, resources...)
+	if err != nil || len(absent) == 0 {
+		return err
+	}
+	return &Mistake{c.name, fmt.Sprintf("the CRD %s.%s is missing", absent[0], api.Group), fix}
+}
+
+func (c *cluster) requireRights(ctx context.Context, rights []access.Right, fix string) error {
+	missing, err := c.rights.Missing(ctx, rights)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	return &Mistake{c.name, "this identity may not " + access.Describe(missing), fix}
+}
