@@ -12,7 +12,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	answers "github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/predicate"
@@ -40,7 +40,7 @@ func (r *answerReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	shown := answers.On(v)
+	shown := annotation.Status(v)
 	if evacuation == nil {
 		if shown == nil || shown.ClusterName != r.observer.ClusterName || predicate.Asks(v) {
 			return reconcile.Result{}, nil
@@ -53,8 +53,8 @@ func (r *answerReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		if answer.Phase.Finished() {
 			return reconcile.Result{}, nil
 		}
-		if due := shown.Heartbeat.Add(answers.HeartbeatEvery).Sub(r.clock.Now()); due > 0 {
-			return reconcile.Result{RequeueAfter: min(due, answers.HeartbeatEvery)}, nil
+		if due := shown.Heartbeat.Add(annotation.HeartbeatEvery).Sub(r.clock.Now()); due > 0 {
+			return reconcile.Result{RequeueAfter: min(due, annotation.HeartbeatEvery)}, nil
 		}
 	}
 	// A first answer has just come from the user cluster.
@@ -102,7 +102,7 @@ func (r *answerReconciler) reachable(ctx context.Context, evacuation *v1alpha1.E
 func (r *answerReconciler) writeUnreachable(ctx context.Context, v *vmi.VMI, answer v1alpha1.Answer, shown *v1alpha1.Answer) (reconcile.Result, error) {
 	answer.Reason, answer.Since, answer.Until = v1alpha1.ReasonUserClusterUnreachable, answer.Heartbeat, nil
 	if shown.Reason == answer.Reason {
-		if r.clock.Since(shown.Heartbeat.Time) < answers.HeartbeatEvery {
+		if r.clock.Since(shown.Heartbeat.Time) < annotation.HeartbeatEvery {
 			return reconcile.Result{RequeueAfter: freshFor}, nil
 		}
 		answer.Since = shown.Since
@@ -122,9 +122,9 @@ func (r *answerReconciler) write(ctx context.Context, v *vmi.VMI, answer *v1alph
 		if answer == nil || answer.Phase.Finished() {
 			return reconcile.Result{}, nil
 		}
-		return reconcile.Result{RequeueAfter: answers.HeartbeatEvery}, nil
+		return reconcile.Result{RequeueAfter: annotation.HeartbeatEvery}, nil
 	}
-	return after(answers.HeartbeatEvery, answers.Write(ctx, r.infra, v, answer))
+	return after(annotation.HeartbeatEvery, annotation.WriteStatus(ctx, r.infra, v, answer))
 }
 
 func equalButForHeartbeat(a, b v1alpha1.Answer) bool {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -267,6 +267,6 @@ func TestARequestNeverReachesAVMIThatWasRecreated(t *testing.T) {
 	narrow, err := vmi.NewClient(infraCluster.Config)
 	tn.Expect(err).NotTo(HaveOccurred())
 	earlier := &vmi.VMI{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: w.vmi.Name, UID: "earlier"}}
-	tn.Expect(request.Set(t.Context(), narrow, earlier, &v1alpha1.Request{})).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	tn.Expect(annotation.SetRequest(t.Context(), narrow, earlier, &v1alpha1.Request{})).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	tn.Expect(current(tn, infra, w.vmi).Annotations).To(BeEmpty())
 }

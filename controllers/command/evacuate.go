@@ -6,8 +6,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/kubevirt/answer"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
@@ -42,7 +41,7 @@ func hasRequest(v *vmi.VMI) bool {
 
 // progressOf passes on the answer that the cluster's evacuation keeps on the VMI.
 func progressOf(command *v1alpha1.Command, v *vmi.VMI) verdict {
-	switch shown := answer.On(v); {
+	switch shown := annotation.Status(v); {
 	case shown == nil || shown.VMIUID != v.UID || shown.Phase.Finished():
 		return running("The evacuation of %s is requested, and no Evacuator has answered yet", describe(command))
 	case shown.Reason == "":
@@ -54,11 +53,11 @@ func progressOf(command *v1alpha1.Command, v *vmi.VMI) verdict {
 
 // requestEvacuation sets no deadline, so that every budget holds, and leaves someone else's request as it is.
 func requestEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
-	wanted, lacking := request.For(seen.vmi, nil, command.Status.Attempt.SentAt.Time)
+	wanted, lacking := annotation.RequestFor(seen.vmi, nil, command.Status.Attempt.SentAt.Time)
 	if !lacking {
 		return nil
 	}
-	return request.Set(ctx, infra, seen.vmi, wanted)
+	return annotation.SetRequest(ctx, infra, seen.vmi, wanted)
 }
 
 // withdrawEvacuation knows its own request by its time, and by having no deadline.
@@ -66,9 +65,9 @@ func withdrawEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Com
 	present, _ := predicate.Request(seen.vmi) // A malformed one is not ours.
 	bare := seen.vmi.DeepCopy()
 	bare.Annotations = nil
-	ours, _ := request.For(bare, nil, command.Status.Attempt.SentAt.Time)
+	ours, _ := annotation.RequestFor(bare, nil, command.Status.Attempt.SentAt.Time)
 	if present == nil || present.Deadline != nil || !present.At.Equal(&ours.At) {
 		return nil
 	}
-	return lookup.IgnoreAbsent(request.Set(ctx, infra, seen.vmi, nil), seen.vmi.Name)
+	return lookup.IgnoreAbsent(annotation.SetRequest(ctx, infra, seen.vmi, nil), seen.vmi.Name)
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/hub/fleet"
-	"github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -110,7 +110,7 @@ func (t *turn) answered(ctx context.Context) ([]vmi.VMI, error) {
 	var vmis vmi.List
 	err := t.infra.List(ctx, &vmis, client.InNamespace(t.cluster.Namespace))
 	return slices.DeleteFunc(vmis.Items, func(v vmi.VMI) bool {
-		shown := answer.On(&v)
+		shown := annotation.Status(&v)
 		return shown == nil || shown.ClusterName != t.cluster.ClusterName()
 	}), err
 }
@@ -122,7 +122,7 @@ func (t *turn) clearAnswers(ctx context.Context) error {
 	}
 	answered, err := t.answered(ctx)
 	for i := range answered {
-		err = errors.Join(err, answer.Write(ctx, t.infra, &answered[i], nil))
+		err = errors.Join(err, annotation.WriteStatus(ctx, t.infra, &answered[i], nil))
 	}
 	return err
 }

@@ -19,13 +19,13 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/hub/tenancy"
-	"github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 // staleAfter is when an answer shows that whoever wrote it has fallen silent.
-const staleAfter = 2 * answer.HeartbeatEvery
+const staleAfter = 2 * annotation.HeartbeatEvery
 
 // outageReconciler says UserClusterUnreachable on the VMIs that ask a cluster which nothing evacuates.
 type outageReconciler struct {
@@ -49,7 +49,7 @@ func addOutageController(mgr manager.Manager, r *outageReconciler) error {
 	)
 }
 
-func mayNeedWord(v *vmi.VMI) bool { return predicate.Asks(v) || saysUnreachable(answer.On(v)) }
+func mayNeedWord(v *vmi.VMI) bool { return predicate.Asks(v) || saysUnreachable(annotation.Status(v)) }
 
 func saysUnreachable(shown *v1alpha1.Answer) bool {
 	return shown != nil && shown.Reason == v1alpha1.ReasonUserClusterUnreachable
@@ -92,7 +92,7 @@ func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	}
 	next, write, recheck := outageAnswer(v, cluster, r.clock.Now())
 	if write {
-		if err := answer.Write(ctx, r.infra, v, next); err != nil {
+		if err := annotation.WriteStatus(ctx, r.infra, v, next); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
@@ -101,7 +101,7 @@ func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 
 // outageAnswer says whether to write, and what. A nil answer removes the annotation.
 func outageAnswer(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (next *v1alpha1.Answer, write bool, recheck time.Duration) {
-	shown, outage := answer.On(v), outageOf(cluster)
+	shown, outage := annotation.Status(v), outageOf(cluster)
 	if shown != nil && shown.VMIUID != v.UID {
 		shown = nil
 	}
@@ -114,12 +114,12 @@ func outageAnswer(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (nex
 		return nil, false, staleAfter - age // The cluster's own answer replaces it, if the VMI is the cluster's.
 	case outage.IsZero() || !predicate.Asks(v):
 		return nil, ours, 0
-	case ours && age < answer.HeartbeatEvery:
-		return nil, false, answer.HeartbeatEvery - age
+	case ours && age < annotation.HeartbeatEvery:
+		return nil, false, annotation.HeartbeatEvery - age
 	case !ours && shown != nil && !shown.Phase.Finished() && shown.Heartbeat.After(outage) && age < staleAfter:
 		return nil, false, staleAfter - age // A manager in the cluster is at work, though the hub cannot see it.
 	default:
-		return unreachable(v, shown, cluster.ClusterName(), metav1.NewTime(now)), true, answer.HeartbeatEvery
+		return unreachable(v, shown, cluster.ClusterName(), metav1.NewTime(now)), true, annotation.HeartbeatEvery
 	}
 }
 

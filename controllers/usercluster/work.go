@@ -13,7 +13,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/hub/fleet"
-	"github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -151,7 +151,7 @@ func (t *turn) underWay(ctx context.Context) ([]string, error) {
 	answered, err := t.answered(ctx)
 	var names []string
 	for i := range answered {
-		shown := answer.On(&answered[i])
+		shown := annotation.Status(&answered[i])
 		if shown.Phase != v1alpha1.PhaseWaiting && !shown.Phase.Finished() && !saysUnreachable(shown) && t.clock.Since(shown.Heartbeat.Time) < staleAfter {
 			names = append(names, answered[i].Name)
 		}

@@ -23,7 +23,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/command/message"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/pkg/vmi"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
@@ -137,9 +137,9 @@ func (r *recorder) begin(name string) {
 	}
 	narrow, v := must(vmi.NewClient(configOf(r.infra))), &vmi.VMI{}
 	check(narrow.Get(r.ctx, client.ObjectKey{Namespace: infraNamespace, Name: member.VMI}, v))
-	wanted, _ := request.For(v, new(metav1.NewTime(time.Now().Add(6*time.Hour))), time.Now())
+	wanted, _ := annotation.RequestFor(v, new(metav1.NewTime(time.Now().Add(6*time.Hour))), time.Now())
 	v.ResourceVersion = ""
-	check(request.Set(r.ctx, narrow, v, wanted))
+	check(annotation.SetRequest(r.ctx, narrow, v, wanted))
 }
 
 // sendMessage keeps the public key and the signed message. The private key is thrown away.

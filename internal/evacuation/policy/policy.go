@@ -15,7 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/window"
 )
 
 // Policy is an EvacuationPolicy that is ready for use.
@@ -30,7 +29,7 @@ type Policy struct {
 	MaxUnavailable, MaxSurge                            intstr.IntOrString
 	MigrateTimeout, ReplaceTimeout, VolumeDetachTimeout time.Duration
 	Notice                                              time.Duration
-	Windows                                             window.Schedule
+	Windows                                             Schedule
 	// Deadline is zero if there is none.
 	Deadline time.Duration
 	Forces   bool
@@ -63,7 +62,7 @@ func Resolve(object *v1alpha1.EvacuationPolicy) *Policy {
 	}
 	var selectorFault, windowFault error
 	p.selector, selectorFault = readableSelector(spec.NodeSelector)
-	p.Windows, windowFault = window.Parse(spec.Windows)
+	p.Windows, windowFault = ParseWindows(spec.Windows)
 	p.Fault = cmp.Or(selectorFault, windowFault)
 	return p
 }

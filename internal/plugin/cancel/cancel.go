@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/standing"
@@ -40,7 +40,7 @@ func cancelAll(ctx context.Context, infra *connect.Infra, hostName string) ([]VM
 		if requested {
 			anyVersion := v.DeepCopy()
 			anyVersion.ResourceVersion = ""
-			result.Request = attempt(Withdrawn, lookup.IgnoreAbsent(request.Set(ctx, infra.Client, anyVersion, nil), v.Name))
+			result.Request = attempt(Withdrawn, lookup.IgnoreAbsent(annotation.SetRequest(ctx, infra.Client, anyVersion, nil), v.Name))
 		}
 		if marked {
 			result.Mark = attempt(Cleared, clearMark(ctx, infra, v))

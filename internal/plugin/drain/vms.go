@@ -14,7 +14,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
@@ -56,8 +56,8 @@ func (s *survey) toleratesCordon(vmiKey types.NamespacedName) bool {
 }
 
 func (d *drainer) request(ctx context.Context, v *vmi.VMI) error {
-	if wanted, needed := request.For(v, d.deadline, time.Now()); needed {
-		switch err := request.Set(ctx, d.infra.Client, v, wanted); {
+	if wanted, needed := annotation.RequestFor(v, d.deadline, time.Now()); needed {
+		switch err := annotation.SetRequest(ctx, d.infra.Client, v, wanted); {
 		case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 			return nil // The next pass sees what has become of it.
 		case err != nil:
@@ -105,7 +105,7 @@ func (d *drainer) tidy(ctx context.Context, v *vmi.VMI) error {
 	if _, present := v.Annotations[v1alpha1.RequestAnnotation]; !present || v.Host == d.host || predicate.Asks(v) {
 		return nil
 	}
-	if err := request.Set(ctx, d.infra.Client, v.DeepCopy(), nil); lookup.IgnoreAbsent(err, v.Name) != nil {
+	if err := annotation.SetRequest(ctx, d.infra.Client, v.DeepCopy(), nil); lookup.IgnoreAbsent(err, v.Name) != nil {
 		return fmt.Errorf("removing the spent request of VM %s: %w", client.ObjectKeyFromObject(v), err)
 	}
 	return nil

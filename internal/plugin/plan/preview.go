@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/internal/kubevirt/request"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -55,7 +55,7 @@ func (p *planner) lineUp(ctx context.Context, t *tenant, candidates []*VM) ([]*t
 	t.observer.Cached.Infra = requested
 	var turns []*turn
 	for _, vm := range candidates {
-		wanted, _ := request.For(vm.vmi, p.deadline, p.report.now)
+		wanted, _ := annotation.RequestFor(vm.vmi, p.deadline, p.report.now)
 		if err := requested.Request(vm.vmi, wanted); err != nil {
 			return nil, err
 		}

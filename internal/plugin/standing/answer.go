@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	answers "github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
@@ -45,7 +45,7 @@ func FromVMI(v *vmi.VMI, now time.Time) (Entry, bool) {
 
 // readAnswer takes an answer about another VMI for none.
 func readAnswer(v *vmi.VMI) (*v1alpha1.Answer, error) {
-	shown, err := answers.Read(v)
+	shown, err := annotation.ReadStatus(v)
 	if shown == nil || shown.VMIUID != v.UID {
 		return nil, err
 	}

@@ -1,5 +1,4 @@
-// Package answer reads and writes the status annotation, which tells the infra admin how a VMI's evacuation stands.
-package answer
+package annotation
 
 import (
 	"context"
@@ -13,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/kubevirt/annotate"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -29,15 +27,15 @@ const (
 // word admits the phases and reasons of later releases, and no sentence that a tenant might put before the admin.
 var word = regexp.MustCompile(`^[A-Za-z0-9]{0,40}$`)
 
-// On returns nil if the VMI has no readable answer.
-func On(v *vmi.VMI) *v1alpha1.Answer {
-	shown, _ := Read(v)
+// Status returns nil if the VMI has no readable answer.
+func Status(v *vmi.VMI) *v1alpha1.Answer {
+	shown, _ := ReadStatus(v)
 	return shown
 }
 
-// Read trusts nothing, since a tenant writes the annotation. Its errors read on from the annotation's name.
+// ReadStatus trusts nothing, since a tenant writes the annotation. Its errors read on from the annotation's name.
 // The answer may be about an earlier VMI of this name.
-func Read(v *vmi.VMI) (*v1alpha1.Answer, error) {
+func ReadStatus(v *vmi.VMI) (*v1alpha1.Answer, error) {
 	text, found := v.Annotations[v1alpha1.StatusAnnotation]
 	if !found {
 		return nil, nil
@@ -64,9 +62,9 @@ func wellFormed(a *v1alpha1.Answer) bool {
 		word.MatchString(string(a.Phase)) && word.MatchString(string(a.Reason)) && word.MatchString(string(a.Outcome))
 }
 
-// Write puts the answer on the VMI, or removes the annotation if the answer is nil. It also removes a request that is void.
-func Write(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha1.Answer) error {
-	patch, err := annotate.JSON(v1alpha1.StatusAnnotation, answer)
+// WriteStatus puts the answer on the VMI, or removes the annotation if the answer is nil. It also removes a request that is void.
+func WriteStatus(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha1.Answer) error {
+	patch, err := jsonPatch(v1alpha1.StatusAnnotation, answer)
 	if err != nil {
 		return err
 	}
@@ -75,7 +73,7 @@ func Write(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha
 	if request, err := predicate.Request(v); metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) && request == nil && err == nil {
 		patch.ResourceVersion, patch.Annotations[v1alpha1.RequestAnnotation] = v.ResourceVersion, nil
 	}
-	if err := patch.Send(ctx, infra, v); lookup.IgnoreAbsent(err, v.Name) != nil {
+	if err := patch.send(ctx, infra, v); lookup.IgnoreAbsent(err, v.Name) != nil {
 		return fmt.Errorf("writing the status annotation: %w", err)
 	}
 	return nil

@@ -1,4 +1,4 @@
-package answer_test
+package annotation_test
 
 import (
 	"net/http"
@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/evacuator/evacuator/internal/kubevirt/answer"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -32,7 +32,7 @@ func TestAWriteCountsAsDoneOnlyIfThe404IsTheVMIs(t *testing.T) {
 			infra, err := vmi.NewClient(&rest.Config{Host: server.URL})
 			g.Expect(err).NotTo(HaveOccurred())
 
-			err = answer.Write(t.Context(), infra, &vmi.VMI{ObjectMeta: metav1.ObjectMeta{Namespace: "t1", Name: "w1"}}, nil)
+			err = annotation.WriteStatus(t.Context(), infra, &vmi.VMI{ObjectMeta: metav1.ObjectMeta{Namespace: "t1", Name: "w1"}}, nil)
 			g.Expect(err == nil).To(Equal(c.done), "error: %v", err)
 		})
 	}

@@ -1,4 +1,4 @@
-package window_test
+package policy_test
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/window"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 )
 
 const day = 24 * time.Hour
@@ -45,7 +45,7 @@ func TestNextOpen(t *testing.T) {
 			g := NewWithT(t)
 			now, err := time.Parse(time.RFC3339, test.now)
 			g.Expect(err).NotTo(HaveOccurred())
-			schedule, err := window.Parse([]v1alpha1.Window{test.window})
+			schedule, err := policy.ParseWindows([]v1alpha1.Window{test.window})
 			g.Expect(err).NotTo(HaveOccurred())
 			if test.next == open {
 				test.next = test.now
@@ -58,10 +58,10 @@ func TestNextOpen(t *testing.T) {
 
 func TestNoWindowsAreAlwaysOpen(t *testing.T) {
 	now := time.Now()
-	NewWithT(t).Expect(window.Schedule(nil).NextOpen(now)).To(Equal(now))
+	NewWithT(t).Expect(policy.Schedule(nil).NextOpen(now)).To(Equal(now))
 }
 
-func TestParseNamesTheField(t *testing.T) {
+func TestParseWindowsNamesTheField(t *testing.T) {
 	const unknown = " is not a known time zone; use an IANA name such as Europe/Berlin"
 	for message, wrong := range map[string]v1alpha1.Window{
 		`timeZone: "Europe/Belrin"` + unknown:            opens("Europe/Belrin", "02:00", time.Hour),
@@ -71,7 +71,7 @@ func TestParseNamesTheField(t *testing.T) {
 		`start: "24:00" is not a time of day; use HH:MM`: opens("UTC", "24:00", time.Hour),
 		`days: use Mon, Tue, Wed, Thu, Fri, Sat or Sun`:  opens("UTC", "02:00", time.Hour, "Saturday"),
 	} {
-		_, err := window.Parse([]v1alpha1.Window{opens("UTC", "02:00", time.Hour), wrong})
+		_, err := policy.ParseWindows([]v1alpha1.Window{opens("UTC", "02:00", time.Hour), wrong})
 		NewWithT(t).Expect(err).To(MatchError("spec.windows[1]." + message))
 	}
 }
@@ -102,7 +102,7 @@ func TestNextOpenAgreesWithWatchingTheClock(t *testing.T) {
 			days := rapid.SliceOfN(rapid.SampledFrom([]v1alpha1.Weekday{"Sun", "Sat", "Fri", "Mon", "Wed"}), 0, 2).Draw(t, "days")
 			return opens(change[0], start, duration, days...)
 		}), 1, 2).Draw(t, "windows")
-		schedule, err := window.Parse(windows)
+		schedule, err := policy.ParseWindows(windows)
 		g.Expect(err).NotTo(HaveOccurred())
 
 		var spans []span

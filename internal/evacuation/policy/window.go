@@ -1,5 +1,4 @@
-// Package window tells when maintenance windows are open.
-package window
+package policy
 
 import (
 	"fmt"
@@ -27,8 +26,8 @@ type window struct {
 	location     *time.Location
 }
 
-// Parse checks the windows of a policy. Its error names the field.
-func Parse(windows []v1alpha1.Window) (Schedule, error) {
+// ParseWindows checks the windows of a policy. Its error names the field.
+func ParseWindows(windows []v1alpha1.Window) (Schedule, error) {
 	var schedule Schedule
 	for i, w := range windows {
 		location, err := time.LoadLocation(w.TimeZone)

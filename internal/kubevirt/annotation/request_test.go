@@ -1,4 +1,4 @@
-package request
+package annotation
 
 import (
 	"encoding/json"
@@ -13,7 +13,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-func TestFor(t *testing.T) {
+func TestRequestFor(t *testing.T) {
 	now := time.Date(2027, 1, 9, 4, 0, 0, 0, time.UTC)
 	hour := func(n int) *metav1.Time { return new(metav1.NewTime(now.Add(time.Duration(n) * time.Hour))) }
 	earlier := func(host string, deadline *metav1.Time) *v1alpha1.Request {
@@ -45,7 +45,7 @@ func TestFor(t *testing.T) {
 			if c.present != nil {
 				annotate(c.present)
 			}
-			request, lacking := For(v, c.deadline, now)
+			request, lacking := RequestFor(v, c.deadline, now)
 			g.Expect(lacking).To(Equal(c.lacking))
 			annotate(request)
 			g.Expect(predicate.Request(v)).To(BeComparableTo(&v1alpha1.Request{VMIUID: "uid", Host: "h", At: *c.at, Deadline: c.wantDeadline}))

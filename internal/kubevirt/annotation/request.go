@@ -1,5 +1,4 @@
-// Package request writes the annotation that asks for a VMI's evacuation.
-package request
+package annotation
 
 import (
 	"context"
@@ -9,14 +8,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/kubevirt/annotate"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// For returns the request that a VMI should have, and whether it lacks it. A valid
+// RequestFor returns the request that a VMI should have, and whether it lacks it. A valid
 // request stays, and its deadline can only come closer: asking again buys no time.
-func For(v *vmi.VMI, deadline *metav1.Time, now time.Time) (request *v1alpha1.Request, lacking bool) {
+func RequestFor(v *vmi.VMI, deadline *metav1.Time, now time.Time) (request *v1alpha1.Request, lacking bool) {
 	request, _ = predicate.Request(v)
 	switch {
 	case request == nil:
@@ -34,14 +32,14 @@ func For(v *vmi.VMI, deadline *metav1.Time, now time.Time) (request *v1alpha1.Re
 	}
 }
 
-// Set writes a request on exactly this VMI, or removes it if the request
+// SetRequest writes a request on exactly this VMI, or removes it if the request
 // is nil. It updates v. Unless v's resource version is cleared, a VMI that has
 // changed gives a Conflict, which keeps a request that someone else has just written.
-func Set(ctx context.Context, infra client.Writer, v *vmi.VMI, request *v1alpha1.Request) error {
-	patch, err := annotate.JSON(v1alpha1.RequestAnnotation, request)
+func SetRequest(ctx context.Context, infra client.Writer, v *vmi.VMI, request *v1alpha1.Request) error {
+	patch, err := jsonPatch(v1alpha1.RequestAnnotation, request)
 	if err != nil {
 		return err
 	}
 	patch.ResourceVersion = v.ResourceVersion
-	return patch.Send(ctx, infra, v)
+	return patch.send(ctx, infra, v)
 }

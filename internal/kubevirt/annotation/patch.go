@@ -1,5 +1,4 @@
-// Package annotate changes the annotations of exactly one object, and never those of a later one of its name.
-package annotate
+package annotation
 
 import (
 	"context"
@@ -11,27 +10,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Patch is a change of annotations.
-type Patch struct {
+// annotationPatch is a change of annotations.
+type annotationPatch struct {
 	// ResourceVersion, if set, gives a Conflict for an object that has changed.
 	ResourceVersion string `json:"resourceVersion,omitempty"`
 	// Annotations that are nil are removed.
 	Annotations map[string]*string `json:"annotations"`
 }
 
-// JSON returns the Patch that sets one annotation to a value's JSON, or removes it for nil.
-func JSON[T any](key string, value *T) (Patch, error) {
+// jsonPatch returns the annotationPatch that sets one annotation to a value's JSON, or removes it for nil.
+func jsonPatch[T any](key string, value *T) (annotationPatch, error) {
 	if value == nil {
-		return Patch{Annotations: map[string]*string{key: nil}}, nil
+		return annotationPatch{Annotations: map[string]*string{key: nil}}, nil
 	}
 	text, err := json.Marshal(value)
-	return Patch{Annotations: map[string]*string{key: new(string(text))}}, err
+	return annotationPatch{Annotations: map[string]*string{key: new(string(text))}}, err
 }
 
-// Send updates the object. One that has been recreated gives NotFound.
-func (p Patch) Send(ctx context.Context, writer client.Writer, object client.Object) error {
+// send updates the object. One that has been recreated gives NotFound.
+func (p annotationPatch) send(ctx context.Context, writer client.Writer, object client.Object) error {
 	type metadata struct {
-		Patch
+		annotationPatch
 		UID types.UID `json:"uid"`
 	}
 	body, err := json.Marshal(map[string]metadata{"metadata": {p, object.GetUID()}})
