@@ -25,7 +25,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/kubevirt/vmicache"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/stoppable"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -117,10 +117,10 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 }
 
 func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluster, options Options) (*observe.Observer, error) {
-	if err := addKinds(user.GetScheme()); err != nil {
+	if err := observe.AddKinds(user.GetScheme()); err != nil {
 		return nil, fmt.Errorf("registering kinds: %w", err)
 	}
-	withMachines, err := machine.Installed(user.GetRESTMapper())
+	withMachines, err := machinecontroller.Installed(user.GetRESTMapper())
 	if err != nil {
 		return nil, err
 	}

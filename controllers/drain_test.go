@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // addPDB guards the pod. With no disruption controller, the test gives the status.
@@ -154,7 +154,7 @@ func TestCase16_ForceActsAtTheDeadlineAcrossARestart(t *testing.T) {
 	tn.start()
 	tn.machineGoes(w)
 	tn.podIsEvicted(pod)
-	tn.Expect(current(tn, user, w.node).Annotations).To(HaveKey(machine.SkipEvictionAnnotation))
+	tn.Expect(current(tn, user, w.node).Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
 	tn.remove(infra, w.vmi)
 	tn.Expect(tn.ends(w, v1alpha1.OutcomeForced).Status.ForceAt).To(Equal(forceAt))
 }
@@ -183,7 +183,7 @@ func TestCase17_ADeadNodeWaitsForNothingAndAFlapIsNotDeath(t *testing.T) {
 	tn.start()
 	tn.mark(dead, flapping)
 	tn.machineGoes(dead)
-	tn.Expect(current(tn, user, dead.node).Annotations).To(HaveKey(machine.SkipEvictionAnnotation))
+	tn.Expect(current(tn, user, dead.node).Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
 	tn.holds(flapping, v1alpha1.ReasonBudgetExhausted)
 }
 
@@ -197,11 +197,11 @@ func TestANodeThatRevivesIsDrainedByMachineControllerAfterAll(t *testing.T) {
 	tn.start()
 	tn.holds(w, v1alpha1.ReasonStepFailed)
 	annotations := func() map[string]string { return current(tn, user, w.node).Annotations }
-	tn.Expect(annotations()).To(HaveKey(machine.SkipEvictionAnnotation))
+	tn.Expect(annotations()).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
 
 	ready := client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
 	tn.Expect(user.Status().Patch(t.Context(), w.node, ready)).To(Succeed())
-	tn.Eventually(annotations).ShouldNot(HaveKey(machine.SkipEvictionAnnotation))
+	tn.Eventually(annotations).ShouldNot(HaveKey(machinecontroller.SkipEvictionAnnotation))
 }
 
 func TestMachineControllerIsNotLeftWaitingForAPodThatComesBack(t *testing.T) {
@@ -232,7 +232,7 @@ func TestMachineControllerIsNotLeftWaitingForAPodThatComesBack(t *testing.T) {
 				tn.remove(user, second)
 			}
 			tn.machineGoes(w)
-			tn.Expect(metav1.HasAnnotation(current(tn, user, w.node).ObjectMeta, machine.SkipEvictionAnnotation)).To(Equal(c.skips))
+			tn.Expect(metav1.HasAnnotation(current(tn, user, w.node).ObjectMeta, machinecontroller.SkipEvictionAnnotation)).To(Equal(c.skips))
 		})
 	}
 }

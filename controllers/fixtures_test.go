@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 // worker is the three objects of one VM. Its Node has a name of its own.
 type worker struct {
 	vmi     *kubevirtv1.VirtualMachineInstance
-	machine *machine.Machine
+	machine *machinecontroller.Machine
 	node    *corev1.Node
 }
 
@@ -33,7 +33,7 @@ func (tn *tenant) draftWorker(name string) *worker {
 	name = tn.name + "-" + name
 	w := &worker{
 		vmi:     &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: name}},
-		machine: &machine.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: name, Finalizers: []string{machineFinalizer}}},
+		machine: &machinecontroller.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: name, Finalizers: []string{machineFinalizer}}},
 		node:    &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "guest-" + name, Labels: map[string]string{poolLabel: tn.name}}},
 	}
 	w.vmi.Labels = map[string]string{"cluster.x-k8s.io/cluster-name": tn.name}
@@ -50,9 +50,9 @@ func (w *worker) migratable() *worker {
 	return w
 }
 
-func (w *worker) ownedBy(set *machine.Set) *worker {
+func (w *worker) ownedBy(set *machinecontroller.Set) *worker {
 	w.machine.Labels = set.Spec.Selector.MatchLabels
-	w.machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, machine.GroupVersion.WithKind("MachineSet"))}
+	w.machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, machinecontroller.GroupVersion.WithKind("MachineSet"))}
 	return w
 }
 
@@ -71,14 +71,14 @@ func (tn *tenant) add(w *worker) *worker {
 func (tn *tenant) addWorker(name string) *worker { return tn.add(tn.draftWorker(name)) }
 
 // addDeployment adds a pool of one.
-func (tn *tenant) addDeployment() (*machine.Deployment, *machine.Set) {
+func (tn *tenant) addDeployment() (*machinecontroller.Deployment, *machinecontroller.Set) {
 	replicas := int32(1)
-	deployment := &machine.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: "workers"}}
+	deployment := &machinecontroller.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: "workers"}}
 	deployment.Spec.Replicas = &replicas
 	tn.create(user, deployment)
-	set := &machine.Set{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: "workers-1234"}}
-	set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, machine.GroupVersion.WithKind("MachineDeployment"))}
-	set.Spec.Replicas, set.Spec.Selector.MatchLabels = &replicas, map[string]string{machine.TemplateHashLabel: "1234"}
+	set := &machinecontroller.Set{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: "workers-1234"}}
+	set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(deployment, machinecontroller.GroupVersion.WithKind("MachineDeployment"))}
+	set.Spec.Replicas, set.Spec.Selector.MatchLabels = &replicas, map[string]string{machinecontroller.TemplateHashLabel: "1234"}
 	tn.create(user, set)
 	return deployment, set
 }

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 func TestCase05_AnotherTenantsVMIHasOurMachinesName(t *testing.T) {
@@ -48,7 +48,7 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	byName.machine, byName.node.Name = nil, byName.vmi.Name
 	stranger, namesake, late := unlabelled("stranger"), unlabelled("namesake"), unlabelled("late")
 	stranger.machine, stranger.node = nil, nil
-	namesake.machine, namesake.node.Name, namesake.node.Labels[machine.OwnedByLabel] = nil, namesake.vmi.Name, "another-machine"
+	namesake.machine, namesake.node.Name, namesake.node.Labels[machinecontroller.OwnedByLabel] = nil, namesake.vmi.Name, "another-machine"
 	late.machine, late.node = nil, nil
 	for _, w := range []*worker{stranger, namesake, late, byMachine, byProviderID, byName} {
 		tn.mark(tn.add(w))

@@ -18,7 +18,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/hook"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -65,7 +65,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 
 func (r *policyReconciler) members(ctx context.Context) ([]budget.Member, error) {
 	var nodes corev1.NodeList
-	var machines machine.List
+	var machines machinecontroller.List
 	err := r.observer.Cached.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
 	if err == nil && r.observer.MachinesCached {
 		err = r.observer.Cached.User.List(ctx, &machines, client.InNamespace(r.observer.MachineNamespace), client.UnsafeDisableDeepCopy)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
@@ -33,7 +33,7 @@ func (r *reconciler) passOver(ctx context.Context, vmiName string) (reconcile.Re
 }
 
 func (r *reconciler) warnNamesake(ctx context.Context, name, theirs string) error {
-	var namesake client.Object = &machine.Machine{}
+	var namesake client.Object = &machinecontroller.Machine{}
 	if !r.observer.MachinesCached || r.observer.Cached.User.Get(ctx, client.ObjectKey{Namespace: r.observer.MachineNamespace, Name: name}, namesake) != nil {
 		namesake = &corev1.Node{}
 		if err := r.observer.Cached.User.Get(ctx, client.ObjectKey{Name: name}, namesake); err != nil {

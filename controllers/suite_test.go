@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/test/lab/controlplane"
 	"github.com/evacuator/evacuator/test/lab/crds"
 )
@@ -59,7 +59,7 @@ func startClusters() error {
 		return err
 	}
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, machine.AddToScheme, kubevirtv1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, v1alpha1.AddToScheme, machinecontroller.AddToScheme, kubevirtv1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
 	}

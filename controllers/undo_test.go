@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // nodeIsAsAdded compares with the Node as the test last wrote it.
@@ -27,7 +27,7 @@ func TestCase20_ACancelUndoesOnlyOurChanges(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], maxUnavailable: 2}")
 	plain, theirs := tn.draftWorker("plain"), tn.draftWorker("theirs")
-	theirs.node.Annotations = map[string]string{machine.SkipEvictionAnnotation: "theirs"}
+	theirs.node.Annotations = map[string]string{machinecontroller.SkipEvictionAnnotation: "theirs"}
 	theirs.node.Spec.Unschedulable = true
 	theirs.node.Spec.Taints = []corev1.Taint{{Key: "maintenance", Effect: corev1.TaintEffectPreferNoSchedule}}
 	tn.addPod("slow-1", tn.add(plain))
@@ -62,7 +62,7 @@ func TestCase29_ADeletedRecordsWorkIsTakenOver(t *testing.T) {
 	tn.mark(w)
 	first := tn.record(w, 1, blockedBy(v1alpha1.ReasonReplacementPending))
 	detached := current(tn, user, w.machine)
-	tn.Expect(detached.Labels).NotTo(HaveKey(machine.TemplateHashLabel))
+	tn.Expect(detached.Labels).NotTo(HaveKey(machinecontroller.TemplateHashLabel))
 
 	tn.Expect(user.Delete(t.Context(), first)).To(Succeed())
 	second := tn.record(w, 1, blockedBy(v1alpha1.ReasonReplacementPending))
@@ -128,7 +128,7 @@ func TestFieldsThatOurTypesLackSurviveADetach(t *testing.T) {
 	tn.waits(w, v1alpha1.ReasonReplacementPending)
 
 	stored := &unstructured.Unstructured{}
-	stored.SetGroupVersionKind(machine.GroupVersion.WithKind("Machine"))
+	stored.SetGroupVersionKind(machinecontroller.GroupVersion.WithKind("Machine"))
 	tn.Expect(user.Get(t.Context(), client.ObjectKeyFromObject(w.machine), stored)).To(Succeed())
 	tn.Expect(stored.Object["spec"]).To(HaveKeyWithValue("fromTheFuture", "kept"))
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -60,7 +60,7 @@ func (w *watches) forEvacuations() []source.Source {
 		}), ctrlpredicate.TypedFuncs[*corev1.Node]{UpdateFunc: nodeChanged}),
 	}
 	if w.observer.MachinesCached {
-		sources = append(sources, source.Kind(w.user, &machine.Machine{}, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, m *machine.Machine) []reconcile.Request {
+		sources = append(sources, source.Kind(w.user, &machinecontroller.Machine{}, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, m *machinecontroller.Machine) []reconcile.Request {
 			return w.forMember(ctx, m, m.Name)
 		})))
 	}
@@ -148,7 +148,7 @@ func (w *watches) forPolicies() []source.Source {
 		source.Kind[client.Object](w.user, &corev1.Node{}, all, ctrlpredicate.LabelChangedPredicate{}),
 	}
 	if w.observer.MachinesCached {
-		sources = append(sources, source.Kind[client.Object](w.user, &machine.Machine{}, all))
+		sources = append(sources, source.Kind[client.Object](w.user, &machinecontroller.Machine{}, all))
 	}
 	return sources
 }

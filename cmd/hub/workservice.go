@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	workservice "github.com/evacuator/evacuator/internal/delivery"
+	"github.com/evacuator/evacuator/internal/delivery"
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	"github.com/evacuator/evacuator/internal/process/daemon"
 )
@@ -50,7 +50,7 @@ func (f *workServiceFlags) add(mgr manager.Manager) error {
 	if f.address == daemon.Off {
 		return nil
 	}
-	service, err := workservice.New(mgr.GetConfig(), workservice.Options{
+	service, err := delivery.New(mgr.GetConfig(), delivery.Options{
 		Address: f.address, Files: f.files, Registry: ctrlmetrics.Registry, Clock: clock.RealClock{}, Log: mgr.GetLogger().WithName("work-service"),
 	})
 	if err != nil {

@@ -9,14 +9,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
 // checkAnnotations fails if the code has a key that the page lacks.
 func checkAnnotations(page string) error {
-	for _, dir := range []string{"api/v1alpha1", "internal/evacuation/footprint", "internal/evacuation/snapshot"} {
+	for _, dir := range []string{"api/v1alpha1", "internal/evacuation/undo", "internal/evacuation/snapshot"} {
 		parsed, err := readPackage(dir)
 		if err != nil {
 			return err
@@ -33,11 +33,11 @@ func checkAnnotations(page string) error {
 // footprints returns examples of the JSON in Evacuator's own annotations.
 func footprints() (map[string]string, error) {
 	at := v1alpha1.NewInstant(time.Date(2027, 1, 9, 4, 0, 0, 0, time.UTC))
-	owner := footprint.Owner{Namespace: "tenant", VMI: "worker-a", VMIUID: "6f1c0a52", Host: "host-7", StartedAt: at}
+	owner := undo.Owner{Namespace: "tenant", VMI: "worker-a", VMIUID: "6f1c0a52", Host: "host-7", StartedAt: at}
 	examples := map[string]string{}
 	for name, value := range map[string]any{
-		"changes":  footprint.Changes{Owner: owner, Draining: true, Cordoned: true, NoScaleDown: true},
-		"detached": footprint.Detached{Owner: owner, Hash: "5d9c7", At: at, Newcomers: footprint.Newcomers{From: metav1.NewTime(at.Time), Except: []string{"worker-b"}}},
+		"changes":  undo.Changes{Owner: owner, Draining: true, Cordoned: true, NoScaleDown: true},
+		"detached": undo.Detached{Owner: owner, Hash: "5d9c7", At: at, Newcomers: undo.Newcomers{From: metav1.NewTime(at.Time), Except: []string{"worker-b"}}},
 	} {
 		text, err := json.MarshalIndent(value, "", "  ")
 		if err != nil {

@@ -1,4 +1,4 @@
-// Package workservice serves ManifestWorks to Open Cluster Management's work
+// Package delivery serves ManifestWorks to Open Cluster Management's work
 // agents, as CloudEvents over gRPC, for those who have no OCM hub.
 //
 // An agent subscribes to one cluster, which is a namespace, says which works it
@@ -11,4 +11,4 @@
 // also means that replicas share nothing, and that all of them can serve.
 //
 // Package wire has the events, auth the checks, and ledger the comparison.
-package workservice
+package delivery

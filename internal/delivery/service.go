@@ -1,4 +1,4 @@
-package workservice
+package delivery
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package workservice_test
+package delivery_test
 
 import (
 	"context"
@@ -37,7 +37,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	workservice "github.com/evacuator/evacuator/internal/delivery"
+	"github.com/evacuator/evacuator/internal/delivery"
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	pb "github.com/evacuator/evacuator/internal/delivery/cloudeventpb"
 	"github.com/evacuator/evacuator/test/harness"
@@ -90,11 +90,11 @@ type hub struct {
 	*WithT
 	t       *testing.T
 	ctx     context.Context
-	options workservice.Options
+	options delivery.Options
 	ca      *pki.Pair
 	clock   *clocktesting.FakeClock
 	log     *gbytes.Buffer
-	service *workservice.Service
+	service *delivery.Service
 	stop    func()
 }
 
@@ -121,7 +121,7 @@ func launchHub(t *testing.T, between ...middleware) *hub {
 	h := &hub{WithT: NewWithT(t), t: t, ctx: ctx, ca: pki.NewCA(), clock: clocktesting.NewFakeClock(time.Now()), log: gbytes.NewBuffer()}
 	server, ca := filepath.Join(t.TempDir(), "tls"), filepath.Join(t.TempDir(), "ca")
 	h.Expect(errors.Join(h.ca.Server().Write(server), h.ca.Write(ca))).To(Succeed())
-	h.options = workservice.Options{
+	h.options = delivery.Options{
 		Address: "127.0.0.1:0", Files: auth.Files{Cert: server + ".crt", Key: server + ".key", ClientCA: ca + ".crt"},
 		Registry: prometheus.NewRegistry(), Clock: h.clock,
 		Log: funcr.New(func(_, line string) { _, _ = fmt.Fprintln(h.log, line) }, funcr.Options{Verbosity: 1}),
@@ -144,7 +144,7 @@ func (h *hub) start(between ...middleware) {
 	listener, err := new(net.ListenConfig).Listen(h.ctx, "tcp", h.options.Address)
 	h.Expect(err).NotTo(HaveOccurred())
 	h.options.Address = listener.Addr().String()
-	h.service, err = workservice.New(config, h.options)
+	h.service, err = delivery.New(config, h.options)
 	h.Expect(err).NotTo(HaveOccurred())
 	ctx, cancel := context.WithCancel(h.ctx)
 	ended := make(chan error, 1)

@@ -1,4 +1,4 @@
-package workservice_test
+package delivery_test
 
 import (
 	"encoding/json"

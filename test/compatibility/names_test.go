@@ -24,7 +24,7 @@ import (
 	"github.com/evacuator/evacuator/internal/command/audit"
 	_ "github.com/evacuator/evacuator/internal/command/cloudpubsub" // for its metrics
 	"github.com/evacuator/evacuator/internal/command/message"
-	workservice "github.com/evacuator/evacuator/internal/delivery"
+	"github.com/evacuator/evacuator/internal/delivery"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/plugin/cancel"
 	"github.com/evacuator/evacuator/internal/plugin/doctor"
@@ -104,7 +104,7 @@ var description = regexp.MustCompile(`fqName: "(evacuator_\w+)".*variableLabels:
 func metricNames() (names []string) {
 	registry, descs := prometheus.NewRegistry(), make(chan *prometheus.Desc, 10_000)
 	must(metrics.Register(registry))
-	must(workservice.RegisterMetrics(registry))
+	must(delivery.RegisterMetrics(registry))
 	registry.MustRegister(connection.NewMonitor(logr.Discard()))
 	registry.Describe(descs)
 	ctrlmetrics.Registry.(prometheus.Collector).Describe(descs)

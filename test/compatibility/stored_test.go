@@ -23,7 +23,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/controllers/command"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/test/harness"
 )
 
@@ -143,9 +143,9 @@ func (u *upgrade) evacuationsEnd() {
 
 	u.endsWithItsMachine(records["replace"], v1alpha1.OutcomeReplaced)
 
-	u.Eventually(func() map[string]string { return current(u.user, machineNamed(cancelled.Status.Machine.Name)).Labels }).Should(HaveKey(machine.TemplateHashLabel))
+	u.Eventually(func() map[string]string { return current(u.user, machineNamed(cancelled.Status.Machine.Name)).Labels }).Should(HaveKey(machinecontroller.TemplateHashLabel))
 	replacement := machineNamed(current(u.user, nodeNamed(cancelled.Status.ReplacementNode)).Spec.ProviderID[len("kubevirt://"):])
-	u.Eventually(func() map[string]string { return current(u.user, replacement).Annotations }).Should(HaveKey(machine.DeleteFirstAnnotation))
+	u.Eventually(func() map[string]string { return current(u.user, replacement).Annotations }).Should(HaveKey(machinecontroller.DeleteFirstAnnotation))
 	u.user.remove(replacement)
 	u.ends(cancelled, v1alpha1.OutcomeCancelled)
 	u.nodeIsClean(cancelled)
@@ -220,8 +220,8 @@ func vmiOf(record *v1alpha1.Evacuation) *kubevirtv1.VirtualMachineInstance {
 	return &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: infraNamespace, Name: record.Spec.VMI.Name}}
 }
 
-func machineNamed(name string) *machine.Machine {
-	return &machine.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name}}
+func machineNamed(name string) *machinecontroller.Machine {
+	return &machinecontroller.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: name}}
 }
 
 func nodeNamed(name string) *corev1.Node {

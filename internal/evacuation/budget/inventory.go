@@ -11,15 +11,15 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // Inventory is what a user cluster has. It may share memory with a cache, so nothing changes it.
 type Inventory struct {
 	// Records are the open Evacuations.
 	Records  []v1alpha1.Evacuation
-	Machines []machine.Machine
-	Sets     []machine.Set
+	Machines []machinecontroller.Machine
+	Sets     []machinecontroller.Set
 	Nodes    []corev1.Node
 }
 
@@ -36,12 +36,12 @@ func (inv *Inventory) Members() []Member {
 	for i := range inv.Machines {
 		m := &inv.Machines[i]
 		members[m.Name] = Member{Name: m.Name, Machine: m, Record: members[m.Name].Record}
-		vmiOfNode[machine.NodeName(m)] = m.Name
+		vmiOfNode[machinecontroller.NodeName(m)] = m.Name
 	}
 	for i := range inv.Nodes {
 		n := &inv.Nodes[i]
 		name := cmp.Or(vmiOfNode[n.Name], node.VMIName(n))
-		if referenced := machine.NodeName(members[name].Machine); referenced != "" && referenced != n.Name {
+		if referenced := machinecontroller.NodeName(members[name].Machine); referenced != "" && referenced != n.Name {
 			// It only shares its name with a Machine that has another Node.
 			name = "node/" + n.Name
 		}

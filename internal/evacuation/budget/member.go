@@ -15,9 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // aboutToEnd keeps the order among nodes that got the same notice a moment apart.
@@ -28,7 +28,7 @@ type Member struct {
 	// Name is the VMI's name.
 	Name    string
 	Node    *corev1.Node
-	Machine *machine.Machine
+	Machine *machinecontroller.Machine
 	// Record is the VMI's open Evacuation.
 	Record *v1alpha1.Evacuation
 }
@@ -36,7 +36,7 @@ type Member struct {
 // Serves reports whether the member takes pods and is not about to go.
 func (m Member) Serves() bool {
 	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
-		(m.Machine == nil || machine.Alive(m.Machine) && footprint.GivenBackBy(m.Machine) == "")
+		(m.Machine == nil || machinecontroller.Alive(m.Machine) && undo.GivenBackBy(m.Machine) == "")
 }
 
 // AwaitsLabels reports whether the Node lacks a label of its Machine's spec. machine-controller
@@ -55,7 +55,7 @@ func (m Member) AwaitsLabels() bool {
 
 // Claimed reports whether an evacuation counts the member against the budget.
 func (m Member) Claimed() bool {
-	return m.Record != nil && m.Record.Status.Claimed || footprint.ChangesOf(m.Node).Draining
+	return m.Record != nil && m.Record.Status.Claimed || undo.ChangesOf(m.Node).Draining
 }
 
 // DisplayName is the name that the tenant knows the member by.

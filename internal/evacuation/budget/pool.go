@@ -10,7 +10,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // Pool is the nodes that share a budget, as one of them sees it.
@@ -24,16 +24,16 @@ type Pool struct {
 	// Everyone is every other member of the cluster, whatever its pool.
 	Everyone []Member
 	// Sets are the MachineDeployment's sets.
-	Sets []*machine.Set
+	Sets []*machinecontroller.Set
 
-	deployment *machine.Deployment
+	deployment *machinecontroller.Deployment
 	// deployments maps the UID of each MachineSet to that of its MachineDeployment.
 	deployments map[types.UID]types.UID
 }
 
 // NewPool returns the pool of self: its MachineDeployment if it has one, and
 // otherwise the other such nodes that its policy governs, with the control plane apart.
-func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, policies policy.Set) *Pool {
+func NewPool(inventory *Inventory, self Member, deployment *machinecontroller.Deployment, policies policy.Set) *Pool {
 	pool := &Pool{Self: self, deployment: deployment, deployments: inventory.deploymentsBySet()}
 	pool.Everyone = Filter(inventory.Members(), func(m Member) bool {
 		return m.Name != self.Name && (m.Node == nil || self.Node == nil || m.Node.Name != self.Node.Name)
@@ -46,7 +46,7 @@ func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, 
 		pool.Size = len(pool.Others) + 1
 		return pool
 	}
-	pool.Name, pool.Size = "MachineDeployment/"+deployment.Name, machine.Replicas(deployment.Spec.Replicas)
+	pool.Name, pool.Size = "MachineDeployment/"+deployment.Name, machinecontroller.Replicas(deployment.Spec.Replicas)
 	pool.Others = Filter(pool.Everyone, func(m Member) bool { return pool.deploymentOf(m) == deployment.UID })
 	for i := range inventory.Sets {
 		if pool.deployments[inventory.Sets[i].UID] == deployment.UID {

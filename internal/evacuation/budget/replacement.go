@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // Replacement returns the member that is paired with Self, or else one that is free and Self's by right.
@@ -23,7 +23,7 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 	replacements := map[string]Member{}
 	var free []Member
 	for _, m := range p.Others {
-		if paired := footprint.ReplacesOf(m.Node).VMI; paired != "" {
+		if paired := undo.ReplacesOf(m.Node).VMI; paired != "" {
 			replacements[paired] = m
 		} else if m.Serves() && attached(m) && !now.Before(p.availableAt(m)) {
 			free = append(free, m)
@@ -33,7 +33,7 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 		if _, paired := replacements[waiting.Name]; paired {
 			continue
 		}
-		newcomers := footprint.DetachedOf(waiting.Machine).Newcomers
+		newcomers := undo.DetachedOf(waiting.Machine).Newcomers
 		if i := slices.IndexFunc(free, func(m Member) bool { return newcomers.Include(m.Machine) }); i >= 0 {
 			replacements[waiting.Name] = free[i]
 			free = slices.Delete(free, i, i+1)
@@ -44,7 +44,7 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 
 func (p *Pool) waitingForReplacement() []Member {
 	waiting := Filter(append([]Member{p.Self}, p.Others...), func(m Member) bool {
-		return footprint.DetachedOf(m.Machine) != nil && m.uses(v1alpha1.StrategyReplace)
+		return undo.DetachedOf(m.Machine) != nil && m.uses(v1alpha1.StrategyReplace)
 	})
 	slices.SortFunc(waiting, func(a, b Member) int { return Compare(a.Record, b.Record) })
 	return waiting
@@ -58,21 +58,21 @@ func (p *Pool) availableAt(m Member) time.Time {
 }
 
 func attached(m Member) bool {
-	return machine.Alive(m.Machine) && footprint.DetachedOf(m.Machine) == nil
+	return machinecontroller.Alive(m.Machine) && undo.DetachedOf(m.Machine) == nil
 }
 
 // BeingReplaced returns the newcomers that are detached in their turn, and for which Self is no newcomer.
-func (p *Pool) BeingReplaced(newcomers footprint.Newcomers) []Member {
+func (p *Pool) BeingReplaced(newcomers undo.Newcomers) []Member {
 	return Filter(p.Others, func(m Member) bool {
-		detached := footprint.DetachedOf(m.Machine)
+		detached := undo.DetachedOf(m.Machine)
 		return detached != nil && newcomers.Include(m.Machine) && !detached.Newcomers.Include(p.Self.Machine)
 	})
 }
 
 // Unpaired returns the newcomers that are no other member's replacement, the newest first.
-func (p *Pool) Unpaired(newcomers footprint.Newcomers) []Member {
+func (p *Pool) Unpaired(newcomers undo.Newcomers) []Member {
 	unpaired := Filter(p.Others, func(m Member) bool {
-		paired := footprint.ReplacesOf(m.Node).VMI
+		paired := undo.ReplacesOf(m.Node).VMI
 		return attached(m) && newcomers.Include(m.Machine) && (paired == "" || paired == p.Self.Name)
 	})
 	slices.SortFunc(unpaired, func(a, b Member) int {
@@ -96,8 +96,8 @@ func falseFirst(a, b bool) int {
 // all future ones, and those that evacuations under way have caused and not used
 // up. Replacements are interchangeable, so those evacuations may in turn take or
 // give back the one that is made for Self.
-func (p *Pool) Newcomers() footprint.Newcomers {
-	newcomers, spare := footprint.Newcomers{From: p.Self.Machine.CreationTimestamp}, p.spareTest()
+func (p *Pool) Newcomers() undo.Newcomers {
+	newcomers, spare := undo.Newcomers{From: p.Self.Machine.CreationTimestamp}, p.spareTest()
 	for _, m := range p.Others {
 		if newcomers.From.Before(&m.Machine.CreationTimestamp) {
 			newcomers.From = m.Machine.CreationTimestamp
@@ -118,18 +118,18 @@ func (p *Pool) Newcomers() footprint.Newcomers {
 
 // spareTest returns a test for replacements whose predecessors are still there.
 func (p *Pool) spareTest() func(Member) bool {
-	var others []footprint.Newcomers
+	var others []undo.Newcomers
 	alive := map[string]bool{}
 	for _, m := range p.Others {
-		alive[m.Name] = machine.Alive(m.Machine)
-		if detached := footprint.DetachedOf(m.Machine); detached != nil {
+		alive[m.Name] = machinecontroller.Alive(m.Machine)
+		if detached := undo.DetachedOf(m.Machine); detached != nil {
 			others = append(others, detached.Newcomers)
 		}
 	}
 	return func(m Member) bool {
-		if paired := footprint.ReplacesOf(m.Node).VMI; paired != "" {
+		if paired := undo.ReplacesOf(m.Node).VMI; paired != "" {
 			return alive[paired]
 		}
-		return footprint.GivenBackBy(m.Machine) != "" || slices.ContainsFunc(others, func(n footprint.Newcomers) bool { return n.Include(m.Machine) })
+		return undo.GivenBackBy(m.Machine) != "" || slices.ContainsFunc(others, func(n undo.Newcomers) bool { return n.Include(m.Machine) })
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
@@ -60,7 +60,7 @@ func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
 		s.playOut()
 		s.waits(1, v1alpha1.ReasonRollbackBlocked, "")
 
-		s.annotate(s.vm(3).machine, machine.DeleteFirstAnnotation, "true")
+		s.annotate(s.vm(3).machine, machinecontroller.DeleteFirstAnnotation, "true")
 		s.playOut()
 		s.ended(v1alpha1.OutcomeCancelled, 1)
 		NewWithT(t).Expect(s.scaledAway).To(Equal([]string{"vm03"}))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/kubevirt/eviction"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
@@ -54,12 +54,12 @@ func checkAnnotations(t *strategy.Turn) strategy.Result {
 			v1alpha1.RequestAnnotation, phrase.Quote(err.Error()))
 	}
 	if t.Node != nil {
-		if err := footprint.Check(t.Node); err != nil {
+		if err := undo.Check(t.Node); err != nil {
 			return strategy.Wait(v1alpha1.ReasonInvalidAnnotation, "Node %s: %v", t.Node.Name, err)
 		}
 	}
 	if t.Machine != nil {
-		if err := footprint.Check(t.Machine); err != nil {
+		if err := undo.Check(t.Machine); err != nil {
 			return strategy.Wait(v1alpha1.ReasonInvalidAnnotation, "Machine %s: %v", t.Machine.Name, err)
 		}
 	}

@@ -3,8 +3,8 @@ package decide
 import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // course picks among the four ways that an evacuation can stand: the VMI has
@@ -52,7 +52,7 @@ func vmiGoing(t *strategy.Turn) bool {
 }
 
 func machineGoing(t *strategy.Turn) bool {
-	return t.Status.Machine != nil && (!machine.Alive(t.Machine) || machineRecreated(t))
+	return t.Status.Machine != nil && (!machinecontroller.Alive(t.Machine) || machineRecreated(t))
 }
 
 func machineRecreated(t *strategy.Turn) bool {
@@ -73,7 +73,7 @@ func deletedByUs(t *strategy.Turn) bool {
 
 // takeOverRestart goes on with a restart whose record was deleted.
 func takeOverRestart(t *strategy.Turn) {
-	changes := footprint.ChangesOf(t.Node)
+	changes := undo.ChangesOf(t.Node)
 	if t.Status.Strategy == "" && changes.RestartFrom != nil && changes.VMIUID == t.Record.Spec.VMI.UID && vmiGoing(t) {
 		t.Status.Strategy, t.Status.BootID = v1alpha1.StrategyRestart, *changes.RestartFrom
 		t.Status.Reach(v1alpha1.StepDeleted, t.Now)
@@ -133,7 +133,7 @@ func rebooting(t *strategy.Turn, outcome v1alpha1.Outcome) bool {
 		return t.Status.Strategy == v1alpha1.StrategyRestart
 	}
 	return outcome == v1alpha1.OutcomeRemovedExternally && !machineGoing(t) && t.Status.BootID != "" &&
-		(t.Status.Claimed || t.Record.Status.Claimed || t.Status.ControlPlane || footprint.DetachedOf(t.Machine) != nil)
+		(t.Status.Claimed || t.Record.Status.Claimed || t.Status.ControlPlane || undo.DetachedOf(t.Machine) != nil)
 }
 
 func outcomeOf(t *strategy.Turn) v1alpha1.Outcome {

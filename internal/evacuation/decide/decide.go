@@ -15,9 +15,9 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
 const (
@@ -77,8 +77,8 @@ func Preview(s *snapshot.Snapshot, now time.Time) Decision {
 func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 	t := &strategy.Turn{Snapshot: s, Now: now, Status: s.Record.Status.DeepCopy(), Preview: preview}
 	// Claims are derived anew each time, so any wait ahead of the step that needs one withdraws it.
-	t.Status.Claimed = footprint.ChangesOf(s.Node).Draining
-	t.Status.SurgeClaimed = t.Status.SurgeClaimed && footprint.DetachedOf(s.Machine) != nil
+	t.Status.Claimed = undo.ChangesOf(s.Node).Draining
+	t.Status.SurgeClaimed = t.Status.SurgeClaimed && undo.DetachedOf(s.Machine) != nil
 	t.Status.Phase = v1alpha1.PhaseWaiting
 	if t.Status.Claimed {
 		t.Status.Phase = v1alpha1.PhaseDraining

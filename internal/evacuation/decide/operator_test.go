@@ -12,10 +12,10 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
@@ -37,7 +37,7 @@ func (w *world) openRecord(v *vm) *v1alpha1.Evacuation {
 	return nil
 }
 
-func (w *world) footprintOf(v *vm) (footprint.Owner, bool) {
+func (w *world) footprintOf(v *vm) (undo.Owner, bool) {
 	for _, other := range w.all() {
 		var objects []metav1.Object
 		if other.node != nil {
@@ -47,12 +47,12 @@ func (w *world) footprintOf(v *vm) (footprint.Owner, bool) {
 			objects = append(objects, other.machine)
 		}
 		for _, object := range objects {
-			if owner, found := footprint.OwnerNamed(object, "tenant", v.name); found {
+			if owner, found := undo.OwnerNamed(object, "tenant", v.name); found {
 				return owner, true
 			}
 		}
 	}
-	return footprint.Owner{}, false
+	return undo.Owner{}, false
 }
 
 // observe returns nil if there is no work for the VM.
@@ -75,7 +75,7 @@ func (w *world) observe(v *vm) *snapshot.Snapshot {
 		return s
 	}
 	if asks := w.settings.Heeds(v.vmi); asks && (owner.VMIUID != v.vmi.UID || owner.Host != v.vmi.Host) {
-		owner = footprint.Owner{VMIUID: v.vmi.UID, Host: v.vmi.Host, StartedAt: v1alpha1.NewInstant(w.now)}
+		owner = undo.Owner{VMIUID: v.vmi.UID, Host: v.vmi.Host, StartedAt: v1alpha1.NewInstant(w.now)}
 	} else if !footprints {
 		return nil
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // TestMain fixes the seed. To search further: go test ./internal/evacuation/decide -rapid.seed=0 -rapid.checks=20000.
@@ -227,7 +227,7 @@ func (tr *trial) judged(i *intention) bool {
 }
 
 func (tr *trial) detached(v *vm) bool {
-	return v.machine != nil && v.machine.DeletionTimestamp == nil && v.machine.Labels[machine.TemplateHashLabel] == ""
+	return v.machine != nil && v.machine.DeletionTimestamp == nil && v.machine.Labels[machinecontroller.TemplateHashLabel] == ""
 }
 
 // forced is lenient about pauses, which postpone only the policy's deadline; the table tests pin that down.

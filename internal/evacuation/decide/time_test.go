@@ -9,7 +9,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 func TestCase15_WaitNeverForces(t *testing.T) {
@@ -50,7 +50,7 @@ func TestCase16_EachForcingDeadlineActsOnTime(t *testing.T) {
 
 			s.pass(time.Second)
 			g.Expect(s.vm(1).pods[0].Terminating).To(BeTrue())
-			g.Expect(s.vm(1).node.Annotations).To(HaveKey(machine.SkipEvictionAnnotation))
+			g.Expect(s.vm(1).node.Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
 			s.playOut()
 			s.ended(v1alpha1.OutcomeForced, 1)
 		})

@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -35,8 +35,8 @@ type world struct {
 	paused   bool
 
 	// These are nil for a pool without Machines.
-	set        *machine.Set
-	deployment *machine.Deployment
+	set        *machinecontroller.Set
+	deployment *machinecontroller.Deployment
 
 	vms     map[string]*vm
 	records map[string]*v1alpha1.Evacuation // the latest of each VMI
@@ -53,7 +53,7 @@ type world struct {
 type vm struct {
 	name       string
 	vmi        *vmi.VMI
-	machine    *machine.Machine
+	machine    *machinecontroller.Machine
 	node       *corev1.Node
 	pods       []workload.Pod
 	migrations []snapshot.Migration
@@ -78,10 +78,10 @@ func newWorld(shape poolShape, policy *v1alpha1.EvacuationPolicySpec) *world {
 		w.nodeLabels = map[string]string{controlPlane: ""}
 	}
 	if shape.machines {
-		w.deployment = &machine.Deployment{ObjectMeta: w.meta("workers")}
-		w.set = &machine.Set{ObjectMeta: w.meta("workers-1234")}
+		w.deployment = &machinecontroller.Deployment{ObjectMeta: w.meta("workers")}
+		w.set = &machinecontroller.Set{ObjectMeta: w.meta("workers-1234")}
 		w.set.OwnerReferences = []metav1.OwnerReference{{UID: w.deployment.UID, Controller: new(true)}}
-		w.set.Spec.Selector.MatchLabels = map[string]string{machine.TemplateHashLabel: templateHash}
+		w.set.Spec.Selector.MatchLabels = map[string]string{machinecontroller.TemplateHashLabel: templateHash}
 		w.scale(shape.size)
 	}
 	for range shape.size {
@@ -123,9 +123,9 @@ func (w *world) all() []*vm {
 func (w *world) addVM() *vm {
 	v := &vm{name: fmt.Sprintf("vm%02d", len(w.vms)+1)}
 	if w.set != nil {
-		v.machine = &machine.Machine{ObjectMeta: w.meta(v.name)}
+		v.machine = &machinecontroller.Machine{ObjectMeta: w.meta(v.name)}
 		v.machine.Namespace = metav1.NamespaceSystem
-		v.machine.Labels = map[string]string{machine.TemplateHashLabel: templateHash}
+		v.machine.Labels = map[string]string{machinecontroller.TemplateHashLabel: templateHash}
 		v.machine.OwnerReferences = []metav1.OwnerReference{{UID: w.set.UID, Controller: new(true)}}
 	}
 	w.startVMI(v)
@@ -196,7 +196,7 @@ func (w *world) size() int {
 
 func (w *world) counted() []*vm {
 	return slices.DeleteFunc(w.all(), func(v *vm) bool {
-		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.Labels[machine.TemplateHashLabel] != templateHash
+		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.Labels[machinecontroller.TemplateHashLabel] != templateHash
 	})
 }
 
@@ -210,7 +210,7 @@ func (w *world) runSet() {
 	}
 	for counted := w.counted(); len(counted) > w.size(); counted = w.counted() {
 		victim := counted[max(0, slices.IndexFunc(counted, func(v *vm) bool {
-			return v.machine.Annotations[machine.DeleteFirstAnnotation] != "" || v.machine.Status.ErrorMessage != nil
+			return v.machine.Annotations[machinecontroller.DeleteFirstAnnotation] != "" || v.machine.Status.ErrorMessage != nil
 		}))]
 		w.terminate(victim.machine)
 		w.scaledAway = append(w.scaledAway, victim.name)
@@ -223,7 +223,7 @@ func (w *world) reap(v *vm) {
 	switch deleting := v.machine != nil && v.machine.DeletionTimestamp != nil; {
 	case deleting && v.vmi == nil:
 		v.machine, v.node = nil, nil
-	case deleting && w.pdbBlocks && len(v.pods) > 0 && v.node != nil && v.node.Annotations[machine.SkipEvictionAnnotation] == "":
+	case deleting && w.pdbBlocks && len(v.pods) > 0 && v.node != nil && v.node.Annotations[machinecontroller.SkipEvictionAnnotation] == "":
 	case deleting:
 		v.vmi, v.pods, v.joined = nil, nil, false
 	case v.vmi != nil && v.vmi.DeletionTimestamp != nil:

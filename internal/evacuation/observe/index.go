@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -38,7 +38,7 @@ func IndexUser(ctx context.Context, indexer client.FieldIndexer, withMachines bo
 		indexer.IndexField(ctx, &corev1.Node{}, footprintIndex, FootprintOwners),
 	}
 	if withMachines {
-		errs = append(errs, indexer.IndexField(ctx, &machine.Machine{}, footprintIndex, FootprintOwners))
+		errs = append(errs, indexer.IndexField(ctx, &machinecontroller.Machine{}, footprintIndex, FootprintOwners))
 	}
 	return errors.Join(errs...)
 }
@@ -62,7 +62,7 @@ func yesIf(condition bool) []string {
 // FootprintOwners returns the names of the VMIs for which a Node or Machine was changed.
 func FootprintOwners(object client.Object) []string {
 	var names []string
-	for _, owner := range footprint.Owners(object) {
+	for _, owner := range undo.Owners(object) {
 		names = append(names, owner.VMI)
 	}
 	return names
@@ -99,7 +99,7 @@ func (o *Observer) openRecords(ctx context.Context, reader client.Reader, option
 // footprintsOf returns the cached Nodes and Machines that were changed for a VMI.
 func (o *Observer) footprintsOf(ctx context.Context, vmiName string) ([]client.Object, error) {
 	var nodes corev1.NodeList
-	var machines machine.List
+	var machines machinecontroller.List
 	err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{footprintIndex: vmiName})
 	if err == nil && o.MachinesCached {
 		err = o.Cached.User.List(ctx, &machines, client.InNamespace(o.MachineNamespace), client.MatchingFields{footprintIndex: vmiName})
@@ -121,7 +121,7 @@ func (o *Observer) footprintsOf(ctx context.Context, vmiName string) ([]client.O
 func SharedKinds(withMachines bool) []client.Object {
 	kinds := []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}
 	if withMachines {
-		kinds = append(kinds, &machine.Set{}, &machine.Deployment{})
+		kinds = append(kinds, &machinecontroller.Set{}, &machinecontroller.Deployment{})
 	}
 	return kinds
 }

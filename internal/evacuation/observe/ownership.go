@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // ours reports whether the VMI belongs to this cluster.
@@ -34,7 +34,7 @@ func (v *View) draft(ctx context.Context, name string, footprints []client.Objec
 	episode := earlier
 	if v.Heeds(v.VMI) && v.ours() {
 		if !found || earlier.VMIUID != v.VMI.UID || earlier.Host != v.VMI.Host {
-			episode = footprint.Owner{VMIUID: v.VMI.UID, Host: v.VMI.Host, StartedAt: v1alpha1.NewInstant(now)}
+			episode = undo.Owner{VMIUID: v.VMI.UID, Host: v.VMI.Host, StartedAt: v1alpha1.NewInstant(now)}
 		}
 	} else if !found {
 		return nil, nil
@@ -47,20 +47,20 @@ func (v *View) draft(ctx context.Context, name string, footprints []client.Objec
 	return v, nil
 }
 
-func (v *View) earlierEpisode(ctx context.Context, footprints []client.Object) (footprint.Owner, bool, error) {
+func (v *View) earlierEpisode(ctx context.Context, footprints []client.Object) (undo.Owner, bool, error) {
 	for _, object := range footprints {
 		if v.live {
 			object.SetAnnotations(nil) // Decoding would merge them.
 			if err := v.readers.User.Get(ctx, client.ObjectKeyFromObject(object), object); lookup.IgnoreAbsent(err, object.GetName()) != nil {
-				return footprint.Owner{}, false, fmt.Errorf("reading the changes to %s: %w", object.GetName(), err)
+				return undo.Owner{}, false, fmt.Errorf("reading the changes to %s: %w", object.GetName(), err)
 			}
 		}
 		// What is being deleted takes its footprint with it.
-		if owner, found := footprint.OwnerNamed(object, v.observer.InfraNamespace, v.name); found && object.GetDeletionTimestamp() == nil {
+		if owner, found := undo.OwnerNamed(object, v.observer.InfraNamespace, v.name); found && object.GetDeletionTimestamp() == nil {
 			return owner, true, nil
 		}
 	}
-	return footprint.Owner{}, false, nil
+	return undo.Owner{}, false, nil
 }
 
 func (v *View) machineReader() client.Reader {
@@ -72,7 +72,7 @@ func (v *View) machineReader() client.Reader {
 
 func (v *View) gatherMachineAndNode(ctx context.Context, footprints []client.Object) (err error) {
 	namespace := v.observer.MachineNamespace
-	if v.Machine, err = get[machine.Machine](ctx, v.machineReader(), "Machine", namespace, v.name); err != nil {
+	if v.Machine, err = get[machinecontroller.Machine](ctx, v.machineReader(), "Machine", namespace, v.name); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -88,10 +88,10 @@ func (v *View) gatherOwners(ctx context.Context) (err error) {
 	if v.Machine == nil {
 		return nil
 	}
-	if v.Set, err = controllerOf[machine.Set](ctx, v.machineReader(), "MachineSet", v.Machine); err != nil || v.Set == nil {
+	if v.Set, err = controllerOf[machinecontroller.Set](ctx, v.machineReader(), "MachineSet", v.Machine); err != nil || v.Set == nil {
 		return err
 	}
-	v.Deployment, err = controllerOf[machine.Deployment](ctx, v.machineReader(), "MachineDeployment", v.Set)
+	v.Deployment, err = controllerOf[machinecontroller.Deployment](ctx, v.machineReader(), "MachineDeployment", v.Set)
 	return err
 }
 
@@ -129,7 +129,7 @@ func (v *View) findNode(ctx context.Context, footprints []client.Object) (*corev
 	if err != nil || n == nil || node.VMIName(n) != v.name {
 		return nil, err
 	}
-	if owner := n.Labels[machine.OwnedByLabel]; owner != "" && n.Spec.ProviderID != node.ProviderIDPrefix+v.name && (v.Machine == nil || owner != string(v.Machine.UID)) {
+	if owner := n.Labels[machinecontroller.OwnedByLabel]; owner != "" && n.Spec.ProviderID != node.ProviderIDPrefix+v.name && (v.Machine == nil || owner != string(v.Machine.UID)) {
 		return nil, nil // Another Machine's Node, which only shares the name.
 	}
 	return n, nil
@@ -140,14 +140,14 @@ func (v *View) knownNodeName(footprints []client.Object) string {
 	if v.Record != nil {
 		status = v.Record.Status
 	}
-	if name := machine.NodeName(v.Machine); name != "" && (status.Machine == nil || status.Machine.UID == v.Machine.UID) {
+	if name := machinecontroller.NodeName(v.Machine); name != "" && (status.Machine == nil || status.Machine.UID == v.Machine.UID) {
 		return name
 	}
 	if status.Node != nil {
 		return status.Node.Name
 	}
 	for _, object := range footprints {
-		if n, isNode := object.(*corev1.Node); isNode && footprint.ChangesOf(n).VMI == v.name {
+		if n, isNode := object.(*corev1.Node); isNode && undo.ChangesOf(n).VMI == v.name {
 			return n.Name
 		}
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -66,7 +66,7 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 		v.Cluster, err = v.cluster(ctx)
 		return err
 	case snapshot.PartWorkload:
-		v.Workload, err = drain.Survey(ctx, v.observer.Workloads, v.Node.Name, footprint.ChangesOf(v.Node).Draining)
+		v.Workload, err = drain.Survey(ctx, v.observer.Workloads, v.Node.Name, undo.ChangesOf(v.Node).Draining)
 		return err
 	case snapshot.PartMigrations:
 		v.Migrations, err = v.migrations(ctx)
@@ -97,8 +97,8 @@ func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	var machines machine.List
-	var sets machine.SetList
+	var machines machinecontroller.List
+	var sets machinecontroller.SetList
 	var nodes corev1.NodeList
 	// Side by side, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
 	var group errgroup.Group

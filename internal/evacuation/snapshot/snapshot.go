@@ -12,7 +12,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -60,9 +60,9 @@ type Snapshot struct {
 	// Each of these is nil if there is no such object. The VMI and the Machine
 	// are found by name, so they may be newer than the record's.
 	VMI        *vmi.VMI
-	Machine    *machine.Machine
-	Set        *machine.Set
-	Deployment *machine.Deployment
+	Machine    *machinecontroller.Machine
+	Set        *machinecontroller.Set
+	Deployment *machinecontroller.Deployment
 	Node       *corev1.Node
 
 	Pause    pause.State

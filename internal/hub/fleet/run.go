@@ -23,7 +23,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/preflight"
@@ -151,7 +151,7 @@ func (r *run) checkRights(ctx context.Context, mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	withMachines, err := machine.Installed(mgr.GetRESTMapper())
+	withMachines, err := machinecontroller.Installed(mgr.GetRESTMapper())
 	if err != nil {
 		return err
 	}

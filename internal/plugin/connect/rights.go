@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -58,7 +58,7 @@ func (t *Tenant) Needs() []Need {
 	if t.HasMachines {
 		plan = append(plan, access.MachineRecords(t.MachineNamespace)...)
 		for _, resource := range []string{"machines", "machinedeployments"} {
-			pause = append(pause, access.Right{Verb: "patch", Group: machine.GroupVersion.Group, Resource: resource, Namespace: t.MachineNamespace})
+			pause = append(pause, access.Right{Verb: "patch", Group: machinecontroller.GroupVersion.Group, Resource: resource, Namespace: t.MachineNamespace})
 		}
 	}
 	return []Need{

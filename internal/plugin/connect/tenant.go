@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/controllers"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -35,11 +35,11 @@ func NewTenant(ctx context.Context, endpoint *Endpoint, machineNamespace string)
 	if err := endpoint.dial(); err != nil {
 		return nil, err
 	}
-	objects, err := client.New(endpoint.Config, client.Options{Scheme: controllers.NewScheme()})
+	objects, err := client.New(endpoint.Config, client.Options{Scheme: observe.NewScheme()})
 	if err != nil {
 		return nil, err
 	}
-	hasMachines, err := endpoint.Serves(ctx, machine.GroupVersion.WithResource("machines"))
+	hasMachines, err := endpoint.Serves(ctx, machinecontroller.GroupVersion.WithResource("machines"))
 	if err != nil {
 		return nil, err
 	}

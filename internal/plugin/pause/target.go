@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 )
 
@@ -29,13 +29,13 @@ type kind struct {
 var (
 	wholeCluster = kind{corev1.SchemeGroupVersion.WithKind("Namespace"), []string{"cluster"}}
 	parts        = []kind{
-		{machine.GroupVersion.WithKind("MachineDeployment"), []string{"machinedeployment", "machinedeployments", "md"}},
-		{machine.GroupVersion.WithKind("Machine"), []string{"machine", "machines", "ma"}},
+		{machinecontroller.GroupVersion.WithKind("MachineDeployment"), []string{"machinedeployment", "machinedeployments", "md"}},
+		{machinecontroller.GroupVersion.WithKind("Machine"), []string{"machine", "machines", "ma"}},
 		{corev1.SchemeGroupVersion.WithKind("Node"), []string{"node", "nodes", "no"}},
 	}
 )
 
-func (k kind) ofMachines() bool { return k.Group == machine.GroupVersion.Group }
+func (k kind) ofMachines() bool { return k.Group == machinecontroller.GroupVersion.Group }
 
 // target has no name if it is the whole cluster.
 type target struct {
@@ -50,7 +50,7 @@ func parseTarget(args []string) (target, error) {
 	}
 	kindName, name, _ := strings.Cut(strings.Join(args, "/"), "/")
 	// `kubectl get -o name` adds the group.
-	kindName = strings.TrimSuffix(strings.ToLower(kindName), "."+machine.GroupVersion.Group)
+	kindName = strings.TrimSuffix(strings.ToLower(kindName), "."+machinecontroller.GroupVersion.Group)
 	i := slices.IndexFunc(parts, func(k kind) bool { return slices.Contains(k.names, kindName) })
 	if i < 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return target{}, fmt.Errorf("%q is not a target; use node/NAME, machine/NAME or machinedeployment/NAME, or none for the whole cluster", strings.Join(args, " "))

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/hub/tenancy"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
@@ -39,7 +38,7 @@ func (h *hubTenant) name() string {
 // planFleet fills in the VMs of the hub's clusters, with the kubeconfigs that the hub uses.
 // A cluster that cannot be looked into spoils no other's plan.
 func (p *planner) planFleet(ctx context.Context) error {
-	infra, err := client.New(p.infra.Config, client.Options{Scheme: controllers.NewScheme()})
+	infra, err := client.New(p.infra.Config, client.Options{Scheme: observe.NewScheme()})
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -36,7 +35,7 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 	if err := connection.Require(ctx, connection.Needs(), "plan"); err != nil {
 		return nil, err
 	}
-	options := controllers.CacheOptions(connection.MachineNamespace)
+	options := observe.CacheOptions(connection.MachineNamespace)
 	options.Scheme, options.Mapper = connection.Client.Scheme(), connection.Client.RESTMapper()
 	kinds := observe.SharedKinds(connection.HasMachines)
 	cached, err := connection.StartCache(ctx, options, kinds, func(c cache.Cache) error { return observe.IndexUser(ctx, c, connection.HasMachines) })
@@ -44,7 +43,7 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 		return nil, fmt.Errorf("reading the user cluster: %w", err)
 	}
 	var nodes corev1.NodeList
-	var machines machine.List
+	var machines machinecontroller.List
 	var records v1alpha1.EvacuationList
 	err = errors.Join(cached.List(ctx, &nodes), cached.List(ctx, &records))
 	if connection.HasMachines {

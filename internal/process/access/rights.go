@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -87,14 +87,14 @@ func UserSteps() []Right {
 func MachineRecords(namespace string) []Right {
 	var rights []Right
 	for _, resource := range []string{"machines", "machinesets", "machinedeployments"} {
-		rights = append(rights, Right{Group: machine.GroupVersion.Group, Resource: resource, Namespace: namespace}.to("get", "list", "watch")...)
+		rights = append(rights, Right{Group: machinecontroller.GroupVersion.Group, Resource: resource, Namespace: namespace}.to("get", "list", "watch")...)
 	}
 	return rights
 }
 
 // MachineSteps are the further rights with which it replaces and deletes them.
 func MachineSteps(namespace string) []Right {
-	return Right{Group: machine.GroupVersion.Group, Resource: "machines", Namespace: namespace}.to("patch", "delete")
+	return Right{Group: machinecontroller.GroupVersion.Group, Resource: "machines", Namespace: namespace}.to("patch", "delete")
 }
 
 // Lease are the rights for leader election.

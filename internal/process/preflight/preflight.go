@@ -22,7 +22,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/lookup"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/retry"
 )
@@ -70,7 +70,7 @@ func User(ctx context.Context, config *rest.Config, needs UserNeeds) error {
 		if err != nil {
 			return err
 		}
-		absent, err := lookup.Unserved(ctx, c.server, machine.GroupVersion, "machines", "machinesets", "machinedeployments")
+		absent, err := lookup.Unserved(ctx, c.server, machinecontroller.GroupVersion, "machines", "machinesets", "machinedeployments")
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -31,7 +31,7 @@ type SetNodeCondition struct {
 // PatchMachine changes a Machine's metadata, provided that it is still Before.
 type PatchMachine struct {
 	Purpose       string
-	Before, After *machine.Machine
+	Before, After *machinecontroller.Machine
 }
 
 // EvictPods asks for the pods' eviction.
@@ -41,7 +41,7 @@ type EvictPods struct{ Pods []workload.Pod }
 type DeletePods struct{ Pods []workload.Pod }
 
 // DeleteMachine deletes exactly this Machine.
-type DeleteMachine struct{ Machine *machine.Machine }
+type DeleteMachine struct{ Machine *machinecontroller.Machine }
 
 // DeleteVMI deletes exactly this VMI.
 type DeleteVMI struct{ VMI *vmi.VMI }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
@@ -61,7 +61,7 @@ func cordon(t *Turn) Result {
 		t.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained)
 	}
 	t.Status.Phase = v1alpha1.PhaseDraining
-	return patchNode(t.Node, footprint.Cordon(t.Node, t.owner()), "cordon and drain Node %s")
+	return patchNode(t.Node, undo.Cordon(t.Node, t.owner()), "cordon and drain Node %s")
 }
 
 func evictPods(t *Turn) Result {
@@ -119,9 +119,9 @@ func skipSecondDrain(t *Turn) Result {
 	cameBack := t.Workload != nil && t.Status.Reached(v1alpha1.StepDrained) && !t.Workload.HasEssentialPod && len(workload.Running(t.Workload.Pods)) > 0
 	switch {
 	case t.Forced, t.Policy != nil && (t.dead() || cameBack):
-		return t.prepare(footprint.SkipEviction, "tell machine-controller to skip the drain of Node %s")
-	case footprint.ChangesOf(t.Node).SkipEviction:
-		return t.prepare(footprint.AllowEviction, "let machine-controller drain Node %s after all")
+		return t.prepare(undo.SkipEviction, "tell machine-controller to skip the drain of Node %s")
+	case undo.ChangesOf(t.Node).SkipEviction:
+		return t.prepare(undo.AllowEviction, "let machine-controller drain Node %s after all")
 	default:
 		return Result{}
 	}

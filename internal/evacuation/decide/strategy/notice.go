@@ -12,9 +12,9 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -30,7 +30,7 @@ func giveNotice(t *Turn) Result {
 	if t.Policy == nil || t.Node == nil || t.Forced {
 		return Result{}
 	}
-	if result := t.prepare(footprint.Taint, "taint Node %s"); result.Stops() {
+	if result := t.prepare(undo.Taint, "taint Node %s"); result.Stops() {
 		return result
 	}
 	if !t.Preview && node.Condition(t.Node, v1alpha1.NodeEvacuating) == nil {

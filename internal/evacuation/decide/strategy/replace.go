@@ -8,10 +8,10 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -32,8 +32,8 @@ func (replace) obstacle(t *Turn) (string, snapshot.Part) {
 		return "", ""
 	case t.Deployment == nil:
 		return "the Machine belongs to no MachineDeployment", ""
-	case t.Set.Spec.Selector.MatchLabels[machine.TemplateHashLabel] == "" || !machine.Counted(t.Set, t.Machine):
-		return "the Machine's set does not select it by " + machine.TemplateHashLabel, ""
+	case t.Set.Spec.Selector.MatchLabels[machinecontroller.TemplateHashLabel] == "" || !machinecontroller.Counted(t.Set, t.Machine):
+		return "the Machine's set does not select it by " + machinecontroller.TemplateHashLabel, ""
 	case t.draining() && !t.Forced:
 		return alreadyDraining, ""
 	default:
@@ -56,12 +56,12 @@ func (replace) advance(t *Turn, last bool) Result {
 func detach(last bool) func(*Turn, *budget.Pool) Result {
 	return func(t *Turn, pool *budget.Pool) Result {
 		exempt := func(t *Turn) Result {
-			return t.prepare(footprint.ExemptFromScaleDown, "exempt Node %s from autoscaling")
+			return t.prepare(undo.ExemptFromScaleDown, "exempt Node %s from autoscaling")
 		}
 		if t.detached() {
 			return exempt(t)
 		}
-		if footprint.GivenBackBy(t.Machine) != "" {
+		if undo.GivenBackBy(t.Machine) != "" {
 			return Wait(v1alpha1.ReasonRollingBack, "Machine %s is a replacement that is being given back, so it needs none of its own", t.Machine.Name)
 		}
 		result := t.Run(awaitWindow,
@@ -74,13 +74,13 @@ func detach(last bool) func(*Turn, *budget.Pool) Result {
 		return Result{Step: step.PatchMachine{
 			Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", t.Machine.Name),
 			Before:  t.Machine,
-			After:   footprint.Detach(t.Machine, t.owner(), v1alpha1.NewInstant(t.Now), pool.Newcomers()),
+			After:   undo.Detach(t.Machine, t.owner(), v1alpha1.NewInstant(t.Now), pool.Newcomers()),
 		}}
 	}
 }
 
 func awaitRollout(t *Turn, pool *budget.Pool, last bool) Result {
-	if !machine.RollingOut(t.Deployment, pool.Sets) && !machine.Outdated(t.Set, t.Deployment) {
+	if !machinecontroller.RollingOut(t.Deployment, pool.Sets) && !machinecontroller.Outdated(t.Set, t.Deployment) {
 		return Result{}
 	}
 	end := t.Status.Reach(v1alpha1.StepRolloutAwaited, t.Now).Add(t.Policy.ReplaceTimeout)
@@ -115,13 +115,13 @@ func claimSurge(t *Turn, pool *budget.Pool) Result {
 
 func awaitReplacement(last bool) func(*Turn, *budget.Pool) Result {
 	return func(t *Turn, pool *budget.Pool) Result {
-		detached := footprint.DetachedOf(t.Machine)
+		detached := undo.DetachedOf(t.Machine)
 		detachedAt := t.Status.Reach(v1alpha1.StepDetached, detached.At.Time)
 		t.Status.Phase = v1alpha1.PhaseReplacing
 
 		replacement, found := pool.Replacement(t.Now)
-		if found && footprint.ReplacesOf(replacement.Node).VMI == "" {
-			return patchNode(replacement.Node, footprint.Pair(replacement.Node, t.owner()), "take Node %s as the replacement")
+		if found && undo.ReplacesOf(replacement.Node).VMI == "" {
+			return patchNode(replacement.Node, undo.Pair(replacement.Node, t.owner()), "take Node %s as the replacement")
 		}
 		if found && replacement.Serves() {
 			t.Status.ReplacementNode = replacement.Node.Name
@@ -154,7 +154,7 @@ func describeProgress(newcomers []budget.Member) string {
 	}
 	var names []string
 	for _, newcomer := range newcomers {
-		if m := newcomer.Machine; machine.Errored(m) {
+		if m := newcomer.Machine; machinecontroller.Errored(m) {
 			return fmt.Sprintf("Machine %s has the error %s", m.Name, phrase.Quote(ptr.Deref(m.Status.ErrorMessage, string(ptr.Deref(m.Status.ErrorReason, "")))))
 		}
 		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
@@ -42,7 +42,7 @@ func (restart) advance(t *Turn, _ bool) Result {
 }
 
 func noteBootID(t *Turn) Result {
-	return t.prepare(footprint.NoteBootID, "note the boot ID of Node %s")
+	return t.prepare(undo.NoteBootID, "note the boot ID of Node %s")
 }
 
 func deleteVMI(t *Turn) Result {

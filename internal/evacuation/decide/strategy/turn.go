@@ -13,10 +13,10 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/footprint"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
 // Turn is one decision in the making.
@@ -94,11 +94,11 @@ func withPool(stage func(*Turn, *budget.Pool) Result) Stage {
 	}
 }
 
-func (t *Turn) owner() footprint.Owner { return footprint.OwnerFor(t.Record) }
+func (t *Turn) owner() undo.Owner { return undo.OwnerFor(t.Record) }
 
-func (t *Turn) draining() bool { return footprint.ChangesOf(t.Node).Draining }
+func (t *Turn) draining() bool { return undo.ChangesOf(t.Node).Draining }
 
-func (t *Turn) detached() bool { return footprint.DetachedOf(t.Machine) != nil }
+func (t *Turn) detached() bool { return undo.DetachedOf(t.Machine) != nil }
 
 // dead reports whether the VM has no pods left to protect: its Node never joined, is gone, or has long been unready.
 func (t *Turn) dead() bool { return t.Node == nil || node.Dead(t.Node, t.Now) }
@@ -112,7 +112,7 @@ func patchNode(before, after *corev1.Node, purpose string) Result {
 }
 
 // prepare is patchNode for a change that a preview passes over.
-func (t *Turn) prepare(edit func(*corev1.Node, footprint.Owner) *corev1.Node, purpose string) Result {
+func (t *Turn) prepare(edit func(*corev1.Node, undo.Owner) *corev1.Node, purpose string) Result {
 	if t.Preview || t.Node == nil {
 		return Result{}
 	}

@@ -1,4 +1,4 @@
-package footprint
+package undo
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // Detached is on a Machine whose template hash label Evacuator has removed. Its
@@ -30,28 +30,28 @@ type Newcomers struct {
 }
 
 // Include reports whether the Machine is one of the newcomers.
-func (n Newcomers) Include(m *machine.Machine) bool {
+func (n Newcomers) Include(m *machinecontroller.Machine) bool {
 	return !m.CreationTimestamp.Before(&n.From) && !slices.Contains(n.Except, m.Name)
 }
 
 // DetachedOf returns nil unless the Machine is alive and detached.
-func DetachedOf(m *machine.Machine) *Detached {
-	if !machine.Alive(m) || m.Labels[machine.TemplateHashLabel] != "" {
+func DetachedOf(m *machinecontroller.Machine) *Detached {
+	if !machinecontroller.Alive(m) || m.Labels[machinecontroller.TemplateHashLabel] != "" {
 		return nil
 	}
 	return read[Detached](m, detachedAnnotation)
 }
 
 // Detach takes a Machine out of its set's count.
-func Detach(m *machine.Machine, owner Owner, at v1alpha1.Instant, newcomers Newcomers) *machine.Machine {
+func Detach(m *machinecontroller.Machine, owner Owner, at v1alpha1.Instant, newcomers Newcomers) *machinecontroller.Machine {
 	detached := m.DeepCopy()
-	write(&detached.ObjectMeta, detachedAnnotation, &Detached{Owner: owner, Hash: m.Labels[machine.TemplateHashLabel], At: at, Newcomers: newcomers})
-	delete(detached.Labels, machine.TemplateHashLabel)
+	write(&detached.ObjectMeta, detachedAnnotation, &Detached{Owner: owner, Hash: m.Labels[machinecontroller.TemplateHashLabel], At: at, Newcomers: newcomers})
+	delete(detached.Labels, machinecontroller.TemplateHashLabel)
 	return detached
 }
 
 // RuleOut tells a detached Machine that a newcomer has been used up by another.
-func RuleOut(m *machine.Machine, newcomer string) *machine.Machine {
+func RuleOut(m *machinecontroller.Machine, newcomer string) *machinecontroller.Machine {
 	told, detached := m.DeepCopy(), DetachedOf(m)
 	detached.Newcomers.Except = append(detached.Newcomers.Except, newcomer)
 	write(&told.ObjectMeta, detachedAnnotation, detached)
@@ -59,17 +59,17 @@ func RuleOut(m *machine.Machine, newcomer string) *machine.Machine {
 }
 
 // Reattach takes Detach back.
-func Reattach(m *machine.Machine) *machine.Machine {
+func Reattach(m *machinecontroller.Machine) *machinecontroller.Machine {
 	attached := m.DeepCopy()
 	if detached := DetachedOf(m); detached != nil {
-		metav1.SetMetaDataLabel(&attached.ObjectMeta, machine.TemplateHashLabel, detached.Hash)
+		metav1.SetMetaDataLabel(&attached.ObjectMeta, machinecontroller.TemplateHashLabel, detached.Hash)
 	}
 	delete(attached.Annotations, detachedAnnotation)
 	return attached
 }
 
 // GivenBackBy returns the name of the VMI whose cancel gives this Machine back, or "".
-func GivenBackBy(m *machine.Machine) string {
+func GivenBackBy(m *machinecontroller.Machine) string {
 	if m != nil {
 		if owner := read[Owner](m, givenBackAnnotation); owner != nil {
 			return owner.VMI
@@ -79,17 +79,17 @@ func GivenBackBy(m *machine.Machine) string {
 }
 
 // GiveBack makes a replacement the Machine that its set deletes when it next has one too many.
-func GiveBack(m *machine.Machine, owner Owner) *machine.Machine {
+func GiveBack(m *machinecontroller.Machine, owner Owner) *machinecontroller.Machine {
 	given := m.DeepCopy()
 	write(&given.ObjectMeta, givenBackAnnotation, &owner)
-	metav1.SetMetaDataAnnotation(&given.ObjectMeta, machine.DeleteFirstAnnotation, "true")
+	metav1.SetMetaDataAnnotation(&given.ObjectMeta, machinecontroller.DeleteFirstAnnotation, "true")
 	return given
 }
 
 // Keep takes GiveBack back.
-func Keep(m *machine.Machine) *machine.Machine {
+func Keep(m *machinecontroller.Machine) *machinecontroller.Machine {
 	kept := m.DeepCopy()
 	delete(kept.Annotations, givenBackAnnotation)
-	delete(kept.Annotations, machine.DeleteFirstAnnotation)
+	delete(kept.Annotations, machinecontroller.DeleteFirstAnnotation)
 	return kept
 }

@@ -1,4 +1,4 @@
-// Package footprint makes, reads and takes back Evacuator's changes to Nodes and
+// Package undo makes, reads and takes back Evacuator's changes to Nodes and
 // Machines.
 //
 // Each change travels in one patch with an annotation that says whose it is and
@@ -7,7 +7,7 @@
 // next finds its footprint and takes over.
 //
 // The functions here return changed copies and leave their arguments alone.
-package footprint
+package undo
 
 import (
 	"encoding/json"

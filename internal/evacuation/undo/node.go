@@ -1,4 +1,4 @@
-package footprint
+package undo
 
 import (
 	"slices"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // Changes is what Evacuator has done to the Node that it evacuates.
@@ -73,7 +73,7 @@ func Cordon(n *corev1.Node, owner Owner) *corev1.Node {
 // SkipEviction tells machine-controller not to wait for the Node's pods.
 func SkipEviction(n *corev1.Node, owner Owner) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {
-		changes.SkipEviction = addIfAbsent(&n.ObjectMeta, machine.SkipEvictionAnnotation) || changes.SkipEviction
+		changes.SkipEviction = addIfAbsent(&n.ObjectMeta, machinecontroller.SkipEvictionAnnotation) || changes.SkipEviction
 	})
 }
 
@@ -81,7 +81,7 @@ func SkipEviction(n *corev1.Node, owner Owner) *corev1.Node {
 func AllowEviction(n *corev1.Node, owner Owner) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {
 		if changes.SkipEviction {
-			delete(n.Annotations, machine.SkipEvictionAnnotation)
+			delete(n.Annotations, machinecontroller.SkipEvictionAnnotation)
 		}
 		changes.SkipEviction = false
 	})
@@ -104,7 +104,7 @@ func Undo(n *corev1.Node) *corev1.Node {
 		delete(restored.Annotations, noScaleDownAnnotation)
 	}
 	if changes.SkipEviction {
-		delete(restored.Annotations, machine.SkipEvictionAnnotation)
+		delete(restored.Annotations, machinecontroller.SkipEvictionAnnotation)
 	}
 	return restored
 }

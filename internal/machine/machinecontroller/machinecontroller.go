@@ -1,5 +1,5 @@
-// Package machine knows how machine-controller's objects relate and behave.
-package machine
+// Package machinecontroller knows how machine-controller's objects relate and behave.
+package machinecontroller
 
 import (
 	"fmt"

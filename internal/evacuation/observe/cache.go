@@ -1,0 +1,54 @@
+package observe
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+)
+
+// NewScheme returns the leanest scheme with the kinds that Evacuator needs, but for KubeVirt's.
+func NewScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(AddKinds(scheme))
+	return scheme
+}
+
+// AddKinds registers the kinds that an Observer reads in the user cluster.
+func AddKinds(scheme *runtime.Scheme) error {
+	return errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), machinecontroller.AddToScheme(scheme))
+}
+
+// CacheOptions returns the leanest cache for a user manager that runs nothing but Evacuator.
+func CacheOptions(machineNamespace string) cache.Options {
+	return cache.Options{
+		DefaultNamespaces: map[string]cache.Config{machineNamespace: {}},
+		DefaultTransform:  trim,
+		ByObject: map[client.Object]cache.ByObject{
+			&corev1.Namespace{}: {Field: fields.OneTermEqualSelector(metav1.ObjectNameField, machineNamespace)},
+		},
+	}
+}
+
+// trim drops what no decision reads. Steps are built from live objects, so nothing trimmed is ever written back.
+func trim(cached any) (any, error) {
+	if object, isObject := cached.(metav1.Object); isObject {
+		object.SetManagedFields(nil)
+	}
+	switch object := cached.(type) {
+	case *corev1.Node:
+		object.Status = corev1.NodeStatus{Conditions: object.Status.Conditions, NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID}}
+	case *machinecontroller.Machine:
+		object.Spec.ProviderSpec.Value = nil
+		object.Status.Conditions, object.Status.Addresses, object.Status.ProviderStatus = nil, nil, nil
+	}
+	return cached, nil
+}
