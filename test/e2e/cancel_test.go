@@ -95,7 +95,7 @@ func TestCancelAbortsTheMigration(t *testing.T) {
 	s.Expect(s.vmi(member).Status.NodeName).To(Equal(s.host))
 }
 
-func TestCase21_CancelWaitsWhileASiblingHasAnError(t *testing.T) {
+func TestCancelWaitsWhileAnotherMachineOfThePoolHasAnError(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	member, sibling := workers.leaving[0], workers.staying[0]

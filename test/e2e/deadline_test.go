@@ -10,7 +10,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-func TestCase16_APDBThatNeverAllowsIsCalledThatAtOnce(t *testing.T) {
+func TestAPDBThatCanNeverAllowAnEvictionIsReportedAtOnce(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 0))
 	member := workers.leaving[0]
@@ -33,7 +33,7 @@ func TestCase16_APDBThatNeverAllowsIsCalledThatAtOnce(t *testing.T) {
 	s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
 }
 
-func TestCase16_ForceKeepsItsDeadlineAcrossARestart(t *testing.T) {
+func TestAForcingDeadlineSurvivesAManagerRestart(t *testing.T) {
 	s := ownScene(t, withMachines)
 	// A killed leader's lease would only add its 15 seconds.
 	manager := s.startOperator("--leader-elect=false")

@@ -49,7 +49,7 @@ func TestMinimalInfraRightsEmptyAHost(t *testing.T) {
 	drained()
 }
 
-func TestCase13_DeleteTakesOneNodeAtATime(t *testing.T) {
+func TestDeleteTakesOneNodeAtATime(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(3, 1))
 	app := s.deploy(workers.App("shop").Replicas(4).MinAvailable(3))
@@ -70,7 +70,7 @@ func TestCase13_DeleteTakesOneNodeAtATime(t *testing.T) {
 	s.Expect(report().FewestReadyPods).To(BeNumerically(">=", 3))
 }
 
-func TestCase19_NoPodMovesToANodeThatIsNextInLine(t *testing.T) {
+func TestNoPodMovesToANodeThatWillBeDrainedNext(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(3, 1))
 	app := s.deploy(workers.App("shop").Replicas(4))
@@ -121,7 +121,7 @@ func TestCase19_NoPodMovesToANodeThatIsNextInLine(t *testing.T) {
 	}
 }
 
-func TestCase24_BudgetsHoldAgainstTheDescheduler(t *testing.T) {
+func TestBudgetsAlsoLimitEvictionsByTheDescheduler(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(2, 2))
 	everyone := slices.Concat(workers.leaving, workers.staying)

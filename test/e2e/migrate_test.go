@@ -20,7 +20,7 @@ func (s *scene) migrations(member fixture.Member) []kubevirtv1.VirtualMachineIns
 	return list.Items
 }
 
-func TestCase23_MigrateDisruptsNothing(t *testing.T) {
+func TestMigrateDisruptsNothing(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(2, 0).Migratable())
 	app := s.deploy(workers.App("shop"))
@@ -36,7 +36,7 @@ func TestCase23_MigrateDisruptsNothing(t *testing.T) {
 	s.Expect(s.migrations(workers.leaving[0])).To(HaveLen(1))
 }
 
-func TestCase23_TheNextStrategyFollowsAMigration(t *testing.T) {
+func TestTheNextStrategyRunsWhenAMigrationDoesNotSucceed(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ knob, policy, cause string }{
 		"that fails":        {knob.MigrationFails, `{}`, "the migration failed"},
@@ -57,7 +57,7 @@ func TestCase23_TheNextStrategyFollowsAMigration(t *testing.T) {
 	}
 }
 
-func TestCase23_MigrateAsTheLastStrategyBacksOffAndTriesAgain(t *testing.T) {
+func TestMigrateAsTheLastStrategyBacksOffAndTriesAgain(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 0).Migratable().Knob(knob.MigrationFails, "true"))
 	member := workers.leaving[0]

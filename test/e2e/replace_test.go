@@ -14,7 +14,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-func TestCase13_ReplaceKeepsAllFourNodesServing(t *testing.T) {
+func TestReplaceKeepsCapacityWhenMostOfAPoolSharesAHost(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(3, 1))
 	app := s.deploy(workers.App("shop").Replicas(4).MinAvailable(3))
@@ -42,7 +42,7 @@ func TestCase13_ReplaceKeepsAllFourNodesServing(t *testing.T) {
 	s.Expect(records[0].Status.PassedOver).To(ConsistOf(HaveField("Message", ContainSubstring("not live-migratable"))))
 }
 
-func TestCase13_AOneNodeClusterIsNeverWithoutANode(t *testing.T) {
+func TestReplaceNeverLeavesAOneNodeClusterWithoutANode(t *testing.T) {
 	s := ownScene(t, withMachines)
 	s.startOperator()
 	workers := s.create(s.workers(1, 0))
@@ -105,7 +105,7 @@ func (s *scene) awaitReplacement(member fixture.Member) string {
 	return name
 }
 
-func TestCase21_TheirScaleUpStands(t *testing.T) {
+func TestReplaceKeepsAScaleUpThatHappensMeanwhile(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	s.policy(`strategies: [Replace]`)
@@ -123,7 +123,7 @@ func TestCase21_TheirScaleUpStands(t *testing.T) {
 	s.Expect(report().FewestServing).To(Equal(2))
 }
 
-func TestCase21_TheirScaleDownStands(t *testing.T) {
+func TestReplaceKeepsAScaleDownThatHappensMeanwhile(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	s.policy(`strategies: [Replace]`)
@@ -142,7 +142,7 @@ func TestCase21_TheirScaleDownStands(t *testing.T) {
 	s.Expect(report().FewestServing).To(Equal(1))
 }
 
-func TestCase21_ARolloutThatStartsMeanwhileCompletes(t *testing.T) {
+func TestARolloutThatStartsDuringReplaceCompletes(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	s.policy(`strategies: [Replace]`)
@@ -160,7 +160,7 @@ func TestCase21_ARolloutThatStartsMeanwhileCompletes(t *testing.T) {
 	s.Expect(report().FewestServing).To(Equal(2))
 }
 
-func TestCase21_ASiblingWithAnErrorStays(t *testing.T) {
+func TestReplaceKeepsAnotherMachineOfThePoolThatHasAnError(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	s.policy(`strategies: [Replace]`)
@@ -183,7 +183,7 @@ func (s *scene) breakMachine(member fixture.Member) {
 	s.Eventually(func() *string { return s.machine(member).Status.ErrorMessage }).ShouldNot(BeNil())
 }
 
-func TestCase22_AReplacementThatNeverBootsGivesWayToDelete(t *testing.T) {
+func TestReplaceFallsBackToDeleteWhenTheReplacementNeverBoots(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
 	policy := s.policy(`strategies: [Replace, Delete]`)
@@ -205,7 +205,7 @@ func TestCase22_AReplacementThatNeverBootsGivesWayToDelete(t *testing.T) {
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(workers.leaving...)))
 }
 
-func TestCase22_ReplaceAsTheLastStrategyWaitsAndSaysSo(t *testing.T) {
+func TestReplaceAsTheLastStrategyWaitsAndSaysWhy(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 0))
 	s.policy(`{strategies: [Replace], replace: {timeout: 1s}}`)
