@@ -86,7 +86,7 @@ install_evacuator() {
 	# The admin's kubeconfig names a port on this machine's loopback, which no pod can reach.
 	local address
 	address=$(docker inspect --format '{{.NetworkSettings.Networks.kind.IPAddress}}' evacuator-infra-control-plane)
-	(umask 077 && KUBECONFIG=$state/infra.kubeconfig hack/mint-infra-kubeconfig.sh "$vm_namespace" \
+	(umask 077 && KUBECONFIG=$state/infra.kubeconfig hack/create-infra-kubeconfig.sh "$vm_namespace" \
 		--server "https://$address:6443" >"$state/manager.kubeconfig")
 	user apply --filename config/manager/namespace.yaml
 	user --namespace evacuator-system create secret generic evacuator-infra --from-file="kubeconfig=$state/manager.kubeconfig"

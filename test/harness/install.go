@@ -29,7 +29,7 @@ const (
 type InfraAccess struct {
 	// Namespace is where the VMIs are.
 	Namespace string
-	// Features is the --features of hack/mint-infra-kubeconfig.sh. The default is the script's.
+	// Features is the --features of hack/create-infra-kubeconfig.sh. The default is the script's.
 	Features string
 	// Account names the service account. Kubeconfigs with different features need different ones.
 	Account string
@@ -126,9 +126,9 @@ func (k Kubeconfig) WriteEdited(target Kubeconfig, edit func(*clientcmdapi.Clust
 	return os.Rename(partial, string(target))
 }
 
-// MintInfraKubeconfig writes what hack/mint-infra-kubeconfig.sh prints.
+// MintInfraKubeconfig writes what hack/create-infra-kubeconfig.sh prints.
 func (k Kubeconfig) MintInfraKubeconfig(ctx context.Context, access InfraAccess, target Kubeconfig) error {
-	script, err := Path("hack/mint-infra-kubeconfig.sh")
+	script, err := Path("hack/create-infra-kubeconfig.sh")
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ set -euo pipefail
 
 usage() {
 	cat <<'USAGE'
-Usage: mint-infra-kubeconfig.sh NAMESPACE [options] > infra.kubeconfig
+Usage: create-infra-kubeconfig.sh NAMESPACE [options] > infra.kubeconfig
 
 Makes a service account in the infra cluster that may watch the VMIs of one
 namespace, and prints its kubeconfig. Run it with kubectl pointing at the infra
@@ -20,7 +20,7 @@ USAGE
 }
 
 fail() {
-	echo "mint-infra-kubeconfig: $*" >&2
+	echo "create-infra-kubeconfig: $*" >&2
 	exit 1
 }
 
