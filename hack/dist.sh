@@ -32,13 +32,13 @@ replace() {
 	printf '%s\n' "${text/"$2"/$3}" >"$1"
 }
 
-# Every archive gets these, laid out as in the checkout: the minting script
-# finds its roles there, and the manager's errors name these paths.
+# Every archive gets these files, laid out as in the checkout, because
+# create-infra-kubeconfig.sh reads its roles from config/ and the manager's errors name these paths.
 stage_manifests() {
 	mkdir -p "$work/common/hack"
 	cp -R LICENSE config "$work/common/"
 	rm "$work/common/config/embed.go"
-	cp hack/mint-infra-kubeconfig.sh "$work/common/hack/"
+	cp hack/create-infra-kubeconfig.sh hack/mint-infra-kubeconfig.sh "$work/common/hack/"
 	replace "$work/common/config/manager/deployment.yaml" "image: evacuator:devel" "image: $IMAGE:$VERSION"
 }
 

@@ -60,8 +60,8 @@ func newCluster(t *testing.T) *cluster {
 	g.Expect(err).NotTo(HaveOccurred())
 	c.first = c.members(t)[0]
 
-	minted := harness.Kubeconfig(filepath.Join(c.tenant.dir, "infra.kubeconfig"))
-	g.Expect(c.infraAdmin.kubeconfig.MintInfraKubeconfig(ctx, harness.InfraAccess{Namespace: c.InfraNamespace}, minted)).To(Succeed())
+	created := harness.Kubeconfig(filepath.Join(c.tenant.dir, "infra.kubeconfig"))
+	g.Expect(c.infraAdmin.kubeconfig.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: c.InfraNamespace}, created)).To(Succeed())
 	c.tenant.run(t, `
 		kubectl create namespace "$NAMESPACE"
 		kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce=restricted

@@ -36,7 +36,7 @@ func TestWithoutAPolicyAllMachinesGoAtOnce(t *testing.T) {
 
 func TestMinimalInfraRightsEmptyAHost(t *testing.T) {
 	s := ownScene(t, withMachines)
-	manager := s.startManager(s.mint("watcher", harness.NoFeatures))
+	manager := s.startManager(s.withInfraAccount("watcher", harness.NoFeatures))
 	workers := s.create(s.workers(1, 0).Migratable())
 	s.policy(`{}`)
 

@@ -51,12 +51,12 @@ func (s *scene) startManager(credentials harness.Credentials, flags ...string) *
 	return manager
 }
 
-// mint returns the tenant's credentials with another identity in the infra cluster.
-func (s *scene) mint(account, features string) harness.Credentials {
+// withInfraAccount returns the tenant's credentials with another identity in the infra cluster.
+func (s *scene) withInfraAccount(account, features string) harness.Credentials {
 	s.t.Helper()
 	credentials := harness.Credentials{User: s.tenant.credentials.User, Infra: harness.Kubeconfig(s.file(".kubeconfig"))}
 	access := harness.InfraAccess{Namespace: s.InfraNamespace, Account: s.Name + "-" + account, Features: features}
-	s.must(s.tenant.infraAdmin().MintInfraKubeconfig(s.ctx, access, credentials.Infra))
+	s.must(s.tenant.infraAdmin().CreateInfraKubeconfig(s.ctx, access, credentials.Infra))
 	return credentials
 }
 

@@ -56,7 +56,7 @@ func Setup(ctx context.Context, dir string, userAdmin, infraAdmin Kubeconfig, ac
 		}
 		return userAdmin.WriteAccountKubeconfig(ctx, Namespace, ServiceAccount, credentials.User)
 	})
-	group.Go(func() error { return infraAdmin.MintInfraKubeconfig(ctx, access, credentials.Infra) })
+	group.Go(func() error { return infraAdmin.CreateInfraKubeconfig(ctx, access, credentials.Infra) })
 	return credentials, group.Wait()
 }
 
@@ -126,8 +126,8 @@ func (k Kubeconfig) WriteEdited(target Kubeconfig, edit func(*clientcmdapi.Clust
 	return os.Rename(partial, string(target))
 }
 
-// MintInfraKubeconfig writes what hack/create-infra-kubeconfig.sh prints.
-func (k Kubeconfig) MintInfraKubeconfig(ctx context.Context, access InfraAccess, target Kubeconfig) error {
+// CreateInfraKubeconfig writes what hack/create-infra-kubeconfig.sh prints.
+func (k Kubeconfig) CreateInfraKubeconfig(ctx context.Context, access InfraAccess, target Kubeconfig) error {
 	script, err := Path("hack/create-infra-kubeconfig.sh")
 	if err != nil {
 		return err
@@ -140,9 +140,9 @@ func (k Kubeconfig) MintInfraKubeconfig(ctx context.Context, access InfraAccess,
 	if err != nil {
 		return err
 	}
-	minted, err := output(cmd)
+	kubeconfig, err := output(cmd)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(string(target), []byte(minted), 0o600)
+	return os.WriteFile(string(target), []byte(kubeconfig), 0o600)
 }

@@ -42,7 +42,7 @@ func TestAClusterThatTheHubCannotDial(t *testing.T) {
 
 func (s *scene) deliver() {
 	ctx, minted := s.t.Context(), harness.Kubeconfig(filepath.Join(s.dir, "minted.kubeconfig"))
-	s.must(s.infraAdmin.MintInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace}, minted))
+	s.must(s.infraAdmin.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace}, minted))
 	s.user("create", "namespace", harness.Namespace)
 	s.must(s.userAdmin.PutSecret(ctx, harness.Namespace, "infra", minted))
 
