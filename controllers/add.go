@@ -27,7 +27,7 @@ import (
 	"github.com/evacuator/evacuator/internal/kubevirt/vmicache"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
-	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -54,7 +54,7 @@ func Add(ctx context.Context, user manager.Manager, infraConfig *rest.Config, op
 	infra, err := manager.New(infraConfig, manager.Options{
 		Scheme:         vmi.NewScheme(),
 		MapperProvider: vmi.NewMapper,
-		NewCache:       stoppable.Cache(ctx),
+		NewCache:       supervise.StoppableCache(ctx),
 		Logger:         user.GetLogger().WithValues("role", "infra"),
 		Metrics:        metricsserver.Options{BindAddress: "0"},
 		Cache:          vmis,

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/process/daemon"
 )
@@ -22,7 +23,7 @@ type options struct {
 }
 
 func (o *options) Bind(flags *flag.FlagSet) {
-	o.Flags.Bind(flags)
+	o.Flags.Bind(flags, controllers.DefaultRetention)
 	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The infra cluster's kubeconfig `file`. Without it: KUBECONFIG, then the pod's service account, then the home file.")
 	flags.StringVar(&o.managerImage, "manager-image", "", "The `image` of the managers that are delivered to UserClusters with spec.manifestWork.")
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Act only while holding this shard's lease in the infra cluster. Each user cluster's lease is taken in any case.")

@@ -14,12 +14,13 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/controllers/usercluster"
 	"github.com/evacuator/evacuator/internal/kubevirt/vmicache"
 	"github.com/evacuator/evacuator/internal/process/daemon"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/internal/process/preflight"
-	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/internal/process/version"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
@@ -49,7 +50,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 	mgr, err := manager.New(infra, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         caches,
-		NewCache:                      stoppable.Cache(ctx),
+		NewCache:                      supervise.StoppableCache(ctx),
 		Logger:                        p.Log,
 		Metrics:                       metricsserver.Options{BindAddress: daemon.Off},
 		LeaderElection:                o.leaderElect,
@@ -64,7 +65,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 		usercluster.Add(ctx, mgr, o.fleetOptions(kubeconfigs["seed"])),
 		o.workService.add(mgr),
 		o.commands.add(ctx, mgr, o),
-		mgr.Add(p.Readiness()),
+		mgr.Add(p.Readiness),
 	); err != nil {
 		return err
 	}
@@ -73,7 +74,15 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 }
 
 func (o *options) fleetOptions(seed *kubeconfig.Kubeconfig) usercluster.Options {
-	options := usercluster.Options{Evacuation: o.Options, Paused: o.Paused, Shard: o.selector, ManagerImage: o.managerImage}
+	evacuation := controllers.Options{
+		DefaultEvictionStrategy: o.DefaultEvictionStrategy,
+		DryRun:                  o.DryRun,
+		RequirePolicy:           o.RequirePolicy,
+		MaxDelay:                o.MaxDelay,
+		Retention:               o.Retention,
+		HookNamespaces:          o.HookNamespaces,
+	}
+	options := usercluster.Options{Evacuation: evacuation, Paused: o.Paused, Shard: o.selector, ManagerImage: o.managerImage}
 	if seed != nil {
 		options.Seed = func(clusterName string) (pause.Source, error) { return kkp.New(seed.Config, clusterName) }
 	}

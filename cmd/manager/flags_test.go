@@ -29,10 +29,10 @@ func parse(t *testing.T, line string) *options {
 func TestDefaults(t *testing.T) {
 	NewWithT(t).Expect(parse(t, "--infra-kubeconfig infra")).To(Equal(&options{
 		Flags: daemon.Flags{
-			Options:        controllers.Options{MachineNamespace: "kube-system", Retention: 7 * 24 * time.Hour},
+			Retention:      7 * 24 * time.Hour,
 			MetricsAddress: "127.0.0.1:8085", HealthAddress: "127.0.0.1:8086", LogFormat: logging.JSON,
 		},
-		infraKubeconfig: "infra", leaderElect: true, enabled: true,
+		infraKubeconfig: "infra", machineNamespace: "kube-system", leaderElect: true, enabled: true,
 	}))
 }
 
@@ -42,16 +42,20 @@ func TestFlagsTakeOneDashOrTwo(t *testing.T) {
 		--require-cluster-label --expect-policies p --expect-policies=q
 		--hook-namespaces a,b --leader-elect=false --metrics-listen-address 0 --health-listen-address [::1]:80 --log-debug --log-format console`
 	for _, line := range []string{line, strings.ReplaceAll(line, "--", "-")} {
-		NewWithT(t).Expect(parse(t, line)).To(Equal(&options{
+		g, o := NewWithT(t), parse(t, line)
+		g.Expect(o).To(Equal(&options{
 			Flags: daemon.Flags{
-				Options: controllers.Options{
-					InfraNamespace: "tenant", ClusterName: "t1", MachineNamespace: "pools", DefaultEvictionStrategy: kubevirtv1.EvictionStrategyExternal,
-					DryRun: true, MaxDelay: 90 * time.Minute, Retention: 24 * time.Hour, RequirePolicy: true, HookNamespaces: []string{"a", "b"},
-					RequireClusterLabel: true, ExpectedPolicies: []string{"p", "q"},
-				},
+				DefaultEvictionStrategy: kubevirtv1.EvictionStrategyExternal,
+				DryRun:                  true, MaxDelay: 90 * time.Minute, Retention: 24 * time.Hour, RequirePolicy: true, HookNamespaces: []string{"a", "b"},
 				SeedKubeconfig: "seed", MetricsAddress: daemon.Off, HealthAddress: "[::1]:80", Paused: true, LogDebug: true, LogFormat: logging.Console,
 			},
-			kubeconfig: "user", infraKubeconfig: "infra", enabled: true,
+			kubeconfig: "user", infraKubeconfig: "infra", infraNamespace: "tenant", machineNamespace: "pools", clusterName: "t1",
+			requireClusterLabel: true, expectedPolicies: []string{"p", "q"}, enabled: true,
+		}))
+		g.Expect(o.controllerOptions()).To(Equal(controllers.Options{
+			InfraNamespace: "tenant", ClusterName: "t1", MachineNamespace: "pools", DefaultEvictionStrategy: kubevirtv1.EvictionStrategyExternal,
+			DryRun: true, MaxDelay: 90 * time.Minute, Retention: 24 * time.Hour, RequirePolicy: true, HookNamespaces: []string{"a", "b"},
+			RequireClusterLabel: true, ExpectedPolicies: []string{"p", "q"},
 		}))
 	}
 }
@@ -65,7 +69,7 @@ func TestKKPsSpellings(t *testing.T) {
 	} {
 		g, o := NewWithT(t), parse(t, "-kv-vmi-eviction-controller -kv-infra-kubeconfig infra "+line)
 		g.Expect(o.infraKubeconfig).To(Equal("infra"))
-		g.Expect(o.InfraNamespace).To(Equal(namespace), line)
+		g.Expect(o.infraNamespace).To(Equal(namespace), line)
 	}
 }
 

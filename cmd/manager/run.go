@@ -18,7 +18,7 @@ import (
 	"github.com/evacuator/evacuator/internal/process/daemon"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/internal/process/preflight"
-	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/internal/process/version"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
@@ -33,7 +33,7 @@ func (o *options) Run(ctx context.Context, log logr.Logger) error {
 
 func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfigs map[string]*kubeconfig.Kubeconfig) error {
 	user, infra := kubeconfigs["user"].Config, kubeconfigs["infra"].Config
-	settings := o.Options
+	settings := o.controllerOptions()
 	settings.InfraNamespace = cmp.Or(settings.InfraNamespace, kubeconfigs["infra"].Namespace, metav1.NamespaceDefault)
 	if err := o.preflight(ctx, p.Log, user, infra, settings.InfraNamespace); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 		Scheme:                        controllers.NewScheme(),
 		MapperProvider:                controllers.NewMapper,
 		Cache:                         controllers.CacheOptions(settings.MachineNamespace),
-		NewCache:                      stoppable.Cache(ctx),
+		NewCache:                      supervise.StoppableCache(ctx),
 		Logger:                        p.Log,
 		Metrics:                       metricsserver.Options{BindAddress: daemon.Off},
 		LeaderElection:                o.leaderElect,
@@ -59,7 +59,7 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	if err != nil {
 		return fmt.Errorf("making the user cluster's manager: %w", err)
 	}
-	if err := errors.Join(controllers.Add(ctx, mgr, infra, settings), mgr.Add(p.Readiness())); err != nil {
+	if err := errors.Join(controllers.Add(ctx, mgr, infra, settings), mgr.Add(p.Readiness)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -78,7 +78,7 @@ func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *r
 		return nil
 	}
 	group.Go(func() error {
-		return sort(&outages[0], preflight.User(ctx, user, preflight.UserNeeds{MachineNamespace: o.MachineNamespace, DryRun: o.DryRun, LeaderElect: o.leaderElect}))
+		return sort(&outages[0], preflight.User(ctx, user, preflight.UserNeeds{MachineNamespace: o.machineNamespace, DryRun: o.DryRun, LeaderElect: o.leaderElect}))
 	})
 	group.Go(func() (err error) {
 		featuresOff, err = preflight.Infra(ctx, infra, infraNamespace)
@@ -90,7 +90,7 @@ func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *r
 	if err := errors.Join(outages[:]...); err != nil {
 		return err
 	}
-	log.Info("Starting", "version", version.String(), "infraNamespace", infraNamespace, "clusterName", o.ClusterName, "dryRun", o.DryRun)
+	log.Info("Starting", "version", version.String(), "infraNamespace", infraNamespace, "clusterName", o.clusterName, "dryRun", o.DryRun)
 	if o.seedNamespace != "" && o.SeedKubeconfig == "" {
 		log.Info("The KKP Cluster's pause is not obeyed; set --seed-kubeconfig and --cluster-name for that")
 	}
@@ -109,7 +109,7 @@ func (o *options) pauseSources(seed *kubeconfig.Kubeconfig) ([]pause.Source, err
 		sources = append(sources, pause.Fixed(pause.Paused("The manager runs with -kv-vmi-eviction-controller=false")))
 	}
 	if seed != nil {
-		source, err := kkp.New(seed.Config, o.ClusterName)
+		source, err := kkp.New(seed.Config, o.clusterName)
 		if err != nil {
 			return nil, err
 		}

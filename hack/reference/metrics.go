@@ -12,7 +12,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
-	"github.com/evacuator/evacuator/internal/process/connection"
+	"github.com/evacuator/evacuator/internal/process/health"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 
@@ -24,7 +24,7 @@ func (busyCluster) ClusterPause(context.Context) pause.State                    
 
 // metricTable describes what a scrape of a leader shows.
 func metricTable() (table, error) {
-	registry, monitor := prometheus.NewRegistry(), connection.NewMonitor(logr.Discard())
+	registry, monitor := prometheus.NewRegistry(), health.NewConnectionMonitor(logr.Discard())
 	monitor.Watch("user", &rest.Config{})
 	measured, err := metrics.Register(registry)
 	if err != nil {

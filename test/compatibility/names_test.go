@@ -33,7 +33,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/internal/plugin/send"
 	"github.com/evacuator/evacuator/internal/plugin/status"
-	"github.com/evacuator/evacuator/internal/process/connection"
+	"github.com/evacuator/evacuator/internal/process/health"
 	"github.com/evacuator/evacuator/test/harness"
 )
 
@@ -105,7 +105,7 @@ func metricNames() (names []string) {
 	registry, descs := prometheus.NewRegistry(), make(chan *prometheus.Desc, 10_000)
 	must(metrics.Register(registry))
 	must(delivery.RegisterMetrics(registry))
-	registry.MustRegister(connection.NewMonitor(logr.Discard()))
+	registry.MustRegister(health.NewConnectionMonitor(logr.Discard()))
 	registry.Describe(descs)
 	ctrlmetrics.Registry.(prometheus.Collector).Describe(descs)
 	close(descs)

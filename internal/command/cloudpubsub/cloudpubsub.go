@@ -16,9 +16,8 @@ import (
 	"golang.org/x/time/rate"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"github.com/evacuator/evacuator/internal/process/retry"
 )
 
 const (
@@ -91,7 +90,7 @@ type Handler func(ctx context.Context, messageID string, data []byte) error
 // process that it is part of has other work.
 func (s *Subscription) Receive(ctx context.Context, log logr.Logger, handle Handler) {
 	log = log.WithValues("subscription", s.name)
-	for {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		log.Info("Receiving messages")
 		err := s.receive(ctx, log, handle)
 		if ctx.Err() != nil {
@@ -99,8 +98,7 @@ func (s *Subscription) Receive(ctx context.Context, log logr.Logger, handle Hand
 		}
 		faults.WithLabelValues("SubscriptionFailed").Inc()
 		log.Error(err, "Cannot receive messages; check that the subscription exists and that the hub has roles/pubsub.subscriber on it", "retryAfter", reconnectDelay)
-		retry.Sleep(ctx, reconnectDelay)
-	}
+	}, reconnectDelay)
 }
 
 func (s *Subscription) receive(ctx context.Context, log logr.Logger, handle Handler) error {
@@ -118,7 +116,10 @@ func (s *Subscription) receive(ctx context.Context, log logr.Logger, handle Hand
 		if err := handle(handleCtx, m.ID, m.Data); err != nil {
 			faults.WithLabelValues("MessageReturned").Inc()
 			log.Info("Returning a message for another delivery", "messageID", m.ID, "error", err.Error())
-			retry.Sleep(ctx, returnDelay)
+			select {
+			case <-ctx.Done():
+			case <-time.After(returnDelay):
+			}
 			m.Nack()
 			return
 		}

@@ -4,18 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
-	"github.com/evacuator/evacuator/internal/process/retry"
 	"github.com/evacuator/evacuator/internal/process/version"
 )
 
@@ -24,7 +25,8 @@ const (
 	probeTimeout = 5 * time.Second
 )
 
-var backoff = retry.Backoff{First: 500 * time.Millisecond, Max: 10 * time.Second}
+// The jitter keeps a hub from retrying all its clusters at the same moment.
+var initialBackoff = wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.1, Steps: math.MaxInt, Cap: 10 * time.Second}
 
 // link is the way to one cluster with one kubeconfig.
 type link struct {
@@ -67,24 +69,26 @@ func newLink(loaded *kubeconfig.Kubeconfig, changed func()) (*link, error) {
 func (l *link) probe(ctx context.Context) {
 	// The state has every error, so client-go need not log it too.
 	ctx = logr.NewContext(ctx, logr.Discard())
-	for failures := 0; ; {
-		err, delay := l.ask(ctx), probeEvery
+	for failures, backoff := 0, initialBackoff; ; {
+		err, delay := l.ask(ctx), wait.Jitter(probeEvery, initialBackoff.Jitter)
 		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
-			failures = 0
+			failures, backoff = 0, initialBackoff
 			l.show(Statef(v1alpha1.UserClusterSucceeded, "%s answers", l.config.Host))
 		default:
-			delay = backoff.After(failures)
+			delay = backoff.Step()
 			// One lost request does not end a link that works.
 			if failures++; failures > 1 || !l.read().Good() {
 				l.show(Failed(v1alpha1.UserClusterUnreachable, "reach "+l.config.Host, err))
 				l.transport.hangUp()
 			}
 		}
-		if !retry.Sleep(ctx, delay) {
+		select {
+		case <-ctx.Done():
 			return
+		case <-time.After(delay):
 		}
 	}
 }

@@ -27,8 +27,7 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/preflight"
-	"github.com/evacuator/evacuator/internal/process/retry"
-	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 
@@ -55,21 +54,24 @@ func (m missingRights) Error() string { return "The kubeconfig may not " + acces
 
 // keepUp starts the manager again whenever it fails, until ctx ends.
 func (r *run) keepUp(ctx context.Context) {
-	for failures := 0; ctx.Err() == nil; failures++ {
+	for backoff := initialBackoff; ctx.Err() == nil; {
 		startedAt := time.Now()
 		err := r.manage(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		if backoff.Recovered(time.Since(startedAt)) {
-			failures = 0
+		if time.Since(startedAt) > 2*backoff.Cap {
+			backoff = initialBackoff
 		}
 		if missing, found := errors.AsType[missingRights](err); found {
 			r.show(Statef(v1alpha1.UserClusterAccessDenied, "%v; %s", missing, bindRoles))
 		} else {
 			r.show(Failed(v1alpha1.UserClusterManagerUnavailable, "evacuate the cluster", err))
 		}
-		retry.Sleep(ctx, backoff.After(failures))
+		select {
+		case <-ctx.Done():
+		case <-time.After(backoff.Step()):
+		}
 	}
 }
 
@@ -115,7 +117,7 @@ func (r *run) newManager(ctx context.Context, abort func(error)) (manager.Manage
 		Scheme:         controllers.NewScheme(),
 		MapperProvider: controllers.NewMapper,
 		Cache:          caches,
-		NewCache:       stoppable.Cache(ctx),
+		NewCache:       supervise.StoppableCache(ctx),
 		BaseContext:    func() context.Context { return ctx },
 		// The manager itself would log each stop as a lost election. Its faults reach the state.
 		Logger:     funcr.New(func(string, string) {}, funcr.Options{}),

@@ -7,20 +7,25 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/kubevirt/eviction"
 	"github.com/evacuator/evacuator/internal/process/logging"
 )
 
-// Off is the listen address that serves nothing.
+// Off is the listen address that turns a server off.
 const Off = "0"
 
-// Flags are those that mean the same to both programs.
+// Flags are the flags that the manager and the hub share.
 type Flags struct {
-	controllers.Options
+	// Each program copies these into the fields of the same names in controllers.Options.
+	DefaultEvictionStrategy kubevirtv1.EvictionStrategy
+	DryRun, RequirePolicy   bool
+	MaxDelay, Retention     time.Duration
+	HookNamespaces          []string
 
 	SeedKubeconfig                string
 	MetricsAddress, HealthAddress string
@@ -32,14 +37,14 @@ type Flags struct {
 func (f *Flags) Common() *Flags { return f }
 
 // Bind defines the flags.
-func (f *Flags) Bind(flags *flag.FlagSet) {
+func (f *Flags) Bind(flags *flag.FlagSet, defaultRetention time.Duration) {
 	flags.StringVar(&f.SeedKubeconfig, "seed-kubeconfig", "", "A KKP seed's kubeconfig `file`, to obey the Cluster's pause too. A missing Cluster holds.")
 	flags.Func("default-eviction-strategy", "The infra cluster's default `strategy`, for VMIs that have none: External, LiveMigrate, LiveMigrateIfPossible or None.", eviction.Into(&f.DefaultEvictionStrategy))
 	flags.BoolVar(&f.DryRun, "dry-run", false, "Record what would happen, and change nothing else.")
 	flags.DurationVar(&f.MaxDelay, "max-delay", 0, "Force every evacuation that has lasted this `duration`. 0 is no limit.")
 	flags.BoolVar(&f.RequirePolicy, "require-policy", false, "Hold a node that no policy selects, rather than delete its Machine at once.")
 	flags.BoolVar(&f.Paused, "paused", false, "Keep records and undo, but take no step forward.")
-	flags.DurationVar(&f.Retention, "retention", controllers.DefaultRetention, "Keep finished Evacuations, and a hub's Commands, for this `duration`.")
+	flags.DurationVar(&f.Retention, "retention", defaultRetention, "Keep finished Evacuations, and a hub's Commands, for this `duration`.")
 	flags.Func("hook-namespaces", "The `namespaces` in which hooks may act, with commas. Without it, every hook fails.", AppendTo(&f.HookNamespaces))
 	flags.StringVar(&f.MetricsAddress, "metrics-listen-address", "127.0.0.1:8085", "The `address` for /metrics. 0 is off.")
 	flags.StringVar(&f.HealthAddress, "health-listen-address", "127.0.0.1:8086", "The `address` for /healthz and /readyz. 0 is off.")
@@ -49,7 +54,7 @@ func (f *Flags) Bind(flags *flag.FlagSet) {
 	flags.BoolVar(&f.Version, "version", false, "Print the version and exit.")
 }
 
-// AppendTo returns the setter of a flag that takes a list with commas, and may be repeated.
+// AppendTo returns the setter of a flag that takes a comma-separated list, and may be repeated.
 func AppendTo(items *[]string) func(string) error {
 	return func(list string) error {
 		*items = append(*items, strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })...)
@@ -57,7 +62,7 @@ func AppendTo(items *[]string) func(string) error {
 	}
 }
 
-// Validate names the first flag that is wrong.
+// Validate returns an error for the first flag that is wrong.
 func (f *Flags) Validate() error {
 	switch {
 	case f.MaxDelay < 0:

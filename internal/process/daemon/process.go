@@ -3,38 +3,41 @@ package daemon
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"fmt"
+	"net/http"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/evacuator/evacuator/internal/process/connection"
+	"github.com/evacuator/evacuator/internal/process/health"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 	"github.com/evacuator/evacuator/internal/process/preflight"
 	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/internal/process/version"
 )
 
-// Process outlives the managers, which are built anew after a lost lease or a rotated kubeconfig.
+// Process is the state that outlives the controller-runtime managers. Those are built
+// again after every failure, lost lease or change of a kubeconfig.
 type Process struct {
 	Log logr.Logger
+	// Readiness must be added to the manager. It decides what /readyz says.
+	Readiness *health.Readiness
 
-	flags       *Flags
-	connections *connection.Monitor
-	// ready is true while the caches are synced.
-	ready atomic.Bool
-	// patient is true once the set-up has proved right, or an API server has been
-	// down and may refuse anything while it starts. A mistake is then reported and retried, not fatal.
-	patient bool
+	connections *health.ConnectionMonitor
+	// A set-up mistake ends the process at first, so that whoever installs it notices.
+	// retryMistakes turns that off once the start-up checks have passed, and also after
+	// an outage, because an API server that is starting may refuse valid requests.
+	retryMistakes bool
 }
 
-// Work runs a program's managers until its context ends. The kubeconfigs are by the name of their cluster.
+// Work runs a program's managers until its context ends. The kubeconfigs are keyed by Source.Cluster.
 type Work func(ctx context.Context, p *Process, kubeconfigs map[string]*kubeconfig.Kubeconfig) error
 
-// Supervise keeps work running until ctx ends. The seed, if there is one, is added to the sources.
+// Supervise serves probes and metrics, and keeps work running until ctx ends.
+// It adds --seed-kubeconfig to the sources, if that is set.
 func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sources ...kubeconfig.Source) error {
-	p := &Process{Log: log, flags: f, connections: connection.NewMonitor(log)}
+	p := &Process{Log: log, Readiness: &health.Readiness{}, connections: health.NewConnectionMonitor(log)}
 	if err := ctrlmetrics.Registry.Register(p.connections); err != nil {
 		return err
 	}
@@ -44,7 +47,7 @@ func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sourc
 	supervisor := &supervise.Supervisor{
 		Sources: sources,
 		Work: func(ctx context.Context, loaded []*kubeconfig.Kubeconfig) error {
-			// What the work has started ends with it, not after the wait for the next try.
+			// Stop what the work has started as soon as it returns, not only after the backoff.
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			kubeconfigs := map[string]*kubeconfig.Kubeconfig{}
@@ -57,21 +60,32 @@ func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sourc
 		},
 		Fatal: func(err error) bool {
 			_, mistake := errors.AsType[*preflight.Mistake](err)
-			p.patient = p.patient || !mistake
-			return !p.patient
+			p.retryMistakes = p.retryMistakes || !mistake
+			return !p.retryMistakes
 		},
 		Log: log,
 	}
-	stopServers, err := p.serve(ctx)
-	if err != nil {
-		return err
+	for _, server := range []struct {
+		flag, address string
+		handler       http.Handler
+	}{
+		{"--health-listen-address", f.HealthAddress, health.Probes(p.Readiness)},
+		{"--metrics-listen-address", f.MetricsAddress, health.Metrics()},
+	} {
+		if server.address == Off {
+			continue
+		}
+		stop, err := health.Serve(ctx, log, server.address, server.handler)
+		if err != nil {
+			return fmt.Errorf("%w; set %s to a free address, or to 0", err, server.flag)
+		}
+		defer stop()
 	}
-	defer stopServers()
 	return supervisor.Run(ctx)
 }
 
-// PassedPreflight makes every later failure one to retry.
-func (p *Process) PassedPreflight() { p.patient = true }
+// PassedPreflight records that the start-up checks have passed. From then on, every failure is retried.
+func (p *Process) PassedPreflight() { p.retryMistakes = true }
 
 func (p *Process) monitor(cluster string, config *rest.Config) *rest.Config {
 	config = p.connections.Watch(cluster, config)

@@ -24,12 +24,11 @@ import (
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
-	"github.com/evacuator/evacuator/internal/process/retry"
 )
 
 const (
-	timeout       = 10 * time.Second
-	startPatience = 4 * time.Second
+	timeout          = 10 * time.Second
+	startGracePeriod = 4 * time.Second
 )
 
 // Mistake is a fault in the set-up.
@@ -160,8 +159,12 @@ func readiness(ctx context.Context, server, anonymous rest.Interface) error {
 	case apierrors.IsInternalError(err):
 		return err
 	case err != nil:
-		// It tells strangers nothing, so only time can tell a start from a bad token.
-		retry.Sleep(ctx, startPatience)
+		// The server refuses anonymous requests too, so there is no way to ask whether
+		// it is still starting. Give it time before blaming the credentials.
+		select {
+		case <-ctx.Done():
+		case <-time.After(startGracePeriod):
+		}
 	}
 	return ask(server)
 }

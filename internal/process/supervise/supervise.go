@@ -1,23 +1,26 @@
-// Package supervise keeps work running through outages and rotated
-// kubeconfigs, so that neither needs a restart of the process.
+// Package supervise restarts a program's managers after an outage or a change of a
+// kubeconfig, so that neither needs a restart of the process.
 package supervise
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
-	"github.com/evacuator/evacuator/internal/process/retry"
 )
 
 const (
 	reloadEvery = 2 * time.Second
+	// After a run that lasted this long, the backoff starts over.
+	resetBackoffAfter = 20 * time.Second
 )
 
-var backoff = retry.Backoff{First: 250 * time.Millisecond, Max: 10 * time.Second}
+var initialBackoff = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.1, Steps: math.MaxInt, Cap: 10 * time.Second}
 
 // Supervisor runs Work again whenever it fails or a kubeconfig changes.
 type Supervisor struct {
@@ -35,7 +38,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	failures := 0
+	backoff := initialBackoff
 	for {
 		runCtx, stop := context.WithCancel(ctx)
 		rotated := make(chan []*kubeconfig.Kubeconfig, 1)
@@ -51,16 +54,18 @@ func (s *Supervisor) Run(ctx context.Context) error {
 				stop()
 				return err
 			}
-			if backoff.Recovered(time.Since(startedAt)) {
-				failures = 0
+			if time.Since(startedAt) > resetBackoffAfter {
+				backoff = initialBackoff
 			}
-			s.Log.Error(err, "Cannot run; retrying", "retryAfter", backoff.After(failures))
-			retry.Sleep(runCtx, backoff.After(failures))
-			failures++
+			s.Log.Error(err, "Cannot run; retrying", "retryAfter", backoff.Duration)
+			select {
+			case <-runCtx.Done():
+			case <-time.After(backoff.Step()):
+			}
 		}
 		stop()
 		if kubeconfigs = <-rotated; ctx.Err() != nil {
-			return nil //nolint:nilerr // Being told to stop is no failure.
+			return nil //nolint:nilerr // Being told to stop is not a failure.
 		}
 	}
 }
@@ -77,8 +82,8 @@ func (s *Supervisor) load() ([]*kubeconfig.Kubeconfig, error) {
 	return kubeconfigs, nil
 }
 
-// awaitRotation returns the current kubeconfigs if ctx ends first. It polls,
-// because a mounted Secret changes by a swap of symbolic links that file watches miss.
+// awaitRotation returns the new kubeconfigs once one has changed, or the current ones if ctx ends first.
+// It polls, because the kubelet updates a mounted Secret by swapping symbolic links, which file watches miss.
 func (s *Supervisor) awaitRotation(ctx context.Context, current []*kubeconfig.Kubeconfig) []*kubeconfig.Kubeconfig {
 	ticker := time.NewTicker(reloadEvery)
 	defer ticker.Stop()
@@ -89,7 +94,7 @@ func (s *Supervisor) awaitRotation(ctx context.Context, current []*kubeconfig.Ku
 			return current
 		case <-ticker.C:
 		}
-		// Each on its own, so that one broken file cannot hold up the rotation of another.
+		// Load each file separately, so that a broken one cannot hold up the rotation of another.
 		for i, source := range s.Sources {
 			loaded, err := source.Load()
 			if err != nil {

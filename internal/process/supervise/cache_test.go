@@ -1,4 +1,4 @@
-package stoppable_test
+package supervise_test
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/evacuator/evacuator/internal/process/stoppable"
+	"github.com/evacuator/evacuator/internal/process/supervise"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -29,7 +29,7 @@ func TestAManagerStopsWhileItsListHangs(t *testing.T) {
 	defer server.Close()
 	defer server.CloseClientConnections()
 	mgr, err := manager.New(&rest.Config{Host: server.URL}, manager.Options{
-		Scheme: vmi.NewScheme(), MapperProvider: vmi.NewMapper, NewCache: stoppable.Cache(ctx),
+		Scheme: vmi.NewScheme(), MapperProvider: vmi.NewMapper, NewCache: supervise.StoppableCache(ctx),
 		Logger: logr.Discard(), Metrics: metricsserver.Options{BindAddress: "0"},
 	})
 	g.Expect(err).NotTo(HaveOccurred())

@@ -1,4 +1,4 @@
-package connection_test
+package health_test
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"k8s.io/client-go/rest"
 
-	"github.com/evacuator/evacuator/internal/process/connection"
+	"github.com/evacuator/evacuator/internal/process/health"
 )
 
-// answer is a transport that gives its status code, or no answer if that is 0.
-type answer int
+// reply is a transport that responds with its status code, or fails to connect if that is 0.
+type reply int
 
-func (a answer) RoundTrip(*http.Request) (*http.Response, error) {
+func (a reply) RoundTrip(*http.Request) (*http.Response, error) {
 	if a == 0 {
 		return nil, errors.New("connection refused")
 	}
@@ -31,33 +31,33 @@ func TestEachLossAndReturnIsReportedOnce(t *testing.T) {
 		of   = ` "role"="infra"`
 	)
 	g, logged := NewWithT(t), ""
-	monitor := connection.NewMonitor(funcr.New(func(_, line string) { logged += line }, funcr.Options{}))
+	monitor := health.NewConnectionMonitor(funcr.New(func(_, line string) { logged += line }, funcr.Options{}))
 	config := monitor.Watch("infra", &rest.Config{})
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 
 	for i, step := range []struct {
-		answer    answer
+		reply     reply
 		hungUp    bool
 		reachable float64
 		log       string
 	}{
-		{answer: 0},
-		{answer: 200, reachable: 1},
-		{answer: 0, hungUp: true, reachable: 1},
-		{answer: 403, reachable: 1},
-		{answer: 429, reachable: 1},
-		{answer: 500, reachable: 1},
-		{answer: 0, log: lost + `"connection refused"` + of},
-		{answer: 503},
-		{answer: 404, reachable: 1, log: back + of},
-		{answer: 401, log: lost + `"Unauthorized"` + of},
+		{reply: 0},
+		{reply: 200, reachable: 1},
+		{reply: 0, hungUp: true, reachable: 1},
+		{reply: 403, reachable: 1},
+		{reply: 429, reachable: 1},
+		{reply: 500, reachable: 1},
+		{reply: 0, log: lost + `"connection refused"` + of},
+		{reply: 503},
+		{reply: 404, reachable: 1, log: back + of},
+		{reply: 401, log: lost + `"Unauthorized"` + of},
 	} {
 		ctx := t.Context()
 		if logged = ""; step.hungUp {
 			ctx = cancelled
 		}
-		if response, err := config.WrapTransport(step.answer).RoundTrip((&http.Request{}).WithContext(ctx)); err == nil {
+		if response, err := config.WrapTransport(step.reply).RoundTrip((&http.Request{}).WithContext(ctx)); err == nil {
 			g.Expect(response.Body.Close()).To(Succeed())
 		}
 		g.Expect(testutil.ToFloat64(monitor.WithLabelValues("infra"))).To(Equal(step.reachable), "step %d", i)
