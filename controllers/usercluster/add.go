@@ -33,7 +33,7 @@ const (
 	// fieldManager is also the source of Events.
 	fieldManager = "evacuator-hub"
 
-	// workers are many, since one that applies objects waits for a user cluster.
+	// There are many workers, because one that applies objects has to wait for a user cluster.
 	workers = 64
 )
 
@@ -43,7 +43,8 @@ type Options struct {
 	Evacuation controllers.Options
 	// Paused pauses every cluster.
 	Paused bool
-	// Seed returns the pause of a cluster's KKP Cluster. It is nil without a seed.
+	// Seed returns a pause source that reads a cluster's KKP Cluster. It is nil if the hub has no KKP
+	// seed.
 	Seed func(clusterName string) (pause.Source, error)
 	// Shard selects the UserClusters that this hub serves. The default is all.
 	Shard labels.Selector
@@ -61,21 +62,21 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	// An informer that exists before the start is synced before the election.
+	// Creating the informer now has the manager sync it before the leader election.
 	if _, err := mgr.GetCache().GetInformer(ctx, &v1alpha1.UserCluster{}); err != nil {
 		return fmt.Errorf("watching UserClusters: %w", err)
 	}
-	infra, changes := client.WithFieldOwner(mgr.GetClient(), fieldManager), &doorbell{}
+	infra, changes := client.WithFieldOwner(mgr.GetClient(), fieldManager), &fleetChanges{}
 	r := &reconciler{
-		Options: options, infra: infra, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager), clock: clock.RealClock{},
-		fleet:    fleet.New(ctx, fleet.Options{Infra: shared, Changed: changes.ring, Registry: ctrlmetrics.Registry, Log: mgr.GetLogger()}),
+		Options: options, sharedInfra: shared, infra: infra, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager), clock: clock.RealClock{},
+		fleet:    fleet.New(ctx, fleet.Options{Changed: changes.enqueue, Registry: ctrlmetrics.Registry, Log: mgr.GetLogger()}),
 		memories: map[types.NamespacedName]*memory{},
 	}
 	c, err := newController(mgr, "usercluster", workers, r)
 	if err != nil {
 		return err
 	}
-	// The kind may not exist, so it is watched only once a ManifestWork has been read.
+	// The ManifestWork CRD may not be installed, so the watch starts only after one has been read.
 	r.watchWorks = sync.OnceValue(func() error {
 		works := &metav1.PartialObjectMetadata{}
 		works.SetGroupVersionKind(workKind)
@@ -83,7 +84,7 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	})
 	errs := []error{
 		mgr.Add(r.fleet),
-		mgr.Add(manager.RunnableFunc(serveMetrics)),
+		mgr.Add(manager.RunnableFunc(resetMetricsOnStop)),
 		c.Watch(changes),
 		c.Watch(source.Kind(mgr.GetCache(), &v1alpha1.UserCluster{}, &handler.TypedEnqueueRequestForObject[*v1alpha1.UserCluster]{})),
 		c.Watch(source.Kind(mgr.GetCache(), &v1alpha1.UserCluster{}, handler.TypedEnqueueRequestsFromMapFunc(r.neighboursOf), predicate.TypedGenerationChangedPredicate[*v1alpha1.UserCluster]{})),
@@ -104,11 +105,11 @@ func newController(mgr manager.Manager, name string, workers int, r reconcile.Re
 	})
 }
 
-// neighboursOf wakes the clusters whose names and settings depend on this one's.
+// neighboursOf enqueues every UserCluster in the namespace, since their settings depend on each other.
 func (r *reconciler) neighboursOf(ctx context.Context, cluster *v1alpha1.UserCluster) []reconcile.Request {
 	neighbours, err := tenancy.In(ctx, r.infra, cluster.Namespace)
 	if err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "Cannot wake a UserCluster's neighbours; each will look again by itself")
+		log.FromContext(ctx).Error(err, "Cannot enqueue the other UserClusters of a namespace; each is reconciled at its next periodic check")
 	}
 	var requests []reconcile.Request
 	for i := range neighbours {
@@ -117,16 +118,17 @@ func (r *reconciler) neighboursOf(ctx context.Context, cluster *v1alpha1.UserClu
 	return requests
 }
 
-// doorbell is the source of the fleet's changes. Members are made only by reconciles, so none rings before Start.
-type doorbell struct {
+// fleetChanges is a source.Source that enqueues a UserCluster when its state in the fleet changes.
+// Only reconciles add clusters to the fleet, so enqueue is never called before Start.
+type fleetChanges struct {
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
 }
 
-func (d *doorbell) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	d.queue = queue
+func (f *fleetChanges) Start(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	f.queue = queue
 	return nil
 }
 
-func (d *doorbell) ring(key types.NamespacedName) {
-	d.queue.Add(reconcile.Request{NamespacedName: key})
+func (f *fleetChanges) enqueue(key types.NamespacedName) {
+	f.queue.Add(reconcile.Request{NamespacedName: key})
 }

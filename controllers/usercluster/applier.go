@@ -23,23 +23,25 @@ import (
 var (
 	owner = ssa.Owner{Field: fieldManager, Group: "usercluster." + v1alpha1.GroupVersion.Group}
 
-	// takeBack makes fields that were added with kubectl ours, so that the apply removes them.
-	takeBack = ssa.ApplyOptions{Cleanup: ssa.ApplyCleanupOptions{FieldManagers: []ssa.FieldManager{
+	// overrideKubectl takes ownership of fields that were added with kubectl, so that the apply removes
+	// them.
+	overrideKubectl = ssa.ApplyOptions{Cleanup: ssa.ApplyCleanupOptions{FieldManagers: []ssa.FieldManager{
 		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationApply},
 		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationUpdate},
 	}}}
 )
 
-// applier changes only what bears one UserCluster's labels. CRDs bear none: a
-// manager or another UserCluster may need them, and their deletion would take the records along.
+// applier changes only objects that have one UserCluster's owner labels. CRDs are the exception: they
+// are applied without those labels and never pruned, since a manager or another UserCluster may need
+// them, and deleting one would delete the Evacuations too.
 type applier struct {
 	*ssa.ResourceManager
 	ownerLabels labels.Set
 }
 
-func (t *turn) applier() *applier {
-	manager := ssa.NewResourceManager(t.member().Client(), nil, owner)
-	return &applier{manager, manager.GetOwnerLabels(t.cluster.Name, t.cluster.Namespace)}
+func (s *scope) applier() *applier {
+	manager := ssa.NewResourceManager(s.remote().Client(), nil, owner)
+	return &applier{manager, manager.GetOwnerLabels(s.cluster.Name, s.cluster.Namespace)}
 }
 
 type notOwned struct {
@@ -87,11 +89,11 @@ func (a *applier) applyOwned(ctx context.Context, object *unstructured.Unstructu
 		return &notOwned{ssautils.FmtUnstructured(object), a.ownerLabels}
 	}
 	object.SetLabels(labels.Merge(object.GetLabels(), a.ownerLabels))
-	_, err = a.Apply(ctx, object, takeBack)
+	_, err = a.Apply(ctx, object, overrideKubectl)
 	return err
 }
 
-// prune succeeds once none of the objects is there as ours.
+// prune deletes the stale objects that we own. It returns an error while finalizers keep one of them.
 func (a *applier) prune(ctx context.Context, stale objects) error {
 	for _, object := range slices.DeleteFunc(stale, ssautils.IsCRD) {
 		stored, err := a.find(ctx, object)

@@ -12,15 +12,15 @@ import (
 
 const (
 	applyTimeout = 30 * time.Second
-	// applyEvery mends the drift that no watch shows.
+	// applyEvery is the interval of the periodic apply, which corrects drift that no watch reports.
 	applyEvery = 10 * time.Minute
-	// applyGap keeps a fight with the tenant's own tools slow.
-	applyGap = 2 * time.Second
+	// minApplyInterval limits the rate of writes when a tenant's own tools keep reverting ours.
+	minApplyInterval = 2 * time.Second
 )
 
-// attempt is an apply, and how it went.
+// attempt is the result of one apply.
 type attempt struct {
-	cause
+	trigger
 	at        time.Time
 	state     fleet.State
 	inventory inventory
@@ -29,31 +29,31 @@ type attempt struct {
 	drifted    bool
 }
 
-// cause is what calls for an apply at once when it changes.
-type cause struct {
+// trigger has the inputs of an apply. When one changes, the objects are applied again at once.
+type trigger struct {
 	generation               int64
 	requestedAt, fingerprint string
 }
 
 // keepApplied applies the cluster's objects if that is due, and puts the last result into the status.
-func (t *turn) keepApplied(ctx context.Context) (fleet.State, error) {
-	last, now := &t.memory.applied, cause{t.cluster.Generation, t.requestedAt(), t.memory.kubeconfig.Fingerprint}
-	last.drifted = t.member().Drifted() || last.drifted
-	if last.cause != now || t.clock.Since(last.at) >= last.nextAfter() {
-		next, err := t.apply(ctx)
+func (s *scope) keepApplied(ctx context.Context) (fleet.State, error) {
+	last, now := &s.memory.applied, trigger{s.cluster.Generation, s.requestedAt(), s.memory.kubeconfig.Fingerprint}
+	last.drifted = s.remote().Drifted() || last.drifted
+	if last.trigger != now || s.clock.Since(last.at) >= last.nextAfter() {
+		next, err := s.apply(ctx)
 		if err != nil {
 			return fleet.State{}, err
 		}
-		next.cause, next.at = now, t.clock.Now()
+		next.trigger, next.at = now, s.clock.Now()
 		if !next.state.Good() {
-			next.retryAfter = min(max(2*last.retryAfter, applyGap), recheckReady)
+			next.retryAfter = min(max(2*last.retryAfter, minApplyInterval), recheckReady)
 		}
 		*last = next
 	}
-	t.sooner = min(t.sooner, max(last.nextAfter()-t.clock.Since(last.at), time.Millisecond))
-	t.cluster.Status.Inventory = slices.Clone(last.inventory)
+	s.requeueAfter = min(s.requeueAfter, max(last.nextAfter()-s.clock.Since(last.at), time.Millisecond))
+	s.cluster.Status.Inventory = slices.Clone(last.inventory)
 	if last.state.Good() {
-		t.cluster.Status.AppliedGeneration = t.cluster.Generation
+		s.cluster.Status.AppliedGeneration = s.cluster.Generation
 	}
 	return last.state, nil
 }
@@ -61,7 +61,7 @@ func (t *turn) keepApplied(ctx context.Context) (fleet.State, error) {
 func (a *attempt) nextAfter() time.Duration {
 	switch {
 	case a.drifted:
-		return applyGap
+		return minApplyInterval
 	case a.state.Good():
 		return applyEvery
 	default:
@@ -69,21 +69,22 @@ func (a *attempt) nextAfter() time.Duration {
 	}
 }
 
-// apply lists each object before it is applied and until it is pruned, so that a crash orphans none.
-func (t *turn) apply(ctx context.Context) (attempt, error) {
-	wanted, err := t.objectsOf(onboarding)
+// apply applies the wanted objects and prunes the others. An object is in the stored inventory from
+// before it is applied until after it is pruned, so that a crash orphans none.
+func (s *scope) apply(ctx context.Context) (attempt, error) {
+	wanted, err := s.objectsOf(onboarding)
 	if err != nil {
 		return attempt{}, err
 	}
-	listed := inventoryOf(wanted, slices.Concat(t.cluster.Status.Inventory, t.memory.applied.inventory)...)
-	t.cluster.Status.Inventory = listed
-	if err := t.saveStatus(ctx); err != nil {
+	listed := inventoryOf(wanted, slices.Concat(s.cluster.Status.Inventory, s.memory.applied.inventory)...)
+	s.cluster.Status.Inventory = listed
+	if err := s.saveStatus(ctx); err != nil {
 		return attempt{}, err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
-	user := t.applier()
+	user := s.applier()
 	if err := user.apply(ctx, wanted); err != nil {
 		if _, foreign := errors.AsType[*notOwned](err); foreign {
 			return attempt{inventory: listed, state: fleet.Statef(v1alpha1.UserClusterNotOwned, "%v", err)}, nil

@@ -1,9 +1,11 @@
 // Package usercluster is the hub's reconciler of UserClusters.
 //
-// Plugins give the objects that a user cluster needs. With a kubeconfig, the
-// hub applies them itself and evacuates the cluster as a member of its fleet.
-// With spec.manifestWork they travel in a ManifestWork, and a manager with them.
+// Each user cluster needs some objects, such as CRDs and policies. If the
+// UserCluster has a kubeconfig, the hub applies them itself and runs the
+// cluster's evacuation controllers. If it has spec.manifestWork, the hub puts
+// them into a ManifestWork, along with a manager that will run in the cluster.
 //
-// A second controller answers on the marked VMIs of a cluster that nothing
-// evacuates, since that cluster cannot say so itself.
+// A second controller reports outages. While no controller is evacuating a
+// cluster, it says so in the status annotation of each of that cluster's VMIs
+// that has a mark or a request.
 package usercluster

@@ -28,7 +28,7 @@ func unwanted(listed inventory, wanted objects) objects {
 	keep := object.UnstructuredSetToObjMetadataSet(wanted)
 	var stale objects
 	for _, entry := range listed {
-		// An entry that we did not write names nothing of ours.
+		// An entry that does not parse was not written by us, and is skipped.
 		if id, err := object.ParseObjMetadata(entry.ID); err == nil && !keep.Contains(id) {
 			stub := &unstructured.Unstructured{}
 			stub.SetGroupVersionKind(id.GroupKind.WithVersion(entry.Version))

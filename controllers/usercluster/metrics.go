@@ -27,8 +27,9 @@ var (
 
 func init() { ctrlmetrics.Registry.MustRegister(readiness, durations) }
 
-// serveMetrics drops the series with the leadership, so that sums over replicas are right.
-func serveMetrics(ctx context.Context) error {
+// resetMetricsOnStop drops the series when this replica stops leading, so that sums over replicas are
+// right.
+func resetMetricsOnStop(ctx context.Context) error {
 	<-ctx.Done()
 	readiness.Reset()
 	durations.Reset()

@@ -19,83 +19,86 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-const wayOut = "If the cluster is gone for good, annotate this UserCluster with " + v1alpha1.AbandonAnnotation
+const abandonHint = "If the cluster is gone for good, annotate this UserCluster with " + v1alpha1.AbandonAnnotation
 
 // offboard removes the finalizer once nothing is left to wait for.
-func (t *turn) offboard(ctx context.Context) (err error) {
-	var awaited string
+func (s *scope) offboard(ctx context.Context) (err error) {
+	var waitingFor string
 	switch {
-	case goesAtOnce(t.cluster):
-	case t.cluster.Spec.ManifestWork != nil:
-		awaited, err = t.withdrawWork(ctx)
+	case skipsCleanup(s.cluster):
+	case s.cluster.Spec.ManifestWork != nil:
+		waitingFor, err = s.withdrawWork(ctx)
 	default:
-		awaited, err = t.leave(ctx)
+		waitingFor, err = s.offboardDirectly(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if awaited != "" {
-		t.standing.offboarding = fleet.Statef(v1alpha1.UserClusterOffboarding, "%s", awaited)
-		return t.report(ctx)
+	if waitingFor != "" {
+		s.conditions.offboarding = fleet.Statef(v1alpha1.UserClusterOffboarding, "%s", waitingFor)
+		return s.report(ctx)
 	}
-	t.member().Disconnect()
-	if err := t.clearAnswers(ctx); err != nil {
-		log.FromContext(ctx).Error(err, "Leaving old answers on the cluster's VMIs")
+	s.remote().Disconnect()
+	if err := s.clearStatusAnnotations(ctx); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot remove the status annotations from the cluster's VMIs; leaving them")
 	}
-	log.FromContext(ctx).Info("Letting go of the cluster", "cleanedUp", !goesAtOnce(t.cluster))
-	return t.editFinalizers(ctx, controllerutil.RemoveFinalizer)
+	log.FromContext(ctx).Info("Removing the UserCluster's finalizer", "cleanedUp", !skipsCleanup(s.cluster))
+	return s.editFinalizers(ctx, controllerutil.RemoveFinalizer)
 }
 
-// goesAtOnce is true for a deleted cluster that is abandoned, or has nothing of ours.
-func goesAtOnce(cluster *v1alpha1.UserCluster) bool {
+// skipsCleanup is true for a deleted UserCluster that has the abandon annotation, or to whose cluster
+// nothing was applied.
+func skipsCleanup(cluster *v1alpha1.UserCluster) bool {
 	return cluster.DeletionTimestamp != nil && (metav1.HasAnnotation(cluster.ObjectMeta, v1alpha1.AbandonAnnotation) || len(cluster.Status.Inventory) == 0)
 }
 
-// leave winds the cluster's evacuations down, and then prunes. It returns what it waits for.
-func (t *turn) leave(ctx context.Context) (awaited string, err error) {
-	if err := t.connect(ctx); err != nil {
+// offboardDirectly ends the evacuations of a cluster that has a kubeconfig, and then prunes our
+// objects. It returns a message that says what it is waiting for, or "" when it is done.
+func (s *scope) offboardDirectly(ctx context.Context) (waitingFor string, err error) {
+	if err := s.connect(ctx); err != nil {
 		return "", err
 	}
-	if !t.standing.connected.Good() {
-		return fmt.Sprintf("Waiting to reach the cluster. %s. %s", wayOut, t.standing.connected.Message), nil
+	if !s.conditions.connected.Good() {
+		return fmt.Sprintf("Waiting to reach the cluster. %s. %s", abandonHint, s.conditions.connected.Message), nil
 	}
-	// Each new message is a write that brings another turn, so the cluster is asked at a pace of our own.
-	if t.clock.Since(t.memory.askedAt) >= recheckSoon {
-		t.memory.awaited = t.clearOut(ctx)
-		t.memory.askedAt, t.memory.available = t.clock.Now(), t.standing.available
+	// Each new message changes the status, which triggers another reconcile. The interval keeps that from
+	// becoming a busy loop against the user cluster.
+	if s.clock.Since(s.memory.checkedAt) >= recheckSoon {
+		s.memory.waitingFor = s.cleanUp(ctx)
+		s.memory.checkedAt, s.memory.available = s.clock.Now(), s.conditions.available
 	}
-	t.sooner, t.standing.available = recheckSoon, t.memory.available
-	return t.memory.awaited, nil
+	s.requeueAfter, s.conditions.available = recheckSoon, s.memory.available
+	return s.memory.waitingFor, nil
 }
 
-func (t *turn) clearOut(ctx context.Context) (awaited string) {
+func (s *scope) cleanUp(ctx context.Context) (waitingFor string) {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
-	// A duplicate's evacuations, if it had any, are its rival's now.
-	if t.neighbours.Rival(t.cluster) == nil {
-		if awaited := t.windDown(ctx); awaited != "" {
-			return awaited
+	// If this UserCluster is a duplicate, any evacuations belong to the older one.
+	if s.neighbours.OlderDuplicate(s.cluster) == nil {
+		if waitingFor := s.windDown(ctx); waitingFor != "" {
+			return waitingFor
 		}
 	}
-	if err := t.applier().prune(ctx, unwanted(t.cluster.Status.Inventory, nil)); err != nil {
+	if err := s.applier().prune(ctx, unwanted(s.cluster.Status.Inventory, nil)); err != nil {
 		return fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err).Message
 	}
 	return ""
 }
 
-func (t *turn) windDown(ctx context.Context) (awaited string) {
-	t.standing.available = t.member().Run(t.evacuationOptions(), t.pauseSources())
-	if t.standing.available.Reason == v1alpha1.UserClusterProgressing {
-		return "Waiting for the cluster's controllers to wind down" // Until then, another record may open.
+func (s *scope) windDown(ctx context.Context) (waitingFor string) {
+	s.conditions.available = s.remote().Run(s.controllers())
+	if s.conditions.available.Reason == v1alpha1.UserClusterProgressing {
+		return "Waiting for the cluster's controllers to wind down" // Until then, another Evacuation may be created.
 	}
 	var records v1alpha1.EvacuationList
-	if err := t.member().Client().List(ctx, &records); client.IgnoreNotFound(err) != nil {
+	if err := s.remote().Client().List(ctx, &records); client.IgnoreNotFound(err) != nil {
 		return fleet.Failed(v1alpha1.UserClusterUnreachable, "list the Evacuations", err).Message
 	}
 	var running []string
 	for i := range records.Items {
 		evacuation := &records.Items[i]
-		if record.Genuine(evacuation, t.cluster.Namespace) && (evacuation.Status.HooksRun() || !evacuation.Status.Phase.Finished()) {
+		if record.Genuine(evacuation, s.cluster.Namespace) && (evacuation.Status.HooksRun() || !evacuation.Status.Phase.Finished()) {
 			running = append(running, evacuation.Name)
 		}
 	}
@@ -105,24 +108,24 @@ func (t *turn) windDown(ctx context.Context) (awaited string) {
 	return "Waiting for evacuations to end or be undone: " + phrase.Names(running)
 }
 
-// answered returns the VMIs that bear an answer in the cluster's name.
-func (t *turn) answered(ctx context.Context) ([]vmi.VMI, error) {
+// annotatedVMIs returns the VMIs whose status annotation names this cluster.
+func (s *scope) annotatedVMIs(ctx context.Context) ([]vmi.VMI, error) {
 	var vmis vmi.List
-	err := t.infra.List(ctx, &vmis, client.InNamespace(t.cluster.Namespace))
+	err := s.infra.List(ctx, &vmis, client.InNamespace(s.cluster.Namespace))
 	return slices.DeleteFunc(vmis.Items, func(v vmi.VMI) bool {
-		shown := annotation.Status(&v)
-		return shown == nil || shown.ClusterName != t.cluster.ClusterName()
+		current := annotation.Status(&v)
+		return current == nil || current.ClusterName != s.cluster.ClusterName()
 	}), err
 }
 
-// clearAnswers leaves no VMI saying that someone is at work on it.
-func (t *turn) clearAnswers(ctx context.Context) error {
-	if t.Evacuation.DryRun || t.neighbours.Rival(t.cluster) != nil {
+// clearStatusAnnotations removes the cluster's status annotations, which nobody will update any more.
+func (s *scope) clearStatusAnnotations(ctx context.Context) error {
+	if s.Evacuation.DryRun || s.neighbours.OlderDuplicate(s.cluster) != nil {
 		return nil
 	}
-	answered, err := t.answered(ctx)
-	for i := range answered {
-		err = errors.Join(err, annotation.WriteStatus(ctx, t.infra, &answered[i], nil))
+	annotatedVMIs, err := s.annotatedVMIs(ctx)
+	for i := range annotatedVMIs {
+		err = errors.Join(err, annotation.WriteStatus(ctx, s.infra, &annotatedVMIs[i], nil))
 	}
 	return err
 }

@@ -24,10 +24,12 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// staleAfter is when an answer shows that whoever wrote it has fallen silent.
+// staleAfter is the age of a status annotation's heartbeat at which its writer is taken to have
+// stopped.
 const staleAfter = 2 * annotation.HeartbeatEvery
 
-// outageReconciler says UserClusterUnreachable on the VMIs that ask a cluster which nothing evacuates.
+// outageReconciler writes the reason UserClusterUnreachable into the status annotation of each VMI
+// that has a mark or a request, while no controller is evacuating its cluster.
 type outageReconciler struct {
 	infra client.Client
 	shard labels.Selector
@@ -40,46 +42,48 @@ func addOutageController(mgr manager.Manager, r *outageReconciler) error {
 		return err
 	}
 	outageChanged := ctrlpredicate.TypedFuncs[*v1alpha1.UserCluster]{UpdateFunc: func(e event.TypedUpdateEvent[*v1alpha1.UserCluster]) bool {
-		return !outageOf(e.ObjectOld).Equal(outageOf(e.ObjectNew))
+		return !outageStart(e.ObjectOld).Equal(outageStart(e.ObjectNew))
 	}}
 	return errors.Join(
-		c.Watch(source.Kind(mgr.GetCache(), &vmi.VMI{}, &handler.TypedEnqueueRequestForObject[*vmi.VMI]{}, ctrlpredicate.NewTypedPredicateFuncs(mayNeedWord))),
+		c.Watch(source.Kind(mgr.GetCache(), &vmi.VMI{}, &handler.TypedEnqueueRequestForObject[*vmi.VMI]{}, ctrlpredicate.NewTypedPredicateFuncs(affectedByOutage))),
 		c.Watch(source.Kind(mgr.GetCache(), &v1alpha1.UserCluster{}, handler.TypedEnqueueRequestsFromMapFunc(r.vmisOf),
 			ctrlpredicate.Or(outageChanged, ctrlpredicate.TypedLabelChangedPredicate[*v1alpha1.UserCluster]{}))),
 	)
 }
 
-func mayNeedWord(v *vmi.VMI) bool { return predicate.Asks(v) || saysUnreachable(annotation.Status(v)) }
+func affectedByOutage(v *vmi.VMI) bool {
+	return predicate.Asks(v) || saysUnreachable(annotation.Status(v))
+}
 
-func saysUnreachable(shown *v1alpha1.Answer) bool {
-	return shown != nil && shown.Reason == v1alpha1.ReasonUserClusterUnreachable
+func saysUnreachable(current *v1alpha1.Answer) bool {
+	return current != nil && current.Reason == v1alpha1.ReasonUserClusterUnreachable
 }
 
 func (r *outageReconciler) vmisOf(ctx context.Context, cluster *v1alpha1.UserCluster) []reconcile.Request {
 	var vmis vmi.List
 	if err := r.infra.List(ctx, &vmis, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "Cannot tell a cluster's VMIs of its outage")
+		log.FromContext(ctx).Error(err, "Cannot list a cluster's VMIs to report its outage on them")
 	}
 	var requests []reconcile.Request
 	for i := range vmis.Items {
-		if mayNeedWord(&vmis.Items[i]) {
+		if affectedByOutage(&vmis.Items[i]) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&vmis.Items[i])})
 		}
 	}
 	return requests
 }
 
-// outageOf returns since when nothing has evacuated the cluster, or the zero time.
-func outageOf(cluster *v1alpha1.UserCluster) time.Time {
-	if outage := tenancy.Outage(cluster); outage != nil && !goesAtOnce(cluster) {
+// outageStart returns when the cluster's outage began, or the zero time if it has none.
+func outageStart(cluster *v1alpha1.UserCluster) time.Time {
+	if outage := tenancy.Outage(cluster); outage != nil && !skipsCleanup(cluster) {
 		return outage.LastTransitionTime.Time
 	}
 	return time.Time{}
 }
 
-// Reconcile writes, renews or removes one VMI's answer.
+// Reconcile writes, renews or removes one VMI's status annotation.
 func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
 	v := &vmi.VMI{}
 	if err := r.infra.Get(ctx, request.NamespacedName, v); err != nil {
@@ -90,7 +94,7 @@ func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	if cluster == nil || !r.shard.Matches(labels.Set(cluster.Labels)) {
 		return reconcile.Result{}, err
 	}
-	next, write, recheck := outageAnswer(v, cluster, r.clock.Now())
+	next, write, recheck := outageStatus(v, cluster, r.clock.Now())
 	if write {
 		if err := annotation.WriteStatus(ctx, r.infra, v, next); err != nil {
 			return reconcile.Result{}, err
@@ -99,35 +103,37 @@ func (r *outageReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	return reconcile.Result{RequeueAfter: recheck}, nil
 }
 
-// outageAnswer says whether to write, and what. A nil answer removes the annotation.
-func outageAnswer(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (next *v1alpha1.Answer, write bool, recheck time.Duration) {
-	shown, outage := annotation.Status(v), outageOf(cluster)
-	if shown != nil && shown.VMIUID != v.UID {
-		shown = nil
+// outageStatus decides whether to write the status annotation, and when to look again. Writing a nil
+// status removes the annotation.
+func outageStatus(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (next *v1alpha1.Answer, write bool, recheck time.Duration) {
+	current, outage := annotation.Status(v), outageStart(cluster)
+	if current != nil && current.VMIUID != v.UID {
+		current = nil
 	}
 	var age time.Duration
-	if shown != nil {
-		age = max(now.Sub(shown.Heartbeat.Time), 0)
+	if current != nil {
+		age = max(now.Sub(current.Heartbeat.Time), 0)
 	}
-	switch ours := saysUnreachable(shown) && shown.ClusterName == cluster.ClusterName(); {
+	switch ours := saysUnreachable(current) && current.ClusterName == cluster.ClusterName(); {
 	case outage.IsZero() && ours && age < staleAfter:
-		return nil, false, staleAfter - age // The cluster's own answer replaces it, if the VMI is the cluster's.
+		return nil, false, staleAfter - age // The outage is over. Give the cluster's controllers time to write their own status.
 	case outage.IsZero() || !predicate.Asks(v):
 		return nil, ours, 0
 	case ours && age < annotation.HeartbeatEvery:
 		return nil, false, annotation.HeartbeatEvery - age
-	case !ours && shown != nil && !shown.Phase.Finished() && shown.Heartbeat.After(outage) && age < staleAfter:
-		return nil, false, staleAfter - age // A manager in the cluster is at work, though the hub cannot see it.
+	case !ours && current != nil && !current.Phase.Finished() && current.Heartbeat.After(outage) && age < staleAfter:
+		return nil, false, staleAfter - age // A manager inside the cluster is still updating the status.
 	default:
-		return unreachable(v, shown, cluster.ClusterName(), metav1.NewTime(now)), true, annotation.HeartbeatEvery
+		return unreachable(v, current, cluster.ClusterName(), metav1.NewTime(now)), true, annotation.HeartbeatEvery
 	}
 }
 
-// unreachable keeps what is known of an evacuation that is under way.
-func unreachable(v *vmi.VMI, shown *v1alpha1.Answer, clusterName string, now metav1.Time) *v1alpha1.Answer {
+// unreachable returns the status for an outage. It keeps the phase and times of an evacuation that is
+// under way.
+func unreachable(v *vmi.VMI, current *v1alpha1.Answer, clusterName string, now metav1.Time) *v1alpha1.Answer {
 	next := v1alpha1.Answer{VMIUID: v.UID, Phase: v1alpha1.PhaseWaiting, StartedAt: now}
-	if shown != nil && !shown.Phase.Finished() {
-		next = *shown
+	if current != nil && !current.Phase.Finished() {
+		next = *current
 	}
 	if !saysUnreachable(&next) {
 		next.Reason, next.Since, next.Until = v1alpha1.ReasonUserClusterUnreachable, now, nil

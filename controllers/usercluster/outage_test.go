@@ -12,7 +12,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-func TestWhatAVMIIsToldOfAnOutage(t *testing.T) {
+func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 	now := time.Date(2027, 1, 9, 4, 0, 0, 0, time.UTC)
 	ago := func(d time.Duration) metav1.Time { return metav1.NewTime(now.Add(-d)) }
 	said := func(reason v1alpha1.Reason, age time.Duration) *v1alpha1.Answer {
@@ -24,24 +24,24 @@ func TestWhatAVMIIsToldOfAnOutage(t *testing.T) {
 		unreachable, busy    = v1alpha1.ReasonUserClusterUnreachable, v1alpha1.ReasonPodsLeaving
 	)
 	for name, c := range map[string]struct {
-		// The cluster has been so for ten minutes.
+		// The cluster has been in this state for ten minutes.
 		cluster  v1alpha1.UserClusterReason
 		unmarked bool
-		shown    *v1alpha1.Answer
+		current  *v1alpha1.Answer
 		want     string
 		recheck  time.Duration
 	}{
 		"a new mark":                            {cluster: down, want: write, recheck: time.Minute},
-		"an answer from before the outage":      {cluster: down, shown: said(busy, 11*time.Minute), want: write, recheck: time.Minute},
-		"a manager that is at work":             {cluster: down, shown: said(busy, time.Minute), want: leave, recheck: time.Minute},
-		"a manager that has fallen silent":      {cluster: down, shown: said(busy, 2*time.Minute), want: write, recheck: time.Minute},
-		"a heartbeat that is not due":           {cluster: down, shown: said(unreachable, 20*time.Second), want: leave, recheck: 40 * time.Second},
-		"a heartbeat that is due":               {cluster: down, shown: said(unreachable, time.Minute), want: write, recheck: time.Minute},
-		"a mark that was cleared":               {cluster: down, unmarked: true, shown: said(unreachable, 0), want: remove},
+		"a status from before the outage":       {cluster: down, current: said(busy, 11*time.Minute), want: write, recheck: time.Minute},
+		"a manager that is at work":             {cluster: down, current: said(busy, time.Minute), want: leave, recheck: time.Minute},
+		"a manager that has fallen silent":      {cluster: down, current: said(busy, 2*time.Minute), want: write, recheck: time.Minute},
+		"a heartbeat that is not due":           {cluster: down, current: said(unreachable, 20*time.Second), want: leave, recheck: 40 * time.Second},
+		"a heartbeat that is due":               {cluster: down, current: said(unreachable, time.Minute), want: write, recheck: time.Minute},
+		"a mark that was cleared":               {cluster: down, unmarked: true, current: said(unreachable, 0), want: remove},
 		"someone else holds the lease":          {cluster: standingBy, want: leave},
-		"the cluster is back":                   {cluster: up, shown: said(unreachable, time.Minute), want: leave, recheck: time.Minute},
-		"the cluster has not taken the VMI":     {cluster: up, shown: said(unreachable, 2*time.Minute), want: remove},
-		"the cluster's own answer, however old": {cluster: up, shown: said(busy, time.Hour), want: leave},
+		"the cluster is back":                   {cluster: up, current: said(unreachable, time.Minute), want: leave, recheck: time.Minute},
+		"the cluster has not taken the VMI":     {cluster: up, current: said(unreachable, 2*time.Minute), want: remove},
+		"the cluster's own status, however old": {cluster: up, current: said(busy, time.Hour), want: leave},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -53,13 +53,13 @@ func TestWhatAVMIIsToldOfAnOutage(t *testing.T) {
 			if !c.unmarked {
 				v.Mark = v.Host
 			}
-			if c.shown != nil {
-				text, err := json.Marshal(c.shown)
+			if c.current != nil {
+				text, err := json.Marshal(c.current)
 				g.Expect(err).NotTo(HaveOccurred())
 				v.Annotations = map[string]string{v1alpha1.StatusAnnotation: string(text)}
 			}
 
-			next, writes, recheck := outageAnswer(v, cluster, now)
+			next, writes, recheck := outageStatus(v, cluster, now)
 			g.Expect(writes).To(Equal(c.want != leave))
 			g.Expect(recheck).To(Equal(c.recheck))
 			if c.want != write {
@@ -67,8 +67,8 @@ func TestWhatAVMIIsToldOfAnOutage(t *testing.T) {
 				return
 			}
 			since := now
-			if saysUnreachable(c.shown) {
-				since = c.shown.Since.Time
+			if saysUnreachable(c.current) {
+				since = c.current.Since.Time
 			}
 			g.Expect(next).To(And(HaveField("Reason", unreachable), HaveField("Heartbeat.Time", now), HaveField("Since.Time", BeTemporally("==", since))))
 		})

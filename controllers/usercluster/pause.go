@@ -28,7 +28,7 @@ func (p *clusterPause) read(ctx context.Context, reader client.Reader) pause.Sta
 	cluster := &v1alpha1.UserCluster{}
 	err := reader.Get(ctx, p.key, cluster)
 	if err == nil && cluster.UID != p.uid {
-		err = errors.New("it has been made anew")
+		err = errors.New("it was deleted and created again")
 	}
 	if err != nil {
 		return pause.Unknown("UserCluster "+p.key.String(), err)
@@ -47,27 +47,27 @@ func (p *clusterPause) Watch(ctx context.Context, changed func()) {
 	}
 }
 
-// announcePause wakes the cluster's open evacuations when the cache shows another pause state.
-func (t *turn) announcePause() {
-	if state := tenancy.Pause(t.cluster); state != t.memory.pause {
-		t.memory.pause = state
+// notifyPauseChange has the cluster's open evacuations reconciled when its pause state changes.
+func (s *scope) notifyPauseChange() {
+	if state := tenancy.Pause(s.cluster); state != s.memory.pause {
+		s.memory.pause = state
 		select {
-		case t.memory.pauseChanged <- struct{}{}:
+		case s.memory.pauseChanged <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// pauseSources returns a function that keeps no hold on the turn.
-func (t *turn) pauseSources() func() ([]pause.Source, error) {
+// pauseSources returns a function that outlives this reconcile, and so must not capture the scope.
+func (s *scope) pauseSources() func() ([]pause.Source, error) {
 	var sources []pause.Source
-	if t.Paused {
+	if s.Paused {
 		sources = append(sources, pause.Fixed(pause.Paused("The hub runs with --paused")))
 	}
 	sources = append(sources, &clusterPause{
-		key: client.ObjectKeyFromObject(t.cluster), uid: t.cluster.UID, cached: t.infra, live: t.live, changed: t.memory.pauseChanged,
+		key: client.ObjectKeyFromObject(s.cluster), uid: s.cluster.UID, cached: s.infra, live: s.live, changed: s.memory.pauseChanged,
 	})
-	seed, clusterName := t.Seed, t.cluster.ClusterName()
+	seed, clusterName := s.Seed, s.cluster.ClusterName()
 	return func() ([]pause.Source, error) {
 		if seed == nil {
 			return sources, nil

@@ -18,33 +18,35 @@ import (
 // objects are of mixed kinds, and in the order in which they are applied.
 type objects = []*unstructured.Unstructured
 
-// plugin gives objects that a user cluster needs.
-type plugin func(*turn) (objects, error)
+// plugin returns some of the objects that a user cluster needs. To add objects, write one and list it
+// below.
+type plugin func(*scope) (objects, error)
 
 var (
-	// onboarding is for a cluster that the hub evacuates itself, with the roles that its kubeconfig has.
+	// onboarding is for a cluster that the hub evacuates itself. It has no roles, because those of the
+	// kubeconfig's identity are set up beforehand.
 	onboarding = []plugin{crds, policies}
-	// delivery is for one that gets a manager.
+	// delivery is for a cluster that gets its own manager through a ManifestWork.
 	delivery = []plugin{crds, managerAccess, hookAccess, policies, managerDeployment}
 )
 
-func (t *turn) objectsOf(plugins []plugin) (objects, error) {
+func (s *scope) objectsOf(plugins []plugin) (objects, error) {
 	var all objects
-	for _, give := range plugins {
-		given, err := give(t)
+	for _, objectsFor := range plugins {
+		some, err := objectsFor(s)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, given...)
+		all = append(all, some...)
 	}
 	return all, nil
 }
 
-func crds(*turn) (objects, error) { return manifests("crd/bases/*.yaml") }
+func crds(*scope) (objects, error) { return manifests("crd/bases/*.yaml") }
 
-func policies(t *turn) (objects, error) {
+func policies(s *scope) (objects, error) {
 	var all objects
-	for _, policy := range t.cluster.Spec.Policies {
+	for _, policy := range s.cluster.Spec.Policies {
 		object, err := toApply(&v1alpha1.EvacuationPolicy{
 			TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "EvacuationPolicy"},
 			ObjectMeta: metav1.ObjectMeta{Name: string(policy.Name)},
@@ -81,7 +83,8 @@ func manifests(patterns ...string) (objects, error) {
 	return all, nil
 }
 
-// toApply leaves out the status, which is not ours to set.
+// toApply converts an object for server-side apply. It leaves out the status, which is not ours to
+// set.
 func toApply(typed runtime.Object) (*unstructured.Unstructured, error) {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
 	delete(content, "status")

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/hub/fleet"
 	"github.com/evacuator/evacuator/internal/hub/tenancy"
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
@@ -27,28 +28,30 @@ const (
 	// Secrets are polled, since a watch would need the right to list them all.
 	recheckReady   = 30 * time.Second
 	recheckUnready = 5 * time.Second
-	// recheckSoon is the wait for our own cache, or for a cluster that is being let go.
+	// recheckSoon is the wait after a conflict, and between checks of a cluster that is being offboarded.
 	recheckSoon = time.Second
 
-	// turnTimeout is the longest that one cluster holds a worker.
-	turnTimeout = time.Minute
+	// reconcileTimeout is the longest that one cluster holds a worker.
+	reconcileTimeout = time.Minute
 )
 
 type reconciler struct {
 	Options
 	// infra reads from the cache, which has the UserClusters of all shards.
-	infra      client.Client
-	live       client.Reader
-	fleet      *fleet.Fleet
-	events     events.EventRecorder
-	clock      clock.PassiveClock
-	watchWorks func() error
+	infra       client.Client
+	live        client.Reader
+	sharedInfra *controllers.SharedInfra
+	fleet       *fleet.Fleet
+	events      events.EventRecorder
+	clock       clock.PassiveClock
+	watchWorks  func() error
 
 	mu       sync.Mutex
 	memories map[types.NamespacedName]*memory
 }
 
-// memory spares requests. Losing it costs one more apply.
+// memory is what one reconcile of a UserCluster leaves for the next, to save requests. Losing it costs
+// one more apply.
 type memory struct {
 	uid types.UID
 	// kubeconfig is the last one that could be loaded.
@@ -56,30 +59,31 @@ type memory struct {
 	applied    attempt
 	// work is the revision and generation that the ManifestWork had after our last apply.
 	work workVersion
-	// awaited and available are what a cluster that is being let go showed at askedAt.
-	askedAt   time.Time
-	awaited   string
-	available fleet.State
+	// While the cluster is being offboarded, waitingFor and available are the result of the check at
+	// checkedAt.
+	checkedAt  time.Time
+	waitingFor string
+	available  fleet.State
 
 	pause        pause.State
 	pauseChanged chan struct{}
 }
 
-// turn is one reconcile of one UserCluster.
-type turn struct {
+// scope holds the state of one reconcile of one UserCluster.
+type scope struct {
 	*reconciler
-	// cluster's status is the next one, and stored is the object as the API server has it.
+	// cluster has the status that is being built, and stored is the object as the API server has it.
 	cluster, stored *v1alpha1.UserCluster
 	neighbours      tenancy.Neighbours
 	memory          *memory
-	standing        standing
-	// sooner shortens the wait for the next turn.
-	sooner time.Duration
+	conditions      conditions
+	// requeueAfter is the wait for the next reconcile. Any step may shorten it.
+	requeueAfter time.Duration
 }
 
-// Reconcile onboards, keeps or lets go of one cluster.
+// Reconcile onboards a cluster, keeps it up to date, or offboards it.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, turnTimeout)
+	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
 	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("userCluster", request.String()))
 	cluster := &v1alpha1.UserCluster{}
@@ -94,69 +98,70 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	startedAt := r.clock.Now()
-	t := &turn{reconciler: r, cluster: cluster, stored: cluster.DeepCopy(), memory: r.memoryOf(cluster), sooner: recheckReady}
-	err = t.take(ctx)
-	measure(t.stored, r.clock.Since(startedAt))
+	s := &scope{reconciler: r, cluster: cluster, stored: cluster.DeepCopy(), memory: r.memoryOf(cluster), requeueAfter: recheckReady}
+	err = s.reconcile(ctx)
+	measure(s.stored, r.clock.Since(startedAt))
 	switch {
 	case apierrors.IsConflict(err):
 		return reconcile.Result{RequeueAfter: recheckSoon}, nil
 	case client.IgnoreNotFound(err) != nil:
 		return reconcile.Result{}, err
-	case t.standing.summary().Good():
-		return reconcile.Result{RequeueAfter: t.sooner}, nil
+	case s.conditions.summary().Good():
+		return reconcile.Result{RequeueAfter: s.requeueAfter}, nil
 	default:
-		return reconcile.Result{RequeueAfter: min(t.sooner, recheckUnready)}, nil
+		return reconcile.Result{RequeueAfter: min(s.requeueAfter, recheckUnready)}, nil
 	}
 }
 
-// take returns only faults of the infra cluster. Those of the user cluster go into the standing.
-func (t *turn) take(ctx context.Context) (err error) {
-	t.announcePause()
-	if t.neighbours, err = tenancy.In(ctx, t.infra, t.cluster.Namespace); err != nil {
+// reconcile returns only errors of the infra cluster. Those of the user cluster become conditions.
+func (s *scope) reconcile(ctx context.Context) (err error) {
+	s.notifyPauseChange()
+	if s.neighbours, err = tenancy.In(ctx, s.infra, s.cluster.Namespace); err != nil {
 		return err
 	}
-	if t.cluster.DeletionTimestamp != nil {
-		return t.offboard(ctx)
+	if s.cluster.DeletionTimestamp != nil {
+		return s.offboard(ctx)
 	}
-	if err := t.editFinalizers(ctx, controllerutil.AddFinalizer); err != nil {
+	if err := s.editFinalizers(ctx, controllerutil.AddFinalizer); err != nil {
 		return err
 	}
-	switch rival := t.neighbours.Rival(t.cluster); {
-	case rival != nil:
-		t.member().Disconnect()
-		t.standing.connected = refuseDuplicate(t.cluster, rival)
-	case t.cluster.Spec.ManifestWork != nil:
-		err = t.deliver(ctx)
+	switch original := s.neighbours.OlderDuplicate(s.cluster); {
+	case original != nil:
+		s.remote().Disconnect()
+		s.conditions.connected = refuseDuplicate(s.cluster, original)
+	case s.cluster.Spec.ManifestWork != nil:
+		err = s.deliver(ctx)
 	default:
-		err = t.serve(ctx)
+		err = s.serveDirectly(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return t.report(ctx)
+	return s.report(ctx)
 }
 
-func refuseDuplicate(cluster, rival *v1alpha1.UserCluster) fleet.State {
-	if rival.ClusterName() != cluster.ClusterName() {
-		return fleet.Statef(v1alpha1.UserClusterDuplicateName, "UserCluster %s already delivers to this namespace's work agent; delete one of the two", rival.Name)
+func refuseDuplicate(cluster, original *v1alpha1.UserCluster) fleet.State {
+	if original.ClusterName() != cluster.ClusterName() {
+		return fleet.Statef(v1alpha1.UserClusterDuplicateName, "UserCluster %s already delivers to this namespace's work agent; delete one of the two", original.Name)
 	}
-	return fleet.Statef(v1alpha1.UserClusterDuplicateName, "UserCluster %s already has the cluster name %s; change spec.clusterName, or delete one of the two", rival.Name, rival.ClusterName())
+	return fleet.Statef(v1alpha1.UserClusterDuplicateName, "UserCluster %s already has the cluster name %s; change spec.clusterName, or delete one of the two", original.Name, original.ClusterName())
 }
 
-func (t *turn) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
-	edited := t.stored.DeepCopy()
+func (s *scope) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) error {
+	edited := s.stored.DeepCopy()
 	if !edit(edited, v1alpha1.OffboardFinalizer) {
 		return nil
 	}
-	if err := t.infra.Patch(ctx, edited, client.MergeFromWithOptions(t.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := s.infra.Patch(ctx, edited, client.MergeFromWithOptions(s.stored, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("changing the finalizers: %w", err)
 	}
-	t.stored, t.cluster.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
+	s.stored, s.cluster.ObjectMeta = edited, *edited.ObjectMeta.DeepCopy()
 	return nil
 }
 
-func (t *turn) member() *fleet.Member {
-	return t.fleet.Member(client.ObjectKeyFromObject(t.cluster), t.cluster.UID)
+// remote returns the user cluster's connection and controllers.
+func (s *scope) remote() *fleet.Cluster {
+	return s.fleet.Cluster(client.ObjectKeyFromObject(s.cluster), s.cluster.UID)
 }
 
 func (r *reconciler) memoryOf(cluster *v1alpha1.UserCluster) *memory {

@@ -23,80 +23,81 @@ import (
 // maxMessageBytes is the limit of an Event's note. A message may quote a user cluster.
 const maxMessageBytes = 1024
 
-// standing is what a turn has found. A part that it did not reach is zero.
-type standing struct {
+// conditions has the results of one reconcile. A field is zero if the reconcile did not get that far.
+type conditions struct {
 	offboarding, connected, applied, available fleet.State
 }
 
 var notReached = fleet.Statef(v1alpha1.UserClusterProgressing, "Waiting for an earlier condition")
 
-// summary is the first thing that is wrong or pending.
-func (s *standing) summary() fleet.State {
-	for _, state := range []fleet.State{s.offboarding, s.connected, s.applied} {
+// summary returns the state for Ready: the first that is failing or pending, if any is.
+func (c *conditions) summary() fleet.State {
+	for _, state := range []fleet.State{c.offboarding, c.connected, c.applied} {
 		if state.Reason != "" && !state.Good() {
 			return state
 		}
 	}
-	return cmp.Or(s.available, notReached)
+	return cmp.Or(c.available, notReached)
 }
 
-// report stores the standing as conditions, in the way that kstatus expects.
-func (t *turn) report(ctx context.Context) error {
-	status, summary := &t.cluster.Status, t.standing.summary()
-	if summary.Good() && (t.cluster.Spec.Paused || t.Paused) {
-		summary.Message = "Paused: records are kept, and no step forward is taken"
+// report writes the conditions to the status, following kstatus's conventions.
+func (s *scope) report(ctx context.Context) error {
+	status, summary := &s.cluster.Status, s.conditions.summary()
+	if summary.Good() && (s.cluster.Spec.Paused || s.Paused) {
+		summary.Message = "Paused: evacuations are recorded, but none proceeds"
 	}
-	t.setCondition(v1alpha1.ConditionConnected, t.standing.connected)
-	t.setCondition(v1alpha1.ConditionApplied, t.standing.applied)
-	t.setCondition(v1alpha1.ConditionAvailable, t.standing.available)
-	t.setCondition(v1alpha1.ConditionReady, summary)
+	s.setCondition(v1alpha1.ConditionConnected, s.conditions.connected)
+	s.setCondition(v1alpha1.ConditionApplied, s.conditions.applied)
+	s.setCondition(v1alpha1.ConditionAvailable, s.conditions.available)
+	s.setCondition(v1alpha1.ConditionReady, summary)
 	for abnormal, holds := range map[string]bool{
 		v1alpha1.ConditionStalled:     summary.Reason.NeedsPerson(),
 		fluxmeta.ReconcilingCondition: !summary.Good() && !summary.Reason.NeedsPerson(),
 	} {
 		if holds {
-			t.setConditionTo(abnormal, metav1.ConditionTrue, summary)
+			s.setConditionTo(abnormal, metav1.ConditionTrue, summary)
 		} else {
 			meta.RemoveStatusCondition(&status.Conditions, abnormal)
 		}
 	}
-	status.ObservedGeneration, status.LastHandledReconcileAt = t.cluster.Generation, t.requestedAt()
+	status.ObservedGeneration, status.LastHandledReconcileAt = s.cluster.Generation, s.requestedAt()
 
-	before := meta.FindStatusCondition(t.stored.Status.Conditions, v1alpha1.ConditionReady)
-	if err := t.saveStatus(ctx); err != nil {
+	before := meta.FindStatusCondition(s.stored.Status.Conditions, v1alpha1.ConditionReady)
+	if err := s.saveStatus(ctx); err != nil {
 		return err
 	}
 	if before == nil || before.Reason != string(summary.Reason) {
-		t.announce(ctx, summary)
+		s.recordEvent(ctx, summary)
 	}
 	return nil
 }
 
-func (t *turn) requestedAt() string {
-	requestedAt, _ := fluxmeta.ReconcileAnnotationValue(t.cluster.Annotations)
+func (s *scope) requestedAt() string {
+	requestedAt, _ := fluxmeta.ReconcileAnnotationValue(s.cluster.Annotations)
 	return requestedAt
 }
 
-func (t *turn) setCondition(conditionType string, state fleet.State) {
+func (s *scope) setCondition(conditionType string, state fleet.State) {
 	switch state = cmp.Or(state, notReached); state.Reason {
 	case v1alpha1.UserClusterSucceeded:
-		t.setConditionTo(conditionType, metav1.ConditionTrue, state)
+		s.setConditionTo(conditionType, metav1.ConditionTrue, state)
 	case v1alpha1.UserClusterProgressing:
-		t.setConditionTo(conditionType, metav1.ConditionUnknown, state)
+		s.setConditionTo(conditionType, metav1.ConditionUnknown, state)
 	default:
-		t.setConditionTo(conditionType, metav1.ConditionFalse, state)
+		s.setConditionTo(conditionType, metav1.ConditionFalse, state)
 	}
 }
 
-func (t *turn) setConditionTo(conditionType string, value metav1.ConditionStatus, state fleet.State) {
-	meta.SetStatusCondition(&t.cluster.Status.Conditions, metav1.Condition{
-		Type: conditionType, Status: value, Reason: string(state.Reason), Message: inert(state.Message),
-		ObservedGeneration: t.cluster.Generation, LastTransitionTime: metav1.NewTime(t.clock.Now()),
+func (s *scope) setConditionTo(conditionType string, value metav1.ConditionStatus, state fleet.State) {
+	meta.SetStatusCondition(&s.cluster.Status.Conditions, metav1.Condition{
+		Type: conditionType, Status: value, Reason: string(state.Reason), Message: printable(state.Message),
+		ObservedGeneration: s.cluster.Generation, LastTransitionTime: metav1.NewTime(s.clock.Now()),
 	})
 }
 
-// inert makes one short line of a message, which kubectl prints as it is.
-func inert(message string) string {
+// printable makes a message one short line without control characters, since kubectl prints it
+// unescaped.
+func printable(message string) string {
 	return phrase.Shorten(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
@@ -106,18 +107,18 @@ func inert(message string) string {
 }
 
 // saveStatus fails with a conflict if the cache was stale.
-func (t *turn) saveStatus(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(t.stored.Status, t.cluster.Status) {
+func (s *scope) saveStatus(ctx context.Context) error {
+	if equality.Semantic.DeepEqual(s.stored.Status, s.cluster.Status) {
 		return nil
 	}
-	if err := t.infra.Status().Patch(ctx, t.cluster, client.MergeFromWithOptions(t.stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := s.infra.Status().Patch(ctx, s.cluster, client.MergeFromWithOptions(s.stored, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	t.stored = t.cluster.DeepCopy()
+	s.stored = s.cluster.DeepCopy()
 	return nil
 }
 
-func (t *turn) announce(ctx context.Context, summary fleet.State) {
+func (s *scope) recordEvent(ctx context.Context, summary fleet.State) {
 	eventType := corev1.EventTypeWarning
 	switch summary.Reason {
 	case v1alpha1.UserClusterProgressing:
@@ -125,6 +126,6 @@ func (t *turn) announce(ctx context.Context, summary fleet.State) {
 	case v1alpha1.UserClusterSucceeded, v1alpha1.UserClusterOffboarding, v1alpha1.UserClusterAwaitingAgent:
 		eventType = corev1.EventTypeNormal
 	}
-	t.events.Eventf(t.cluster, nil, eventType, string(summary.Reason), "Reconcile", "%s", inert(summary.Message))
-	log.FromContext(ctx).Info("UserCluster changed", "reason", summary.Reason, "message", inert(summary.Message))
+	s.events.Eventf(s.cluster, nil, eventType, string(summary.Reason), "Reconcile", "%s", printable(summary.Message))
+	log.FromContext(ctx).Info("UserCluster changed", "reason", summary.Reason, "message", printable(summary.Message))
 }

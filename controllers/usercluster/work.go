@@ -23,137 +23,140 @@ type workVersion struct {
 	requestedAt, revision             string
 }
 
-// deliver keeps the cluster's ManifestWork, and takes the standing from its status.
-func (t *turn) deliver(ctx context.Context) error {
-	work, err := t.readWork(ctx)
-	if fault := t.cannotDeliver(work, err); fault != nil {
-		t.standing.connected = *fault
+// deliver keeps the cluster's ManifestWork up to date, and derives the conditions from its status.
+func (s *scope) deliver(ctx context.Context) error {
+	work, err := s.readWork(ctx)
+	if fault := s.cannotDeliver(work, err); fault != nil {
+		s.conditions.connected = *fault
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := t.watchWorks(); err != nil {
+	if err := s.watchWorks(); err != nil {
 		return err
 	}
 	if work != nil && work.DeletionTimestamp != nil {
-		t.standing.connected = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "ManifestWork %s has been deleted; it is made anew once the agent has cleaned up", work.Name)
+		s.conditions.connected = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "ManifestWork %s has been deleted; it is created again once the agent has cleaned up", work.Name)
 		return nil
 	}
-	deployment, err := managerDeployment(t)
+	deployment, err := managerDeployment(s)
 	if err != nil {
 		return err
 	}
-	version := workVersion{clusterGeneration: t.cluster.Generation, requestedAt: t.requestedAt(), revision: deployment[0].GetAnnotations()[revisionAnnotation]}
+	version := workVersion{clusterGeneration: s.cluster.Generation, requestedAt: s.requestedAt(), revision: deployment[0].GetAnnotations()[revisionAnnotation]}
 	if work != nil {
 		version.workGeneration = work.Generation
 	}
-	if work == nil || version != t.memory.work {
+	if work == nil || version != s.memory.work {
 		var refusal *fleet.State
-		if work, refusal, err = t.applyWork(ctx); work == nil {
+		if work, refusal, err = s.applyWork(ctx); work == nil {
 			if refusal != nil {
-				t.standing.applied = *refusal
+				s.conditions.applied = *refusal
 			}
 			return err
 		}
 		version.workGeneration = work.Generation
-		t.memory.work = version
+		s.memory.work = version
 	}
-	if t.standing = standingOf(work, version.revision); t.standing.applied.Good() {
-		t.cluster.Status.AppliedGeneration = t.cluster.Generation
+	if s.conditions = conditionsOf(work, version.revision); s.conditions.applied.Good() {
+		s.cluster.Status.AppliedGeneration = s.cluster.Generation
 	}
 	return nil
 }
 
 // readWork returns nil if there is none.
-func (t *turn) readWork(ctx context.Context) (*workv1.ManifestWork, error) {
+func (s *scope) readWork(ctx context.Context) (*workv1.ManifestWork, error) {
 	work := &workv1.ManifestWork{}
-	if err := t.live.Get(ctx, client.ObjectKey{Namespace: t.cluster.Namespace, Name: workName(t.cluster)}, work); err != nil {
+	if err := s.live.Get(ctx, client.ObjectKey{Namespace: s.cluster.Namespace, Name: workName(s.cluster)}, work); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return work, nil
 }
 
-func (t *turn) cannotDeliver(work *workv1.ManifestWork, readErr error) *fleet.State {
+func (s *scope) cannotDeliver(work *workv1.ManifestWork, readErr error) *fleet.State {
 	because := func(message string) *fleet.State {
 		return new(fleet.Statef(v1alpha1.UserClusterCannotDeliver, "%s", message))
 	}
 	switch {
-	case t.ManagerImage == "":
+	case s.ManagerImage == "":
 		return because("The hub has no image for the manager; set its --manager-image")
-	case t.Seed != nil:
+	case s.Seed != nil:
 		return because("A delivered manager would not obey the hub's --seed-kubeconfig; serve this cluster from a hub without one")
 	case meta.IsNoMatchError(readErr):
 		return because("The infra cluster has no ManifestWork CRD; install Open Cluster Management, or that CRD alone")
 	case apierrors.IsForbidden(readErr):
 		return because("The hub may not read ManifestWorks; apply config/rbac/hub/delivery.yaml")
-	case work != nil && !t.ownsWork(work):
+	case work != nil && !s.ownsWork(work):
 		return new(fleet.Statef(v1alpha1.UserClusterNotOwned, "ManifestWork %s exists and is someone else's; delete it, or give the UserCluster another name", work.Name))
 	default:
 		return nil
 	}
 }
 
-// ownsWork goes by name, since a restore from a backup gives new UIDs.
-func (t *turn) ownsWork(work *workv1.ManifestWork) bool {
+// ownsWork compares names and not UIDs, since a restore from a backup changes the UIDs.
+func (s *scope) ownsWork(work *workv1.ManifestWork) bool {
 	controller := metav1.GetControllerOfNoCopy(work)
-	return controller != nil && controller.Kind == "UserCluster" && controller.Name == t.cluster.Name
+	return controller != nil && controller.Kind == "UserCluster" && controller.Name == s.cluster.Name
 }
 
-// applyWork returns the work as it is stored, or else why it is not.
-func (t *turn) applyWork(ctx context.Context) (work *workv1.ManifestWork, refusal *fleet.State, err error) {
-	delivered, err := t.objectsOf(delivery)
+// applyWork returns the stored ManifestWork, or the State that says why it could not be stored.
+func (s *scope) applyWork(ctx context.Context) (work *workv1.ManifestWork, refusal *fleet.State, err error) {
+	delivered, err := s.objectsOf(delivery)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The agent does the pruning. The inventory comes first all the same, since it tells the finalizer that there may be a work.
-	t.cluster.Status.Inventory = inventoryOf(delivered)
-	if err := t.saveStatus(ctx); err != nil {
+	// The agent does the pruning, but the inventory is still saved first: offboarding looks for a
+	// ManifestWork only if the inventory is not empty.
+	s.cluster.Status.Inventory = inventoryOf(delivered)
+	if err := s.saveStatus(ctx); err != nil {
 		return nil, nil, err
 	}
-	if work, err = workFor(t.cluster, delivered); err != nil {
+	if work, err = workFor(s.cluster, delivered); err != nil {
 		return nil, nil, err
 	}
 	object, err := toApply(work)
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := ssa.NewResourceManager(t.infra, nil, owner).Apply(ctx, object, takeBack); err != nil {
+	if _, err := ssa.NewResourceManager(s.infra, nil, owner).Apply(ctx, object, overrideKubectl); err != nil {
 		return nil, new(fleet.Statef(v1alpha1.UserClusterApplyFailed, "Cannot store the ManifestWork: %v", err)), nil
 	}
-	work, err = t.readWork(ctx)
+	work, err = s.readWork(ctx)
 	return work, nil, err
 }
 
-// withdrawWork deletes the work, and returns what it waits for.
-func (t *turn) withdrawWork(ctx context.Context) (awaited string, err error) {
-	work, err := t.readWork(ctx)
-	if meta.IsNoMatchError(err) || err == nil && (work == nil || !t.ownsWork(work)) {
+// withdrawWork deletes the ManifestWork once no evacuation is under way. It returns a message that
+// says what it is waiting for, or "" when it is done.
+func (s *scope) withdrawWork(ctx context.Context) (waitingFor string, err error) {
+	work, err := s.readWork(ctx)
+	if meta.IsNoMatchError(err) || err == nil && (work == nil || !s.ownsWork(work)) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	if err := t.watchWorks(); err != nil {
+	if err := s.watchWorks(); err != nil {
 		return "", err
 	}
 	if work.DeletionTimestamp == nil {
-		if underWay, err := t.underWay(ctx); err != nil || len(underWay) > 0 {
-			return "Waiting for the manager to end its evacuations of " + phrase.Names(underWay), err
+		if evacuatingVMIs, err := s.evacuatingVMIs(ctx); err != nil || len(evacuatingVMIs) > 0 {
+			return "Waiting for the manager to end its evacuations of " + phrase.Names(evacuatingVMIs), err
 		}
-		if err := t.infra.Delete(ctx, work, client.Preconditions{UID: &work.UID}); client.IgnoreNotFound(err) != nil {
+		if err := s.infra.Delete(ctx, work, client.Preconditions{UID: &work.UID}); client.IgnoreNotFound(err) != nil {
 			return "", fmt.Errorf("deleting ManifestWork %s: %w", work.Name, err)
 		}
 	}
-	return fmt.Sprintf("Waiting for the work agent to remove what ManifestWork %s delivered. %s", work.Name, wayOut), nil
+	return fmt.Sprintf("Waiting for the work agent to remove what ManifestWork %s delivered. %s", work.Name, abandonHint), nil
 }
 
-// underWay returns the VMIs whose answers show a live manager in mid-evacuation. The hub sees no more of the cluster than that.
-func (t *turn) underWay(ctx context.Context) ([]string, error) {
-	answered, err := t.answered(ctx)
+// evacuatingVMIs returns the VMIs that a running manager is evacuating. It goes by their status
+// annotations, since the hub cannot read the user cluster.
+func (s *scope) evacuatingVMIs(ctx context.Context) ([]string, error) {
+	annotatedVMIs, err := s.annotatedVMIs(ctx)
 	var names []string
-	for i := range answered {
-		shown := annotation.Status(&answered[i])
-		if shown.Phase != v1alpha1.PhaseWaiting && !shown.Phase.Finished() && !saysUnreachable(shown) && t.clock.Since(shown.Heartbeat.Time) < staleAfter {
-			names = append(names, answered[i].Name)
+	for i := range annotatedVMIs {
+		current := annotation.Status(&annotatedVMIs[i])
+		if current.Phase != v1alpha1.PhaseWaiting && !current.Phase.Finished() && !saysUnreachable(current) && s.clock.Since(current.Heartbeat.Time) < staleAfter {
+			names = append(names, annotatedVMIs[i].Name)
 		}
 	}
 	return names, err

@@ -53,10 +53,10 @@ func workFor(cluster *v1alpha1.UserCluster, delivered objects) (*workv1.Manifest
 		work.Spec.Workload.Manifests = append(work.Spec.Workload.Manifests, workv1.Manifest{RawExtension: runtime.RawExtension{Raw: raw}})
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
 		id := workv1.ResourceIdentifier{Group: resource.Group, Resource: resource.Resource, Namespace: object.GetNamespace(), Name: object.GetName()}
-		if outlastsWork(object) {
+		if keptAfterDeletion(object) {
 			kept.OrphaningRules = append(kept.OrphaningRules, workv1.OrphaningRule(id))
 		}
-		if config := handlingOf(object); config != nil {
+		if config := manifestConfigFor(object); config != nil {
 			config.ResourceIdentifier = id
 			work.Spec.ManifestConfigs = append(work.Spec.ManifestConfigs, *config)
 		}
@@ -64,14 +64,16 @@ func workFor(cluster *v1alpha1.UserCluster, delivered objects) (*workv1.Manifest
 	return work, nil
 }
 
-// outlastsWork is true for the CRDs, for the namespace with the tenant's Secret,
-// and for the role that the agent needs until it has seen the last policy go.
-func outlastsWork(object *unstructured.Unstructured) bool {
+// keptAfterDeletion reports whether the object stays when the ManifestWork is deleted. That is so for
+// the CRDs, for the namespace that holds the tenant's Secret, and for the role that the agent needs to
+// delete the policies.
+func keptAfterDeletion(object *unstructured.Unstructured) bool {
 	return object.GetKind() == "CustomResourceDefinition" || object.GetKind() == "Namespace" || object.GetLabels()[aggregateLabel] != ""
 }
 
-// handlingOf returns nil where the agent's default will do.
-func handlingOf(object *unstructured.Unstructured) *workv1.ManifestConfigOption {
+// manifestConfigFor says how the agent updates and reports on an object. It returns nil for the
+// agent's defaults.
+func manifestConfigFor(object *unstructured.Unstructured) *workv1.ManifestConfigOption {
 	serverSide := func(force bool) *workv1.UpdateStrategy {
 		return &workv1.UpdateStrategy{Type: workv1.UpdateStrategyTypeServerSideApply, ServerSideApply: &workv1.ServerSideApplyConfig{Force: force}}
 	}

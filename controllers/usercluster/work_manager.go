@@ -14,19 +14,19 @@ import (
 // revisionAnnotation on the delivered Deployment tells which spec the agent's feedback is about.
 const revisionAnnotation = "evacuator.dev/revision"
 
-func managerAccess(t *turn) (objects, error) {
+func managerAccess(s *scope) (objects, error) {
 	all, err := manifests("manager/namespace.yaml", "rbac/user/*.yaml", "rbac/delivered/*.yaml")
 	for _, object := range all {
 		if object.GetName() == "evacuator-machines" {
-			object.SetNamespace(string(t.cluster.Spec.MachineNamespace))
+			object.SetNamespace(string(s.cluster.Spec.MachineNamespace))
 		}
 	}
 	return all, err
 }
 
-func hookAccess(t *turn) (objects, error) {
+func hookAccess(s *scope) (objects, error) {
 	var all objects
-	for _, namespace := range t.evacuationOptions().HookNamespaces {
+	for _, namespace := range s.evacuationOptions().HookNamespaces {
 		roles, err := manifests("rbac/hooks/*.yaml")
 		if err != nil {
 			return nil, err
@@ -39,7 +39,7 @@ func hookAccess(t *turn) (objects, error) {
 	return all, nil
 }
 
-func managerDeployment(t *turn) (objects, error) {
+func managerDeployment(s *scope) (objects, error) {
 	read, err := manifests("manager/deployment.yaml")
 	if err != nil {
 		return nil, err
@@ -49,9 +49,9 @@ func managerDeployment(t *turn) (objects, error) {
 		return nil, err
 	}
 	pod := &deployment.Spec.Template.Spec
-	pod.Containers[0].Image = t.ManagerImage
-	pod.Containers[0].Args = append(pod.Containers[0].Args, t.managerFlags()...)
-	pod.Volumes[0].Secret.SecretName = string(t.cluster.Spec.ManifestWork.InfraKubeconfigSecretName)
+	pod.Containers[0].Image = s.ManagerImage
+	pod.Containers[0].Args = append(pod.Containers[0].Args, s.managerFlags()...)
+	pod.Volumes[0].Secret.SecretName = string(s.cluster.Spec.ManifestWork.InfraKubeconfigSecretName)
 	spec, err := json.Marshal(deployment.Spec)
 	if err != nil {
 		return nil, err
@@ -62,8 +62,8 @@ func managerDeployment(t *turn) (objects, error) {
 }
 
 // managerFlags leaves out what is at its default.
-func (t *turn) managerFlags() []string {
-	options := t.evacuationOptions()
+func (s *scope) managerFlags() []string {
+	options := s.evacuationOptions()
 	flags := []string{
 		"--infra-namespace=" + options.InfraNamespace,
 		"--cluster-name=" + options.ClusterName,
@@ -75,7 +75,7 @@ func (t *turn) managerFlags() []string {
 			flags = append(flags, flag)
 		}
 	}
-	add(t.cluster.Spec.Paused || t.Paused, "--paused")
+	add(s.cluster.Spec.Paused || s.Paused, "--paused")
 	add(options.DryRun, "--dry-run")
 	add(options.RequirePolicy, "--require-policy")
 	add(options.RequireClusterLabel, "--require-cluster-label")

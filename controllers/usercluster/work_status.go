@@ -12,23 +12,24 @@ import (
 	"github.com/evacuator/evacuator/internal/hub/fleet"
 )
 
-// standingOf reads the agent's report. The revision is that of the Deployment in the work.
-func standingOf(work *workv1.ManifestWork, revision string) standing {
+// conditionsOf derives the conditions from the status that the agent reported. The revision is that of
+// the Deployment in the work.
+func conditionsOf(work *workv1.ManifestWork, revision string) conditions {
 	applied := meta.FindStatusCondition(work.Status.Conditions, workv1.WorkApplied)
 	if applied == nil {
-		return standing{connected: fleet.Statef(v1alpha1.UserClusterAwaitingAgent,
+		return conditions{connected: fleet.Statef(v1alpha1.UserClusterAwaitingAgent,
 			"No work agent has reported on ManifestWork %s; its cluster name must be %s", work.Name, work.Namespace)}
 	}
-	s := standing{connected: fleet.Statef(v1alpha1.UserClusterSucceeded, "The work agent has reported"), available: availability(work, revision)}
+	result := conditions{connected: fleet.Statef(v1alpha1.UserClusterSucceeded, "The work agent has reported"), available: availability(work, revision)}
 	switch {
 	case applied.ObservedGeneration != work.Generation:
-		s.applied = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "The work agent has not reported on generation %d of ManifestWork %s", work.Generation, work.Name)
+		result.applied = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "The work agent has not reported on generation %d of ManifestWork %s", work.Generation, work.Name)
 	case applied.Status != metav1.ConditionTrue:
-		s.applied = fleet.Statef(v1alpha1.UserClusterApplyFailed, "The work agent cannot apply %s", firstFailure(work, applied))
+		result.applied = fleet.Statef(v1alpha1.UserClusterApplyFailed, "The work agent cannot apply %s", firstFailure(work, applied))
 	default:
-		s.applied = fleet.Statef(v1alpha1.UserClusterSucceeded, "The work agent has applied %d objects", len(work.Spec.Workload.Manifests))
+		result.applied = fleet.Statef(v1alpha1.UserClusterSucceeded, "The work agent has applied %d objects", len(work.Spec.Workload.Manifests))
 	}
-	return s
+	return result
 }
 
 func firstFailure(work *workv1.ManifestWork, applied *metav1.Condition) string {
@@ -40,7 +41,8 @@ func firstFailure(work *workv1.ManifestWork, applied *metav1.Condition) string {
 	return "the work: " + applied.Message
 }
 
-// availability is good only once no pod of an earlier spec is left, since that one might not be paused.
+// availability reports the manager as available only once no pod of an earlier spec is left. Such a
+// pod might still be evacuating after the cluster was paused.
 func availability(work *workv1.ManifestWork, revision string) fleet.State {
 	feedback := map[string]workv1.FieldValue{}
 	for _, manifest := range work.Status.ResourceStatus.Manifests {

@@ -24,7 +24,7 @@ func TestWhatIsDelivered(t *testing.T) {
 	hub := &reconciler{Options: Options{ManagerImage: "evacuator:v1", Evacuation: controllers.Options{Retention: time.Hour, MaxDelay: time.Minute, HookNamespaces: []string{"hooks"}}}}
 	neighbour := v1alpha1.UserCluster{ObjectMeta: metav1.ObjectMeta{Name: "t2"}}
 
-	delivered, err := (&turn{reconciler: hub, cluster: cluster, neighbours: tenancy.Neighbours{*cluster, neighbour}}).objectsOf(delivery)
+	delivered, err := (&scope{reconciler: hub, cluster: cluster, neighbours: tenancy.Neighbours{*cluster, neighbour}}).objectsOf(delivery)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(inventoryOf(delivered)).To(HaveLen(len(delivered)), "no object travels twice")
 	g.Expect(inventoryOf(delivered)).To(ContainElements(
@@ -87,7 +87,7 @@ func TestReadyMeansThatTheCurrentManagerIsAvailable(t *testing.T) {
 			deployment.StatusFeedbacks.Values = append(deployment.StatusFeedbacks.Values, workv1.FeedbackValue{Name: name, Value: workv1.FieldValue{Integer: &number}})
 		}
 		work.Status.ResourceStatus.Manifests = []workv1.ManifestCondition{deployment}
-		standing := standingOf(work, "new")
-		NewWithT(t).Expect(standing.summary().Reason).To(Equal(c.want), name)
+		conditions := conditionsOf(work, "new")
+		NewWithT(t).Expect(conditions.summary().Reason).To(Equal(c.want), name)
 	}
 }

@@ -1,10 +1,12 @@
-// Package fleet keeps the hub's connections to user clusters, and runs Evacuator over each.
+// Package fleet keeps the hub's connections to user clusters, and runs the
+// evacuation controllers over each.
 //
-// A Member is one cluster. It has a link, which probes the API server, and
-// while that answers it can have a run: a controller-runtime manager with the
-// evacuation controllers, which acts only while it holds the cluster's lease.
+// A Cluster has a connection, which probes the API server. While the probes
+// succeed, it can also have a controller-runtime manager with the evacuation
+// controllers, which act only while the hub holds the cluster's lease.
 //
-// Links and runs live in goroutines of their own. No method here waits for a
-// cluster, and no lock is held over a request, so a dead or slow cluster delays
-// no other. The caller learns of a change through Options.Changed, and then asks.
+// Probes and managers run in goroutines of their own. No method here waits for
+// a cluster, and no lock is held during a request, so a dead or slow cluster
+// delays no other. Options.Changed tells the caller when to read a cluster's
+// state again.
 package fleet

@@ -9,23 +9,21 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 )
 
-// Label is on each cluster's metrics, with its UserCluster's namespace/name.
+// Label is the metric label that holds a UserCluster's namespace/name.
 const Label = "user_cluster"
 
 // Options configure a Fleet.
 type Options struct {
-	Infra *controllers.SharedInfra
-	// Changed is called when a member's state may have changed. It must not block.
+	// Changed is called when a cluster's state may have changed. It must not block.
 	Changed  func(types.NamespacedName)
 	Registry prometheus.Registerer
 	Log      logr.Logger
 }
 
-// Fleet is the set of members. It is safe for concurrent use.
+// Fleet is the set of user clusters that the hub serves. It is safe for concurrent use.
 type Fleet struct {
 	options Options
 	// identity tells this hub's leases from those of other hubs.
@@ -33,19 +31,19 @@ type Fleet struct {
 	ctx      context.Context
 	stop     context.CancelFunc
 
-	mu      sync.Mutex
-	members map[types.NamespacedName]*Member
-	tasks   sync.WaitGroup
+	mu       sync.Mutex
+	clusters map[types.NamespacedName]*Cluster
+	tasks    sync.WaitGroup
 }
 
-// New returns a Fleet whose members live until ctx or that of Start ends.
+// New returns a Fleet that runs until ctx, or the context of Start, ends.
 func New(ctx context.Context, options Options) *Fleet {
-	f := &Fleet{options: options, identity: string(uuid.NewUUID()), members: map[types.NamespacedName]*Member{}}
+	f := &Fleet{options: options, identity: string(uuid.NewUUID()), clusters: map[types.NamespacedName]*Cluster{}}
 	f.ctx, f.stop = context.WithCancel(ctx)
 	return f
 }
 
-// Start makes the Fleet a manager's runnable. It returns once the members have given up their leases.
+// Start implements manager.Runnable. It returns once every cluster's lease has been released.
 func (f *Fleet) Start(ctx context.Context) error {
 	<-ctx.Done()
 	f.mu.Lock()
@@ -58,31 +56,32 @@ func (f *Fleet) Start(ctx context.Context) error {
 	return nil
 }
 
-// Member returns the cluster's member, which is new if the UserCluster is.
-func (f *Fleet) Member(key types.NamespacedName, uid types.UID) *Member {
+// Cluster returns the Cluster for a UserCluster, adding it if need be. A UserCluster that was
+// re-created under the same name gets a new one.
+func (f *Fleet) Cluster(key types.NamespacedName, uid types.UID) *Cluster {
 	f.mu.Lock()
-	known := f.members[key]
+	known := f.clusters[key]
 	f.mu.Unlock()
 	if known != nil && known.uid == uid {
 		return known
 	}
 	f.Remove(key)
-	member := &Member{fleet: f, key: key, uid: uid, log: f.options.Log.WithValues("userCluster", key.String())}
+	cluster := &Cluster{fleet: f, key: key, uid: uid, log: f.options.Log.WithValues("userCluster", key.String())}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.members[key] = member
-	return member
+	f.clusters[key] = cluster
+	return cluster
 }
 
-// Remove disconnects the cluster, if it is a member, and drops its metrics.
+// Remove disconnects the cluster, if the Fleet has it, and drops its metrics.
 func (f *Fleet) Remove(key types.NamespacedName) {
 	f.mu.Lock()
-	member := f.members[key]
-	delete(f.members, key)
+	cluster := f.clusters[key]
+	delete(f.clusters, key)
 	f.mu.Unlock()
-	if member != nil {
-		member.Disconnect()
-		metrics.Unregister(member.registry())
+	if cluster != nil {
+		cluster.Disconnect()
+		metrics.Unregister(cluster.registry())
 	}
 }
 
@@ -90,19 +89,19 @@ func (f *Fleet) keys() []types.NamespacedName {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var keys []types.NamespacedName
-	for key := range f.members {
+	for key := range f.clusters {
 		keys = append(keys, key)
 	}
 	return keys
 }
 
-// task is a goroutine of the Fleet's.
+// task is a goroutine that the Fleet waits for when it stops.
 type task struct {
 	stop context.CancelFunc
 	done chan struct{}
 }
 
-// spawn starts nothing once the Fleet has stopped.
+// spawn runs work in a new task, unless the Fleet has stopped.
 func (f *Fleet) spawn(work func(context.Context)) *task {
 	ctx, stop := context.WithCancel(f.ctx)
 	t := &task{stop: stop, done: make(chan struct{})}

@@ -12,10 +12,11 @@ import (
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
-// leaseTimeout leaves room for a second try before a renewal is given up.
+// leaseTimeout is short enough for a second try within the leader election's renew deadline.
 const leaseTimeout = 5 * time.Second
 
-// lease is the one that a manager in the cluster would take. It tells who else holds it.
+// lease locks the same Lease as a manager inside the cluster would, so the two never act at once. It
+// calls heldBy when someone else holds it.
 type lease struct {
 	resourcelock.LeaseLock
 	heldBy func(identity string)

@@ -7,8 +7,8 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// onboardingMapper has the kinds that Member.Client serves. Discovery would
-// cost each cluster a copy of its whole API, and cannot be cancelled.
+// onboardingMapper has the kinds that Cluster.Client can use. The list is fixed because discovery
+// would keep a copy of each cluster's whole API in memory, and cannot be cancelled.
 var onboardingMapper = func() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)

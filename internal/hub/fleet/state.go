@@ -12,13 +12,14 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// State is how one side of a cluster stands, in the terms of a UserCluster's conditions.
+// State is the reason and message for one of a UserCluster's conditions.
 type State struct {
 	Reason  v1alpha1.UserClusterReason
 	Message string
 }
 
-// Statef returns a State whose message stays the same over retries.
+// Statef formats a State. It removes details that differ with each retry, so that a repeated failure
+// does not rewrite the status.
 func Statef(reason v1alpha1.UserClusterReason, format string, args ...any) State {
 	return State{Reason: reason, Message: phrase.Steady(fmt.Sprintf(format, args...))}
 }
@@ -26,9 +27,9 @@ func Statef(reason v1alpha1.UserClusterReason, format string, args ...any) State
 // Good reports whether nothing is wrong or pending.
 func (s State) Good() bool { return s.Reason == v1alpha1.UserClusterSucceeded }
 
-// Failed returns the State for a request to a user cluster that failed. A
-// fault that new credentials or rights would mend does not get the usual reason.
-func Failed(usual v1alpha1.UserClusterReason, doing string, err error) State {
+// Failed returns the State for a failed request to a user cluster. The reason is AccessDenied for a
+// problem with certificates, credentials or rights, and otherwise the one given.
+func Failed(reason v1alpha1.UserClusterReason, doing string, err error) State {
 	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
 		return Statef(v1alpha1.UserClusterAccessDenied, "The server's certificate is not trusted: %v; correct the kubeconfig's server or certificate-authority-data", untrusted.Err)
 	}
@@ -38,22 +39,23 @@ func Failed(usual v1alpha1.UserClusterReason, doing string, err error) State {
 	case apierrors.IsForbidden(err):
 		return Statef(v1alpha1.UserClusterAccessDenied, "Cannot %s: %v; %s", doing, err, bindRoles)
 	default:
-		return Statef(usual, "Cannot %s: %v", doing, err)
+		return Statef(reason, "Cannot %s: %v", doing, err)
 	}
 }
 
 const bindRoles = "bind the roles in config/onboarding to the kubeconfig's identity"
 
-// board shows a State that one goroutine writes to others.
-type board struct {
+// sharedState is a State that background goroutines set and the reconciler reads. It calls changed
+// when the State changes.
+type sharedState struct {
 	state   atomic.Pointer[State]
 	changed func()
 }
 
-func (b *board) show(state State) {
-	if before := b.state.Swap(&state); before != nil && *before != state {
-		b.changed()
+func (s *sharedState) setState(state State) {
+	if before := s.state.Swap(&state); before != nil && *before != state {
+		s.changed()
 	}
 }
 
-func (b *board) read() State { return *b.state.Load() }
+func (s *sharedState) getState() State { return *s.state.Load() }

@@ -18,7 +18,8 @@ import (
 const (
 	// maxResponseBytes is the most that is read of one response. A watch that reaches it is opened again.
 	maxResponseBytes = 32 << 20
-	// maxCacheBytes is the most that one run reads into its caches. It then starts afresh.
+	// maxCacheBytes is the most that a cluster's manager reads into its caches before it is restarted with
+	// empty ones.
 	maxCacheBytes = 128 << 20
 
 	dialTimeout = 10 * time.Second
@@ -26,10 +27,11 @@ const (
 
 var (
 	errTooLarge = fmt.Errorf("a response exceeds the hub's limit of %d MiB; run a manager for a cluster this large", maxResponseBytes>>20)
-	errRedirect = errors.New("the server redirects, and the hub takes credentials nowhere else; correct the kubeconfig's server")
+	errRedirect = errors.New("the server redirects, and the hub sends credentials to no other address; correct the kubeconfig's server")
 )
 
-// transport is one cluster's own. client-go's would be shared, and kept with its credentials after the cluster has gone.
+// transport belongs to one cluster. client-go caches its transports for the life of the process, and
+// so would keep a removed cluster's credentials.
 type transport struct {
 	next   *http.Transport
 	dialer *connrotation.Dialer
@@ -65,7 +67,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, errors.Join(errRedirect, response.Body.Close())
 	}
 	left := maxResponseBytes
-	response.Body = &meteredBody{response.Body, func(read int) error {
+	response.Body = &countingBody{response.Body, func(read int) error {
 		if left -= read; left < 0 {
 			return errTooLarge
 		}
@@ -74,47 +76,47 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// hangUp drops every connection, since one that hangs would be used again.
-func (t *transport) hangUp() { t.dialer.CloseAll() }
+// closeConnections drops every TCP connection, so that one that hangs is not reused.
+func (t *transport) closeConnections() { t.dialer.CloseAll() }
 
 func (t *transport) close() {
 	t.closed.Store(true)
-	t.hangUp()
+	t.closeConnections()
 }
 
-// meteredBody ends with the first error of its meter.
-type meteredBody struct {
+// countingBody passes the size of each read to count, and fails the read if count returns an error.
+type countingBody struct {
 	io.ReadCloser
-	meter func(read int) error
+	count func(read int) error
 }
 
-func (b *meteredBody) Read(buffer []byte) (int, error) {
+func (b *countingBody) Read(buffer []byte) (int, error) {
 	read, err := b.ReadCloser.Read(buffer)
-	if over := b.meter(read); over != nil {
+	if over := b.count(read); over != nil {
 		return 0, over
 	}
 	return read, err
 }
 
-// allowance calls spent once its responses add up to maxCacheBytes. A cluster
-// that streams objects without end can then fill no more of the hub's memory.
-type allowance struct {
-	next  http.RoundTripper
-	read  atomic.Int64
-	spent func(error)
+// cacheLimiter calls exceeded once its responses add up to maxCacheBytes. That bounds the memory taken
+// by a cluster that streams objects without end.
+type cacheLimiter struct {
+	next     http.RoundTripper
+	read     atomic.Int64
+	exceeded func(error)
 }
 
-var errAllowanceSpent = fmt.Errorf("its watches have sent %d MiB, so the hub reads them afresh", maxCacheBytes>>20)
+var errCacheLimit = fmt.Errorf("its watches have sent %d MiB, so the hub empties its caches and starts again", maxCacheBytes>>20)
 
-func (a *allowance) RoundTrip(request *http.Request) (*http.Response, error) {
+func (a *cacheLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := a.next.RoundTrip(request)
 	if err == nil {
-		response.Body = &meteredBody{response.Body, func(read int) error {
+		response.Body = &countingBody{response.Body, func(read int) error {
 			if a.read.Add(int64(read)) <= maxCacheBytes {
 				return nil
 			}
-			a.spent(errAllowanceSpent)
-			return errAllowanceSpent
+			a.exceeded(errCacheLimit)
+			return errCacheLimit
 		}}
 	}
 	return response, err

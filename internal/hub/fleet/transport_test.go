@@ -46,16 +46,16 @@ func TestAnEndlessResponseIsCutOff(t *testing.T) {
 	g.Expect(err).To(MatchError(ContainSubstring("closed")))
 }
 
-func TestEndlessWatchesEndTheRun(t *testing.T) {
+func TestEndlessWatchesStopTheManager(t *testing.T) {
 	g := NewWithT(t)
 	own, read := endless(t)
 	var cause error
 	var total int64
-	limited := &allowance{next: own, spent: func(err error) { cause = err }}
+	limited := &cacheLimiter{next: own, exceeded: func(err error) { cause = err }}
 	for range 1 + maxCacheBytes/maxResponseBytes {
 		size, _ := read(limited)
 		total += size
 	}
-	g.Expect(cause).To(MatchError(errAllowanceSpent))
+	g.Expect(cause).To(MatchError(errCacheLimit))
 	g.Expect(total).To(BeNumerically("~", maxCacheBytes, 1<<20))
 }

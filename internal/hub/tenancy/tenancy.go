@@ -1,5 +1,5 @@
-// Package tenancy says what a UserCluster means for its cluster's evacuations.
-// The hub acts on that, and the plugin plans with it.
+// Package tenancy derives a cluster's settings, pause state and outage from its UserCluster. The hub
+// and `kubectl evacuator plan` both use it, so that they agree.
 package tenancy
 
 import (
@@ -34,9 +34,10 @@ func In(ctx context.Context, infra client.Reader, namespace string) (Neighbours,
 	return list.Items, nil
 }
 
-// Rival returns the oldest UserCluster that stands for the same cluster, if that is another one.
-// A namespace has one work agent, so two with a manifestWork stand for the same.
-func (n Neighbours) Rival(cluster *v1alpha1.UserCluster) *v1alpha1.UserCluster {
+// OlderDuplicate returns the oldest UserCluster for the same cluster, or nil if that is the given one.
+// Two are for the same cluster if they have the same cluster name, or if both have a manifestWork,
+// since a namespace has only one work agent.
+func (n Neighbours) OlderDuplicate(cluster *v1alpha1.UserCluster) *v1alpha1.UserCluster {
 	oldest := cluster
 	for i := range n {
 		other := &n[i]
@@ -51,10 +52,10 @@ func (n Neighbours) Rival(cluster *v1alpha1.UserCluster) *v1alpha1.UserCluster {
 	return oldest
 }
 
-// Settings returns those that follow from the UserCluster and its neighbours.
+// Settings returns the evacuation settings that follow from the UserCluster and its neighbours.
 func (n Neighbours) Settings(cluster *v1alpha1.UserCluster) snapshot.Settings {
 	settings := snapshot.Settings{ClusterName: cluster.ClusterName(), WindDown: cluster.DeletionTimestamp != nil}
-	// Else a tenant could claim another's VMI by giving a Node its name.
+	// In a shared namespace, a tenant could otherwise claim another's VMI by giving a Node its name.
 	settings.RequireClusterLabel = slices.ContainsFunc(n, func(other v1alpha1.UserCluster) bool { return other.ClusterName() != settings.ClusterName })
 	for _, policy := range cluster.Spec.Policies {
 		settings.ExpectedPolicies = append(settings.ExpectedPolicies, string(policy.Name))
@@ -65,14 +66,15 @@ func (n Neighbours) Settings(cluster *v1alpha1.UserCluster) snapshot.Settings {
 // Of returns the one UserCluster that the VMI can belong to, or nil.
 func (n Neighbours) Of(v *vmi.VMI) *v1alpha1.UserCluster {
 	for i := range n {
-		if settings := n.Settings(&n[i]); !settings.Excludes(v) && n.Rival(&n[i]) == nil {
+		if settings := n.Settings(&n[i]); !settings.Excludes(v) && n.OlderDuplicate(&n[i]) == nil {
 			return &n[i]
 		}
 	}
 	return nil
 }
 
-// Pause holds a cluster that is paused, is being deleted, or may not have its policies yet.
+// Pause returns the cluster's pause state. It also counts as paused while it is being deleted, and
+// while its latest policies may not have been applied.
 func Pause(cluster *v1alpha1.UserCluster) pause.State {
 	name := client.ObjectKeyFromObject(cluster)
 	switch {
@@ -87,7 +89,7 @@ func Pause(cluster *v1alpha1.UserCluster) pause.State {
 	}
 }
 
-// Outage returns the condition by which the hub says that nothing evacuates the cluster, or nil.
+// Outage returns the condition that shows that no controller is evacuating the cluster, or nil.
 func Outage(cluster *v1alpha1.UserCluster) *metav1.Condition {
 	for _, conditionType := range []string{v1alpha1.ConditionConnected, v1alpha1.ConditionAvailable} {
 		condition := meta.FindStatusCondition(cluster.Status.Conditions, conditionType)
@@ -115,7 +117,8 @@ func Secret(ctx context.Context, infra client.Reader, cluster *v1alpha1.UserClus
 	}
 }
 
-// SecretError is a Secret that is missing or withheld, as opposed to an outage of the infra cluster.
+// SecretError means that the Secret or its key is missing or may not be read, as opposed to an outage
+// of the infra cluster.
 type SecretError struct{ message string }
 
 func (e *SecretError) Error() string { return e.message }

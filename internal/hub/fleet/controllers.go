@@ -1,0 +1,164 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/controllers"
+	"github.com/evacuator/evacuator/internal/phrase"
+	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/supervise"
+	"github.com/evacuator/evacuator/pkg/pause"
+)
+
+// startTimeout fails a start that hangs, so that the hub reports the outage on the cluster's VMIs.
+const startTimeout = time.Minute
+
+var errSlowStart = fmt.Errorf("its objects could not be read, or its lease taken, within %s; see the hub's log", startTimeout)
+
+var starting = Statef(v1alpha1.UserClusterProgressing, "Reading the cluster and taking its lease")
+
+// Controllers configures the evacuation controllers of one cluster.
+type Controllers struct {
+	// Infra is the infra cluster's cache and client, which all clusters share.
+	Infra   *controllers.SharedInfra
+	Options controllers.Options
+	// PauseSources is called each time that the controllers start.
+	PauseSources func() ([]pause.Source, error)
+}
+
+// clusterManager runs one cluster's controllers under a controller-runtime
+// manager. It is replaced when the connection or the options change.
+type clusterManager struct {
+	Controllers
+	sharedState
+	cluster    *Cluster
+	connection *connection
+}
+
+// keepRunning starts the manager again whenever it fails, until ctx ends.
+func (m *clusterManager) keepRunning(ctx context.Context) {
+	for backoff := initialBackoff; ctx.Err() == nil; {
+		startedAt := time.Now()
+		err := m.runOnce(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if time.Since(startedAt) > 2*backoff.Cap {
+			backoff = initialBackoff
+		}
+		if missing, found := errors.AsType[missingRights](err); found {
+			m.setState(Statef(v1alpha1.UserClusterAccessDenied, "%v; %s", missing, bindRoles))
+		} else {
+			m.setState(Failed(v1alpha1.UserClusterManagerUnavailable, "evacuate the cluster", err))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(backoff.Step()):
+		}
+	}
+}
+
+func (m *clusterManager) runOnce(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(logr.NewContext(ctx, m.cluster.log))
+	defer cancel(nil)
+	defer time.AfterFunc(startTimeout, func() {
+		if state := m.getState(); !state.Good() && state.Reason != v1alpha1.UserClusterLeaseHeld {
+			cancel(errSlowStart)
+		}
+	}).Stop()
+	mgr, err := m.newManager(ctx, cancel)
+	if err != nil {
+		return err
+	}
+	options := m.Options
+	options.Registry = m.cluster.registry()
+	if options.PauseSources, err = m.PauseSources(); err != nil {
+		return err
+	}
+	if err := m.Infra.Add(ctx, mgr, options); err != nil {
+		return err
+	}
+	if err := cmp.Or(m.checkRights(ctx, mgr), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
+		return err
+	}
+	return cmp.Or(mgr.Start(ctx), context.Cause(ctx))
+}
+
+func (m *clusterManager) newManager(ctx context.Context, abort func(error)) (manager.Manager, error) {
+	identity := fmt.Sprintf("evacuator-hub_%s_%s", m.cluster.fleet.identity, m.cluster.uid)
+	lease, err := newLease(m.connection.config, identity, func(holder string) {
+		m.setState(Statef(v1alpha1.UserClusterLeaseHeld, "%s holds the lease %s/%s, so the hub stands by", phrase.Quote(holder), access.LeaseNamespace, access.LeaseName))
+	})
+	if err != nil {
+		return nil, err
+	}
+	caches, err := m.cacheOptions(abort)
+	if err != nil {
+		return nil, err
+	}
+	return manager.New(m.connection.config, manager.Options{
+		Scheme:         controllers.NewScheme(),
+		MapperProvider: controllers.NewMapper,
+		Cache:          caches,
+		NewCache:       supervise.StoppableCache(ctx),
+		BaseContext:    func() context.Context { return ctx },
+		// The manager's log is dropped, since it reports each stop as a lost election. Its errors are reported
+		// in the state.
+		Logger:     funcr.New(func(string, string) {}, funcr.Options{}),
+		Controller: config.Controller{Logger: m.cluster.log},
+		Metrics:    metricsserver.Options{BindAddress: "0"},
+
+		LeaderElection:                      true,
+		LeaderElectionID:                    access.LeaseName,
+		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionReleaseOnCancel:       true,
+	})
+}
+
+func (m *clusterManager) cacheOptions(abort func(error)) (cache.Options, error) {
+	options := controllers.CacheOptions(m.Options.MachineNamespace)
+	options.DefaultWatchErrorHandler = func(ctx context.Context, reflector *toolscache.Reflector, err error) {
+		switch {
+		case errors.Is(err, errTooLarge):
+			abort(errTooLarge)
+		case apierrors.IsNotFound(err):
+			m.cluster.noteDrift() // One of our CRDs may have been deleted.
+		}
+		toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
+	}
+	authenticated, err := rest.TransportFor(m.connection.config)
+	options.HTTPClient = &http.Client{Transport: &cacheLimiter{next: authenticated, exceeded: abort}}
+	return options, err
+}
+
+// reportRunning returns a runnable, which the manager starts once the caches have synced and the lease
+// is ours.
+func (m *clusterManager) reportRunning(mgr manager.Manager) manager.RunnableFunc {
+	return func(ctx context.Context) error {
+		m.setState(Statef(v1alpha1.UserClusterSucceeded, "The hub holds the lease and evacuates the cluster"))
+		// No event tells of a policy that was deleted before the watch began.
+		for _, name := range m.Options.ExpectedPolicies {
+			if mgr.GetCache().Get(ctx, client.ObjectKey{Name: name}, &v1alpha1.EvacuationPolicy{}) != nil {
+				m.cluster.noteDrift()
+			}
+		}
+		return nil
+	}
+}
