@@ -22,9 +22,9 @@ import (
 
 const (
 	fleetSize, hangingClusters = 200, 20
-	// crowdNodes is the size of each of the crowd's clusters.
-	crowdNodes = 10
-	// settle lets a program reach the memory that it keeps.
+	// sharedNodes is the size of each cluster behind the proxy.
+	sharedNodes = 10
+	// settle is how long a program gets for its memory use to level off.
 	settle = 20 * time.Second
 )
 
@@ -34,8 +34,8 @@ const (
 func BenchmarkFleet(b *testing.B) {
 	s, shared := newSite(b), newUserSite(b)
 	s.grow(3*singleMarks, 3*singleMarks, 0)
-	shared.grow(0, crowdNodes, 0)
-	crowd, ctx := s.newCrowd(shared.userServer), b.Context()
+	shared.grow(0, sharedNodes, 0)
+	proxy, ctx := s.newClusterProxy(shared.userServer), b.Context()
 	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 
 	manager, err := harness.StartManager(ctx, harness.ManagerOptions{
@@ -59,11 +59,11 @@ func BenchmarkFleet(b *testing.B) {
 
 	joinedAt := time.Now()
 	s.each(0, fleetSize-1, 8, func(ctx context.Context, i int) error {
-		kubeconfig, err := crowd.kubeconfig(i)
+		kubeconfig, err := proxy.kubeconfig(i)
 		// Each has one VMI, which is marked in those that will hang.
 		vmi := realisticVMI(i)
-		vmi.Namespace, vmi.Name, vmi.Labels = "cluster-"+crowdName(i), "guest", nil
-		return errors.Join(err, s.join(ctx, crowdName(i), kubeconfig), s.infra.Create(ctx, vmi))
+		vmi.Namespace, vmi.Name, vmi.Labels = "cluster-"+proxiedName(i), "guest", nil
+		return errors.Join(err, s.join(ctx, proxiedName(i), kubeconfig), s.infra.Create(ctx, vmi))
 	})
 	s.awaitFleet(fleetSize, 0)
 	fmt.Printf("%d UserClusters were Ready after %s.\n", fleetSize, time.Since(joinedAt).Round(time.Second))
@@ -71,11 +71,11 @@ func BenchmarkFleet(b *testing.B) {
 
 	deletions := s.watchDeletions()
 	defer deletions.stop()
-	calm := s.reaction(deletions, 0)
-	crowd.hanging.Store(hangingClusters)
+	noneHang := s.reaction(deletions, 0)
+	proxy.hanging.Store(hangingClusters)
 	s.each(0, hangingClusters, 8, func(ctx context.Context, i int) error {
-		return s.patchVMINamed(ctx, "cluster-"+crowdName(i), "guest", mergePatch(
-			`{"metadata":{"labels":{"cluster.x-k8s.io/cluster-name":%q}},"status":{"evacuationNodeName":%q}}`, crowdName(i), hostName(i)))
+		return s.patchVMINamed(ctx, "cluster-"+proxiedName(i), "guest", mergePatch(
+			`{"metadata":{"labels":{"cluster.x-k8s.io/cluster-name":%q}},"status":{"evacuationNodeName":%q}}`, proxiedName(i), hostName(i)))
 	})
 	unnoticed := s.reaction(deletions, singleMarks)
 	s.awaitFleet(fleetSize-hangingClusters, hangingClusters)
@@ -87,15 +87,15 @@ func BenchmarkFleet(b *testing.B) {
 	table.row("Peak memory (MiB)", managerMemory, (hubFull-hubAlone)/(fleetSize-1), 0.1)
 	table.end()
 	table.begin("Mark to deletion, median (ms)", "none hangs", "20 hang")
-	table.row("Before the hub has noticed", calm, unnoticed, 1.5)
-	table.row("After", calm, noticed, 1.5)
+	table.row("Before the hub has noticed", noneHang, unnoticed, 1.5)
+	table.row("After", noneHang, noticed, 1.5)
 	table.end()
 	b.ReportMetric((hubFull-hubAlone)/(fleetSize-1)/managerMemory, "memory-ratio")
-	b.ReportMetric(max(unnoticed, noticed)/calm, "reaction-ratio")
+	b.ReportMetric(max(unnoticed, noticed)/noneHang, "reaction-ratio")
 	b.ReportMetric(0, "ns/op")
 }
 
-func crowdName(i int) string { return fmt.Sprintf("crowd-%03d", i) }
+func proxiedName(i int) string { return fmt.Sprintf("proxied-%03d", i) }
 
 func (s *site) join(ctx context.Context, name string, kubeconfig []byte) error {
 	object := metav1.ObjectMeta{Namespace: "cluster-" + name, Name: name}

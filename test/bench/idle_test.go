@@ -21,18 +21,19 @@ import (
 )
 
 const (
-	// idleTime is longer than any timer of the manager but the heartbeat, which needs an open record.
+	// idleTime is longer than any timer of the manager except the heartbeat, which runs only while an
+	// Evacuation is open.
 	idleTime    = 15 * time.Second
 	idleUpdates = 500
 )
 
-// tally notes every request that is not a watch or for the lease.
-type tally struct {
+// requestLog notes every request that is not a watch or for the lease.
+type requestLog struct {
 	mu       sync.Mutex
 	requests []string
 }
 
-func (t *tally) take() []string {
+func (t *requestLog) take() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	requests := t.requests
@@ -41,7 +42,7 @@ func (t *tally) take() []string {
 }
 
 // counted returns a kubeconfig that leads to the server through a proxy.
-func (s *site) counted(server *controlplane.Cluster, t *tally) string {
+func (s *site) counted(server *controlplane.Cluster, t *requestLog) string {
 	s.b.Helper()
 	target, err := url.Parse(server.Config.Host)
 	s.must(err)
@@ -66,11 +67,11 @@ func (s *site) counted(server *controlplane.Cluster, t *tally) string {
 }
 
 // idleRequests returns what a leading manager asks of the API servers while nothing happens, and while unmarked VMIs change.
-func (s *site) idleRequests(evacuator contender) (idle, busy []string) {
+func (s *site) idleRequests(evacuator program) (idle, busy []string) {
 	s.b.Helper()
-	requests, deletions := &tally{}, s.watchDeletions()
+	requests, deletions := &requestLog{}, s.watchDeletions()
 	defer deletions.stop()
-	program := s.launch(evacuator, "--leader-elect", "--kubeconfig="+s.counted(s.userServer, requests), "--infra-kubeconfig="+s.counted(s.infraServer, requests))
+	running := s.launch(evacuator, "--leader-elect", "--kubeconfig="+s.counted(s.userServer, requests), "--infra-kubeconfig="+s.counted(s.infraServer, requests))
 
 	// One evacuation from start to end shows that it leads, and that the proxy counts.
 	s.must(s.mark(s.b.Context(), 0))
@@ -89,7 +90,7 @@ func (s *site) idleRequests(evacuator contender) (idle, busy []string) {
 	time.Sleep(3 * time.Second)
 	busy = requests.take()
 
-	program.Kill()
+	running.Kill()
 	s.must(s.patchVMI(s.b.Context(), 0, mergePatch(`{"status":{"nodeName":%q}}`, hostName(0))))
 	s.restore(1)
 	return idle, busy

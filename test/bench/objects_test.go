@@ -131,7 +131,7 @@ func realisticNode(i int) *corev1.Node {
 	node.Status.NodeInfo = corev1.NodeSystemInfo{BootID: string(uuid.NewUUID()), KubeletVersion: "v1.37.2", OSImage: "Ubuntu 24.04.2 LTS", KernelVersion: "6.8.0-60-generic"}
 	for _, conditionType := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure, corev1.NodeReady} {
 		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{
-			Type: conditionType, Status: corev1.ConditionFalse, Reason: "KubeletIsContent", Message: "the kubelet has all that it needs",
+			Type: conditionType, Status: corev1.ConditionFalse, Reason: "KubeletIsHealthy", Message: "the kubelet has all that it needs",
 			LastHeartbeatTime: metav1.Now(), LastTransitionTime: metav1.Now(),
 		})
 	}

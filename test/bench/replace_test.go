@@ -37,9 +37,9 @@ func benchmarkReplace(b *testing.B, bootDelay string) {
 
 	var boot, drain, hostFree time.Duration
 	for b.Loop() {
-		yardstick := newReplaceTrial(b.Context(), g, rig, bootDelay)
-		boot += yardstick.bootOne(b.Context())
-		drain += yardstick.drainOne(b.Context())
+		reference := newReplaceTrial(b.Context(), g, rig, bootDelay)
+		boot += reference.bootOne(b.Context())
+		drain += reference.drainOne(b.Context())
 		hostFree += newReplaceTrial(b.Context(), g, rig, bootDelay).emptyHost(b.Context())
 	}
 	steps, err := rig.UserAdmin.Kubectl(b.Context(), "get", "evacuations", "--output",
@@ -74,7 +74,7 @@ func newReplaceTrial(ctx context.Context, g *WithT, rig *harness.Rig, bootDelay 
 	return &replaceTrial{WithT: g, rig: rig, host: hosts[0], pool: pool, app: app}
 }
 
-// bootOne runs from a scale-up until the new node takes pods.
+// bootOne returns the time from a scale-up until the new node takes pods.
 func (r *replaceTrial) bootOne(ctx context.Context) time.Duration {
 	began := time.Now()
 	r.Expect(r.pool.Scale(ctx, 5)).To(Succeed())
@@ -82,7 +82,8 @@ func (r *replaceTrial) bootOne(ctx context.Context) time.Duration {
 	return time.Since(began)
 }
 
-// drainOne runs from the start of kubectl drain until the node's pod is gone, which kubectl itself notices later.
+// drainOne returns the time from the start of kubectl drain until the node's pod is gone. kubectl
+// itself notices that later.
 func (r *replaceTrial) drainOne(ctx context.Context) time.Duration {
 	pods, err := r.app.ReadyPods(ctx)
 	r.Expect(err).NotTo(HaveOccurred())
@@ -96,7 +97,7 @@ func (r *replaceTrial) drainOne(ctx context.Context) time.Duration {
 	})
 }
 
-// emptyHost runs from the start of kubectl drain until the last VMI has left the host.
+// emptyHost returns the time from the start of kubectl drain until the last VMI has left the host.
 func (r *replaceTrial) emptyHost(ctx context.Context) time.Duration {
 	watcher, err := harness.Watch(ctx, r.rig.User, harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: r.pool.Name}})
 	r.Expect(err).NotTo(HaveOccurred())

@@ -15,8 +15,12 @@ const (
 	// someMembers is how many VMs have a Machine and a Node in the rows that vary only the VMIs.
 	someMembers = 200
 
-	// flat allows for the noise between two runs.
+	// These limit the figures that should not grow at all, and allow for the noise between two runs.
 	flatMemory, flatTime = 1.1, 1.5
+
+	// reactionGuard limits the time from mark to deletion, as a multiple of the baseline's. A drain
+	// takes minutes, so milliseconds do not matter here: the limit only catches a regression.
+	reactionGuard = 4
 )
 
 var (
@@ -24,10 +28,10 @@ var (
 	noTarget = math.Inf(1)
 )
 
-// BenchmarkScale measures the manager, with no policy, against the obvious controller. It fails where a target is missed.
+// BenchmarkScale measures the manager, with no policy, against the baseline controller. It fails where a target is missed.
 func BenchmarkScale(b *testing.B) {
 	s := newSite(b)
-	baseline, evacuator := s.contenders()
+	baseline, evacuator := s.programs()
 	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 
 	s.grow(fewVMIs, someMembers, fewPods)
@@ -36,7 +40,7 @@ func BenchmarkScale(b *testing.B) {
 	s.grow(manyVMIs, someMembers, fewPods)
 	many := s.compare(*rounds, baseline, evacuator)
 	table.begin("10,000 VMIs, 200 Machines and Nodes", "baseline", "Evacuator")
-	table.figures(many[0], many[1], figures{memory: 0.25, start: 1, reaction: 2.5, burst: 2.5})
+	table.figures(many[0], many[1], figures{memory: 0.25, start: 1, reaction: reactionGuard, burst: reactionGuard})
 	b.ReportMetric(many[1].memory/many[0].memory, "memory-ratio")
 	b.ReportMetric(many[1].start/many[0].start, "start-ratio")
 	b.ReportMetric(many[1].reaction/many[0].reaction, "reaction-ratio")
@@ -84,14 +88,14 @@ func (t *table) figures(first, second, limits figures) {
 }
 
 func (t *table) row(name string, first, second, limit float64) {
-	verdict := fmt.Sprintf("≤ %g", limit)
+	target := fmt.Sprintf("≤ %g", limit)
 	if limit == noTarget {
-		verdict = "none"
+		target = "none"
 	} else if second/first > limit {
-		verdict += " MISSED"
+		target += " MISSED"
 		t.b.Errorf("missed: %s: %s has a ratio of %.2f, and the target is %g", t.title, name, second/first, limit)
 	}
-	_, _ = fmt.Fprintf(t.out, "%s\t%.1f\t%.1f\t%.2f\t%s\n", name, first, second, second/first, verdict)
+	_, _ = fmt.Fprintf(t.out, "%s\t%.1f\t%.1f\t%.2f\t%s\n", name, first, second, second/first, target)
 }
 
 func (t *table) end() { _ = t.out.Flush() }

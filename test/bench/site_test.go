@@ -82,7 +82,7 @@ func (s *site) must(err error) {
 	}
 }
 
-// each calls do for from ≤ i < to, that many at a time.
+// each calls do for from ≤ i < to, with up to parallel calls at a time.
 func (s *site) each(from, to, parallel int, do func(context.Context, int) error) {
 	s.b.Helper()
 	group, ctx := errgroup.WithContext(s.b.Context())
@@ -133,7 +133,7 @@ func (s *site) mark(ctx context.Context, i int) error {
 	return s.patchVMI(ctx, i, mergePatch(`{"status":{"evacuationNodeName":%q}}`, hostName(i)))
 }
 
-// restore takes back a run's marks, deletions and records.
+// restore removes a run's marks and Evacuations, and recreates the Machines that it deleted.
 func (s *site) restore(marked int) {
 	s.b.Helper()
 	s.must(s.user.DeleteAllOf(s.b.Context(), &v1alpha1.Evacuation{}))

@@ -1,4 +1,4 @@
-// Command baseline is what the benchmarks compare with: the obvious controller.
+// Command baseline is what the benchmarks compare with: the simplest controller that does the job.
 // It caches whole VMIs, and gets and deletes the Machine of each marked one.
 package main
 

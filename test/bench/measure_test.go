@@ -18,17 +18,17 @@ const (
 	singleMarks, burstMarks = 21, 100
 	marksPerRun             = 1 + singleMarks + burstMarks
 
-	// apart lets the work that follows one deletion end before the next mark.
-	apart = 150 * time.Millisecond
+	// markInterval lets the work that follows one deletion end before the next mark.
+	markInterval = 150 * time.Millisecond
 )
 
-// contender is a program under measurement.
-type contender struct {
+// program is an executable to measure, with its flags.
+type program struct {
 	path  string
 	flags []string
 }
 
-func (s *site) contenders() (baseline, evacuator contender) {
+func (s *site) programs() (baseline, evacuator program) {
 	s.b.Helper()
 	baseline.path = filepath.Join(s.b.TempDir(), "baseline")
 	if output, err := exec.CommandContext(s.b.Context(), "go", "build", "-o", baseline.path, "./baseline").CombinedOutput(); err != nil {
@@ -36,19 +36,19 @@ func (s *site) contenders() (baseline, evacuator contender) {
 	}
 	path, err := harness.Binary(s.b.Context(), "manager")
 	s.must(err)
-	return baseline, contender{path, []string{"--cluster-name=" + clusterName, "--leader-elect=false", "--metrics-listen-address=0", "--health-listen-address=0"}}
+	return baseline, program{path, []string{"--cluster-name=" + clusterName, "--leader-elect=false", "--metrics-listen-address=0", "--health-listen-address=0"}}
 }
 
-func (s *site) launch(c contender, flags ...string) *process.Process {
+func (s *site) launch(c program, flags ...string) *process.Process {
 	s.b.Helper()
-	program, err := process.Start(process.Options{
+	running, err := process.Start(process.Options{
 		Path:    c.path,
 		Args:    slices.Concat(c.flags, []string{"--kubeconfig=" + s.userServer.Kubeconfig, "--infra-kubeconfig=" + s.infraServer.Kubeconfig, "--infra-namespace=" + vmiNamespace}, flags),
 		LogFile: filepath.Join(s.b.TempDir(), "log"),
 	})
 	s.must(err)
-	s.b.Cleanup(program.Kill)
-	return program
+	s.b.Cleanup(running.Kill)
+	return running
 }
 
 // figures are in MiB and milliseconds.
@@ -57,26 +57,26 @@ type figures struct {
 }
 
 // run starts the program with one VMI marked, marks some more one by one, and then a hundred at once.
-func (s *site) run(c contender) (measured figures) {
+func (s *site) run(c program) (measured figures) {
 	s.b.Helper()
 	deletions := s.watchDeletions()
 	defer deletions.stop()
 
 	s.must(s.mark(s.b.Context(), 0))
 	started := time.Now()
-	program := s.launch(c)
+	running := s.launch(c)
 	measured.start = milliseconds(deletions.last(0, 1).Sub(started))
 
 	measured.reaction = s.reaction(deletions, 1)
 
-	time.Sleep(10 * apart)
+	time.Sleep(10 * markInterval)
 	marked := time.Now()
 	s.each(1+singleMarks, marksPerRun, burstMarks, s.mark)
 	measured.burst = milliseconds(deletions.last(1+singleMarks, marksPerRun).Sub(marked))
 
-	time.Sleep(10 * apart)
-	measured.memory = s.peakMemory(program)
-	program.Kill()
+	time.Sleep(10 * markInterval)
+	measured.memory = s.peakMemory(running)
+	running.Kill()
 	s.restore(marksPerRun)
 	return measured
 }
@@ -86,7 +86,7 @@ func (s *site) reaction(deletions *deletions, first int) float64 {
 	s.b.Helper()
 	var reactions []float64
 	for i := first; i < first+singleMarks; i++ {
-		time.Sleep(apart)
+		time.Sleep(markInterval)
 		marked := time.Now()
 		s.must(s.mark(s.b.Context(), i))
 		reactions = append(reactions, milliseconds(deletions.last(i, i+1).Sub(marked)))
@@ -98,12 +98,13 @@ func milliseconds(duration time.Duration) float64 {
 	return float64(duration) / float64(time.Millisecond)
 }
 
-// compare runs the contenders in turns, and returns the median of each figure for each.
-func (s *site) compare(rounds int, contenders ...contender) []figures {
+// compare runs the programs alternately, so that a change in the machine's load hits all alike. It
+// returns the median of each figure for each program.
+func (s *site) compare(rounds int, programs ...program) []figures {
 	s.b.Helper()
-	runs := make([][]figures, len(contenders))
+	runs := make([][]figures, len(programs))
 	for range rounds {
-		for i, c := range contenders {
+		for i, c := range programs {
 			runs[i] = append(runs[i], s.run(c))
 		}
 	}
@@ -131,9 +132,9 @@ func median(values []float64) float64 {
 var highWaterMark = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 
 // peakMemory returns the peak resident set in MiB, the program's own code included.
-func (s *site) peakMemory(program *process.Process) float64 {
+func (s *site) peakMemory(running *process.Process) float64 {
 	s.b.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", program.PID()))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", running.PID()))
 	match := highWaterMark.FindSubmatch(status)
 	if match == nil {
 		s.b.Fatalf("peak memory is read from Linux's /proc: %v", err)

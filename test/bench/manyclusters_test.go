@@ -20,13 +20,13 @@ import (
 	"github.com/evacuator/evacuator/test/lab/controlplane"
 )
 
-// crowd makes one API server look like many clusters, each under a path of its own.
-// They see the same objects. Only their leases differ, and those are kept here.
-type crowd struct {
+// clusterProxy makes one API server look like many clusters, each under a URL path of its own. All of
+// them have the same objects, except for their Leases, which the proxy stores itself.
+type clusterProxy struct {
 	front   *httptest.Server
 	backend *httputil.ReverseProxy
 	leases  sync.Map // cluster number to storedLease
-	// hanging is how many clusters, from number 0, take requests and never answer.
+	// hanging is how many clusters, counted from number 0, accept requests and never respond.
 	hanging atomic.Int64
 }
 
@@ -35,12 +35,12 @@ type storedLease struct {
 	body        []byte
 }
 
-func (s *site) newCrowd(server *controlplane.Cluster) *crowd {
+func (s *site) newClusterProxy(server *controlplane.Cluster) *clusterProxy {
 	s.b.Helper()
 	target, err := url.Parse(server.Config.Host)
 	s.must(err)
 	quiet := log.New(io.Discard, "", 0)
-	c := &crowd{backend: httputil.NewSingleHostReverseProxy(target)}
+	c := &clusterProxy{backend: httputil.NewSingleHostReverseProxy(target)}
 	c.backend.Transport, err = rest.TransportFor(server.Config)
 	s.must(err)
 	c.backend.FlushInterval, c.backend.ErrorLog = -1, quiet
@@ -51,17 +51,17 @@ func (s *site) newCrowd(server *controlplane.Cluster) *crowd {
 	return c
 }
 
-func (c *crowd) kubeconfig(number int) ([]byte, error) {
+func (c *clusterProxy) kubeconfig(number int) ([]byte, error) {
 	return clientcmd.Write(clientcmdapi.Config{
-		Contexts: map[string]*clientcmdapi.Context{"crowd": {Cluster: "crowd"}},
-		Clusters: map[string]*clientcmdapi.Cluster{"crowd": {
+		Contexts: map[string]*clientcmdapi.Context{"proxied": {Cluster: "proxied"}},
+		Clusters: map[string]*clientcmdapi.Cluster{"proxied": {
 			Server:                   c.front.URL + "/" + strconv.Itoa(number),
 			CertificateAuthorityData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.front.Certificate().Raw}),
 		}},
 	})
 }
 
-func (c *crowd) ServeHTTP(out http.ResponseWriter, request *http.Request) {
+func (c *clusterProxy) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	prefix, path, _ := strings.Cut(request.URL.Path[1:], "/")
 	switch number, err := strconv.ParseInt(prefix, 10, 64); {
 	case err != nil:
@@ -76,7 +76,7 @@ func (c *crowd) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (c *crowd) serveLease(out http.ResponseWriter, request *http.Request, number int64) {
+func (c *clusterProxy) serveLease(out http.ResponseWriter, request *http.Request, number int64) {
 	if body, err := io.ReadAll(request.Body); err == nil && request.Method != http.MethodGet {
 		c.leases.Store(number, storedLease{request.Header.Get("Content-Type"), body})
 	}
