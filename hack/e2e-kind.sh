@@ -41,8 +41,8 @@ user() { kubectl --kubeconfig "$state/user.kubeconfig" "$@"; }
 
 check_machine() {
 	command -v docker >/dev/null || fail "docker is not installed; install it, or run make test, which needs no containers"
-	docker info >/dev/null 2>&1 || fail "no Docker engine answers; start one, or run make test, which needs no containers"
-	# With fewer, virt-handler crashes with "too many open files".
+	docker info >/dev/null 2>&1 || fail "cannot reach a Docker engine; start one, or run make test, which needs no containers"
+	# With lower limits, virt-handler crashes with "too many open files".
 	local limit=/proc/sys/fs/inotify/max_user_instances
 	if [[ -r $limit && $(<"$limit") -lt 512 ]]; then
 		fail "the inotify limits are too low for KubeVirt; run: sudo sysctl fs.inotify.max_user_instances=512 fs.inotify.max_user_watches=1048576"
@@ -79,7 +79,7 @@ install_kubevirt() {
 install_evacuator() {
 	docker build --tag "$image" .
 	"$kind" load docker-image "$image" --name evacuator-user
-	# The manager looks for these when it starts.
+	# The manager checks at its start whether the Machine CRDs exist.
 	user apply --filename hack/e2e-kind/machine-crds.yaml
 	user wait --for=condition=Established --filename hack/e2e-kind/machine-crds.yaml --timeout=1m
 

@@ -17,7 +17,7 @@ fi
 
 kubernetes_version=$(awk '$1 == "k8s.io/kubernetes" { print $2 }' "$hack/controlplane/go.mod")
 controlplane_dir=$cache/controlplane-$kubernetes_version
-# git hashes alike on Linux and macOS, whose checksum tools differ.
+# git computes the hash, because Linux and macOS have different checksum tools.
 sources_hash=$(cat "$hack"/setcontrollers/{go.mod,go.sum,*.go} | git hash-object --stdin)
 setcontrollers_dir=$cache/setcontrollers-${sources_hash:0:12}
 

@@ -30,8 +30,8 @@ func checkAnnotations(page string) error {
 	return nil
 }
 
-// footprints returns examples of the JSON in Evacuator's own annotations.
-func footprints() (map[string]string, error) {
+// undoNotes returns examples of the JSON in Evacuator's own annotations.
+func undoNotes() (map[string]string, error) {
 	at := v1alpha1.NewInstant(time.Date(2027, 1, 9, 4, 0, 0, 0, time.UTC))
 	owner := undo.Owner{Namespace: "tenant", VMI: "worker-a", VMIUID: "6f1c0a52", Host: "host-7", StartedAt: at}
 	examples := map[string]string{}

@@ -15,7 +15,7 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// knownTypes are not spelled out: their readers know them.
+// knownTypes are Kubernetes types that readers know, so the tables do not list their fields.
 var knownTypes = map[string]string{"nodeSelector": "label selector", "conditions": "list of conditions", "spec": "[policy spec](#policy-spec)"}
 
 // fieldTable describes the spec or the status of a CRD.
@@ -86,7 +86,7 @@ func typeOf(field *schema) string {
 	}
 }
 
-// limits gives the default, and the rules in the words with which the API server refuses a value.
+// limits returns a field's default and its validation rules, worded as the API server words a refusal.
 func limits(field *schema) string {
 	text := ""
 	for _, rule := range field.XValidations {

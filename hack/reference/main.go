@@ -30,14 +30,14 @@ func generate() error {
 		return err
 	}
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"flags":      flagTable,
-		"fields":     fieldTable,
-		"metrics":    metricTable,
-		"footprints": footprints,
-		"limit":      limit,
-		"values":     api.valueTable,
-		"reasons":    api.reasonTables,
-		"members":    api.memberTable,
+		"flags":     flagTable,
+		"fields":    fieldTable,
+		"metrics":   metricTable,
+		"undoNotes": undoNotes,
+		"limit":     limit,
+		"values":    api.valueTable,
+		"reasons":   api.reasonTables,
+		"members":   api.memberTable,
 	}).ParseFS(pages, "pages/*.md")
 	if err != nil {
 		return err

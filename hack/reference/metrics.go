@@ -16,7 +16,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 
-// busyCluster has a record that gives every metric a series.
+// busyCluster has an Evacuation that gives every metric a series.
 type busyCluster []v1alpha1.Evacuation
 
 func (b busyCluster) OpenRecords(context.Context) ([]v1alpha1.Evacuation, error) { return b, nil }

@@ -31,7 +31,8 @@ const (
 type cluster struct {
 	*fixture.Scenario
 	pool *fixture.Pool
-	// first is the node that it starts with. A replacement that has no host yet sorts ahead of it.
+	// first is the node that the cluster starts with. It is stored because a replacement without a host
+	// sorts before it in the pool's members.
 	first fixture.Member
 
 	tenant, infraAdmin *shell
@@ -76,8 +77,8 @@ func newCluster(t *testing.T) *cluster {
 	return c
 }
 
-// runManager does what the lab's kubelets only pretend to: it runs the
-// Deployment's container, with its arguments, Secrets and service account.
+// runManager runs the Deployment's container as a process, with its arguments, Secrets and service
+// account. The lab's kubelets run no containers.
 func (c *cluster) runManager(t *testing.T) {
 	g, ctx, root := NewWithT(t), t.Context(), filepath.Join(c.tenant.dir, "container")
 	c.stopManager()
@@ -114,17 +115,18 @@ func (c *cluster) stopManager() {
 	}
 }
 
-// awaitRecord returns a VMI's first record once it matches.
-func (c *cluster) awaitRecord(t *testing.T, vmi string, matches OmegaMatcher) (record v1alpha1.Evacuation) {
+// awaitEvacuation waits until the status of a VMI's first Evacuation matches, and returns that
+// Evacuation.
+func (c *cluster) awaitEvacuation(t *testing.T, vmi string, matches OmegaMatcher) (evacuation v1alpha1.Evacuation) {
 	t.Helper()
 	NewWithT(t).Eventually(func(ctx context.Context) (v1alpha1.EvacuationStatus, error) {
 		text, err := c.tenant.kubeconfig.Kubectl(ctx, "get", "evacuation", vmi+"-1", "--output=json")
-		if record = (v1alpha1.Evacuation{}); err == nil {
-			err = json.Unmarshal([]byte(text), &record)
+		if evacuation = (v1alpha1.Evacuation{}); err == nil {
+			err = json.Unmarshal([]byte(text), &evacuation)
 		}
-		return record.Status, err
+		return evacuation.Status, err
 	}, patience, poll).WithContext(t.Context()).Should(matches)
-	return record
+	return evacuation
 }
 
 func blockedBy(reason v1alpha1.Reason) OmegaMatcher {

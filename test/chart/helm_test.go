@@ -17,7 +17,7 @@ import (
 const (
 	chartDir = "../../charts/evacuator"
 
-	// Neither is the usual name, so that nothing can rely on those.
+	// These differ from the usual names, to show that the chart does not depend on those.
 	release   = "drains"
 	namespace = "ops"
 )

@@ -13,7 +13,8 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// TestLifecycle is one story, since a cluster has room for one release. Each part begins where the last ended.
+// TestLifecycle runs its subtests in order, each on the state that the last one left, since a cluster
+// can have only one release of the chart.
 func TestLifecycle(t *testing.T) {
 	c := newCluster(t)
 	for _, part := range []struct {
@@ -48,12 +49,12 @@ func installDuringDrain(t *testing.T, c *cluster) {
 		installed <- err
 	}()
 	c.runManager(t)
-	c.awaitRecord(t, only.VMI, blockedBy(v1alpha1.ReasonNoPolicy))
+	c.awaitEvacuation(t, only.VMI, blockedBy(v1alpha1.ReasonNoPolicy))
 
 	c.tenant.run(t, "kubectl uncordon "+only.Node)
 	err := <-installed
 	g.Expect(err).NotTo(HaveOccurred(), output)
-	c.awaitRecord(t, only.VMI, blockedBy(v1alpha1.ReasonReplacementPending))
+	c.awaitEvacuation(t, only.VMI, blockedBy(v1alpha1.ReasonReplacementPending))
 }
 
 func drainTheOnlyNode(t *testing.T, c *cluster) {
@@ -65,7 +66,7 @@ func drainTheOnlyNode(t *testing.T, c *cluster) {
 
 func upgradeDuringEvacuation(t *testing.T, c *cluster) {
 	g, ctx, old := NewWithT(t), t.Context(), c.first
-	before := c.awaitRecord(t, old.VMI, blockedBy(v1alpha1.ReasonReplacementPending))
+	before := c.awaitEvacuation(t, old.VMI, blockedBy(v1alpha1.ReasonReplacementPending))
 	const getPolicy = "kubectl get evacuationpolicy default --output 'jsonpath={.metadata.uid} {.spec.maxUnavailable}'"
 	policyUID, _, _ := strings.Cut(c.tenant.run(t, getPolicy), " ")
 
@@ -81,7 +82,7 @@ func upgradeDuringEvacuation(t *testing.T, c *cluster) {
 	c.runManager(t)
 	g.Expect(c.pool.SetKnob(ctx, knob.NeverBoots, "")).To(Succeed())
 	c.infraAdmin.run(t, "kubectl annotate virtualmachineinstances --all --namespace "+c.InfraNamespace+" "+knob.NeverBoots+"-")
-	after := c.awaitRecord(t, old.VMI, HaveField("Outcome", v1alpha1.OutcomeReplaced))
+	after := c.awaitEvacuation(t, old.VMI, HaveField("Outcome", v1alpha1.OutcomeReplaced))
 	g.Expect(after.UID).To(Equal(before.UID))
 	g.Expect(after.Status.Deadline).To(Equal(before.Status.Deadline))
 	g.Expect(after.Status.Steps).To(ContainElements(before.Status.Steps))
@@ -107,9 +108,9 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 		'jsonpath={range .items[*]}{.metadata.name} {.metadata.labels} {.metadata.annotations} {.spec.taints} {.spec.unschedulable} {.status.conditions[*].type}{"\n"}{end}'`
 	untouched := c.tenant.run(t, describePool)
 	g.Expect(c.Mark(ctx, marked.VMI)).To(Succeed())
-	c.awaitRecord(t, marked.VMI, And(HaveField("Phase", v1alpha1.PhaseDraining), blockedBy(v1alpha1.ReasonPDBNeverAllows)))
+	c.awaitEvacuation(t, marked.VMI, And(HaveField("Phase", v1alpha1.PhaseDraining), blockedBy(v1alpha1.ReasonPDBNeverAllows)))
 
-	// The worst case first: with the CRDs go the records.
+	// The worst case comes first: deleting the CRDs also deletes the Evacuations.
 	c.stopManager()
 	c.tenant.run(t, `
 		helm uninstall "$RELEASE" --namespace "$NAMESPACE"
@@ -118,7 +119,7 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 	g.Expect(c.pool.Machines(ctx)).To(HaveLen(3))
 	c.tenant.run(t, documented(t, "After a hasty uninstall"))
 	c.runManager(t)
-	c.awaitRecord(t, marked.VMI, blockedBy(v1alpha1.ReasonPaused))
+	c.awaitEvacuation(t, marked.VMI, blockedBy(v1alpha1.ReasonPaused))
 
 	plugin, err := harness.Binary(ctx, "kubectl-evacuator")
 	g.Expect(err).NotTo(HaveOccurred())
@@ -126,7 +127,7 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 	c.tenant.env = append(c.tenant.env, "MACHINE_NAMESPACE=kube-system")
 	c.infraAdmin.run(t, `ln -s "$PLUGIN" .; `+documented(t, "1."))
 	c.tenant.run(t, documented(t, "2."))
-	// The first command of the next step would end it, if the lab's pods were real.
+	// In a real cluster, the first command of the next step would stop the manager.
 	c.stopManager()
 	c.tenant.run(t, documented(t, "3."))
 	c.infraAdmin.run(t, documented(t, "4."))
@@ -139,7 +140,8 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 	}
 }
 
-// documented returns the commands under the heading of docs/uninstall.md that begins so.
+// documented returns the commands in the section of docs/uninstall.md whose heading begins with the
+// given text.
 func documented(t *testing.T, heading string) string {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/uninstall.md")

@@ -85,7 +85,7 @@ func TestTheChartInstallsWhatConfigDoes(t *testing.T) {
 	expectSame(t, want, got)
 }
 
-// expectSame overlooks the labels and annotations, which a chart adds to.
+// expectSame ignores labels and annotations, since the chart adds its own.
 func expectSame(t *testing.T, want, got manifest) {
 	t.Helper()
 	for _, objects := range []manifest{want, got} {

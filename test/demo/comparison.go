@@ -26,8 +26,9 @@ spec:
   strategies: [Migrate, Replace, Delete]
   maxSurge: 2   # replace two nodes at a time`
 
-// tell plays both acts and returns the second.
-func tell(ctx context.Context, rig *harness.Rig) (*act, error) {
+// compare drains a host without a policy and another with one, prints the difference, and returns the
+// second drain.
+func compare(ctx context.Context, rig *harness.Rig) (*drainRun, error) {
 	fmt.Printf(`
 The tenant has a pool of %d nodes, %d of them on the host that needs patching. Their VMs
 cannot live-migrate, and a new one boots in %.0f s. A shop runs one pod on each node, needs
@@ -35,7 +36,7 @@ cannot live-migrate, and a new one boots in %.0f s. A shop runs one pod on each 
 `, poolSize, onHost, bootTime.Seconds(), podsNeeded)
 
 	heading("1. Without a policy, each Machine is deleted at once")
-	without, err := play(ctx, rig, "one")
+	without, err := runDrain(ctx, rig, "one")
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ cannot live-migrate, and a new one boots in %.0f s. A shop runs one pod on each 
 	if err := rig.UserAdmin.ApplyPolicy(ctx, policy); err != nil {
 		return nil, err
 	}
-	with, err := play(ctx, rig, "two")
+	with, err := runDrain(ctx, rig, "two")
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +60,12 @@ cannot live-migrate, and a new one boots in %.0f s. A shop runs one pod on each 
 		without.FewestServing, poolSize, with.FewestServing, poolSize,
 		without.Downtime.Seconds(), with.Downtime.Seconds(),
 		without.untilFree.Seconds(), with.untilFree.Seconds())
-	return with, errors.Join(table.Flush(), judge(without.Report, with.Report))
+	return with, errors.Join(table.Flush(), checkComparison(without.Report, with.Report))
 }
 
-// judge fails unless the policy made the difference that the story claims.
-func judge(without, with harness.Report) error {
+// checkComparison fails unless the drain without a policy hurt the tenant and the one with a policy
+// did not.
+func checkComparison(without, with harness.Report) error {
 	switch {
 	case without.FewestServing >= poolSize || without.Downtime == 0:
 		return errors.New("the drain without a policy did no harm, so the comparison shows nothing")

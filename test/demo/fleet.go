@@ -33,7 +33,7 @@ spec:
 
 // The tenants, in the lab's order.
 const (
-	willing = iota
+	healthy = iota
 	paused
 	unreachable
 )
@@ -77,7 +77,7 @@ func runFleet(ctx context.Context) (err error) {
 		return err
 	}
 	fmt.Println("The hub is running, with the roles of config/rbac/hub and config/onboarding.")
-	return f.tell(ctx)
+	return f.demonstrate(ctx)
 }
 
 func (f *fleet) setUp(ctx context.Context) (err error) {
@@ -127,7 +127,7 @@ func (f *fleet) await(ctx context.Context, site *fixture.Site, condition string)
 	return err
 }
 
-func (f *fleet) tell(ctx context.Context) error {
+func (f *fleet) demonstrate(ctx context.Context) error {
 	heading("1. The bank is paused, and the edge cluster's API server goes down")
 	f.lab.Tenants[unreachable].StopAPIServer()
 	if err := f.await(ctx, f.sites[unreachable], "condition=Connected=false"); err != nil {
@@ -146,13 +146,13 @@ func (f *fleet) tell(ctx context.Context) error {
 	fmt.Printf("  $ kubectl %s &\n\n", strings.Join(harness.DrainArgs(f.host), " "))
 	drained := make(chan error, 1)
 	go func() { drained <- f.admin.Drain(ctx, f.host) }()
-	if err := f.awaitAnswer(ctx, f.sites[willing], `"reason":"ReplacementPending"`); err != nil {
+	if err := f.awaitStatusAnnotation(ctx, f.sites[healthy], `"reason":"ReplacementPending"`); err != nil {
 		return err
 	}
 	if err := f.show(ctx, "kubectl evacuator status", `cluster-shop .*Replac`, `cluster-bank .*Paused`, `cluster-edge .*UserClusterUnreachable`); err != nil {
 		return err
 	}
-	if err := f.sites[willing].WaitHostEmpty(ctx, f.host); err != nil {
+	if err := f.sites[healthy].WaitHostEmpty(ctx, f.host); err != nil {
 		return err
 	}
 	fmt.Println(" ", good("The shop's node has left the host."))
@@ -171,15 +171,15 @@ func (f *fleet) tell(ctx context.Context) error {
 	return nil
 }
 
-func (f *fleet) awaitAnswer(ctx context.Context, site *fixture.Site, text string) error {
+func (f *fleet) awaitStatusAnnotation(ctx context.Context, site *fixture.Site, text string) error {
 	return wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		answers, err := f.admin.Kubectl(ctx, "get", "vmi", "--namespace", site.InfraNamespace, `--output=jsonpath={..annotations.evacuator\.dev/status}`)
-		return strings.Contains(answers, text), err
+		annotations, err := f.admin.Kubectl(ctx, "get", "vmi", "--namespace", site.InfraNamespace, `--output=jsonpath={..annotations.evacuator\.dev/status}`)
+		return strings.Contains(annotations, text), err
 	})
 }
 
-// show runs a command as the infra admin, and fails unless its output has what the story claims.
-func (f *fleet) show(ctx context.Context, line string, claims ...string) error {
+// show runs a command as the infra admin and prints its output, which must match each of the patterns.
+func (f *fleet) show(ctx context.Context, line string, patterns ...string) error {
 	words := strings.Fields(line)
 	if words[1] == "evacuator" {
 		words = append([]string{f.plugin}, words[2:]...)
@@ -194,9 +194,9 @@ func (f *fleet) show(ctx context.Context, line string, claims ...string) error {
 	if exit, ended := errors.AsType[*exec.ExitError](err); err != nil && (!ended || exit.ExitCode() != needsPerson) {
 		return fmt.Errorf("%s: %w", line, err)
 	}
-	for _, claim := range claims {
-		if !regexp.MustCompile(claim).Match(output) {
-			return fmt.Errorf("%s did not show %q", line, claim)
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(pattern).Match(output) {
+			return fmt.Errorf("%s did not show %q", line, pattern)
 		}
 	}
 	return nil

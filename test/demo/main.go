@@ -57,7 +57,7 @@ func run(ctx context.Context, keep bool) error {
 	}
 	fmt.Println("Evacuator is running, with the roles of config/rbac.")
 
-	last, err := tell(ctx, rig)
+	last, err := compare(ctx, rig)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func run(ctx context.Context, keep bool) error {
 	return nil
 }
 
-func stayUp(ctx context.Context, rig *harness.Rig, last *act) error {
+func stayUp(ctx context.Context, rig *harness.Rig, last *drainRun) error {
 	kubectl, err := controlplane.Program("kubectl")
 	if err != nil {
 		return err

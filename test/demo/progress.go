@@ -15,8 +15,8 @@ import (
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-// narrator prints what the clusters report, as it happens.
-type narrator struct {
+// progress prints what the clusters report, as it happens.
+type progress struct {
 	host  string
 	began time.Time
 
@@ -25,47 +25,47 @@ type narrator struct {
 }
 
 // say prints a line unless it would repeat the last one about that subject.
-func (n *narrator) say(subject, text string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.said[subject] != text {
-		n.said[subject] = text
-		fmt.Printf("  %s  %-10s  %s\n", dim(fmt.Sprintf("%4.1f s", time.Since(n.began).Seconds())), subject, text)
+func (p *progress) say(subject, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.said[subject] != text {
+		p.said[subject] = text
+		fmt.Printf("  %s  %-10s  %s\n", dim(fmt.Sprintf("%4.1f s", time.Since(p.began).Seconds())), subject, text)
 	}
 }
 
-func (n *narrator) follow(ctx context.Context, user client.WithWatch, subject harness.Subject) (stop func() error, err error) {
-	nodes, nodesErr := harness.Follow(ctx, user, &corev1.NodeList{}, n.seeNodes, subject.Nodes)
-	pods, podsErr := harness.Follow(ctx, user, &corev1.PodList{}, n.seePods, subject.Pods)
-	records, recordsErr := harness.Follow(ctx, user, &v1alpha1.EvacuationList{}, n.seeRecords)
-	stop = func() error { return errors.Join(nodes.Stop(ctx), pods.Stop(ctx), records.Stop(ctx)) }
-	return stop, errors.Join(nodesErr, podsErr, recordsErr)
+func (p *progress) follow(ctx context.Context, user client.WithWatch, subject harness.Subject) (stop func() error, err error) {
+	nodes, nodesErr := harness.Follow(ctx, user, &corev1.NodeList{}, p.seeNodes, subject.Nodes)
+	pods, podsErr := harness.Follow(ctx, user, &corev1.PodList{}, p.seePods, subject.Pods)
+	evacuations, evacuationsErr := harness.Follow(ctx, user, &v1alpha1.EvacuationList{}, p.seeEvacuations)
+	stop = func() error { return errors.Join(nodes.Stop(ctx), pods.Stop(ctx), evacuations.Stop(ctx)) }
+	return stop, errors.Join(nodesErr, podsErr, evacuationsErr)
 }
 
-func (n *narrator) seeNodes(nodes []*corev1.Node) {
+func (p *progress) seeNodes(nodes []*corev1.Node) {
 	serving := harness.Count(nodes, harness.Serves)
-	n.say("pool", gauge(serving, poolSize, poolSize)+fmt.Sprintf(" %d serving", serving))
+	p.say("pool", gauge(serving, poolSize, poolSize)+fmt.Sprintf(" %d serving", serving))
 }
 
-func (n *narrator) seePods(pods []*corev1.Pod) {
+func (p *progress) seePods(pods []*corev1.Pod) {
 	ready := harness.Count(pods, harness.PodServes)
 	text := gauge(ready, poolSize, podsNeeded) + fmt.Sprintf(" %d ready", ready)
 	if ready < podsNeeded {
 		text += bad(": the shop is down")
 	}
-	n.say("shop", text)
+	p.say("shop", text)
 }
 
-func (n *narrator) seeRecords(records []*v1alpha1.Evacuation) {
-	for _, record := range records {
-		if text := describe(&record.Status); record.Spec.Host == n.host && text != "" {
-			name := record.Spec.VMI.Name
-			n.say("node "+name[strings.LastIndex(name, "-")+1:], text)
+func (p *progress) seeEvacuations(evacuations []*v1alpha1.Evacuation) {
+	for _, evacuation := range evacuations {
+		if text := describe(&evacuation.Status); evacuation.Spec.Host == p.host && text != "" {
+			name := evacuation.Spec.VMI.Name
+			p.say("node "+name[strings.LastIndex(name, "-")+1:], text)
 		}
 	}
 }
 
-// describe returns nothing for the moments between steps.
+// describe returns a line about an Evacuation, or "" while it is between two steps.
 func describe(status *v1alpha1.EvacuationStatus) string {
 	var reason v1alpha1.Reason
 	if status.Blocker != nil {
@@ -83,7 +83,7 @@ func describe(status *v1alpha1.EvacuationStatus) string {
 	case reason == v1alpha1.ReasonReplacementPending:
 		return "keeps serving while a replacement boots"
 	case reason == v1alpha1.ReasonSurgeExhausted:
-		return "waits for its turn (maxSurge)"
+		return "waits, because maxSurge replacements are already booting"
 	default:
 		return ""
 	}

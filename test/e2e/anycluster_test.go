@@ -22,7 +22,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/process"
 )
 
-// The environment that gives the clusters. docs/testing.md describes it.
+// These environment variables point the suite at existing clusters. docs/testing.md describes them.
 const (
 	infraKubeconfigVariable  = "E2E_INFRA_KUBECONFIG"
 	userKubeconfigVariable   = "E2E_USER_KUBECONFIG"
@@ -32,22 +32,22 @@ const (
 )
 
 const (
-	// drainableLabel is the consent of a given cluster's owner: no other host is used or drained.
+	// drainableLabel is how the owner of a real cluster names the hosts that the test may use and drain.
 	drainableLabel = "e2e.evacuator.dev/host"
-	// vmStartPatience allows for pulling images and for software emulation.
-	vmStartPatience = 10 * time.Minute
+	// vmStartTimeout allows for pulling images and for software emulation.
+	vmStartTimeout = 10 * time.Minute
 )
 
 func clustersAreGiven() bool {
 	return os.Getenv(infraKubeconfigVariable) != "" || os.Getenv(userKubeconfigVariable) != ""
 }
 
-// TestAnyCluster needs KubeVirt, real or simulated, and nothing else of the lab.
-// No machine-controller runs and no guest joins, so the scenarios make the
-// Machine and remove its VM themselves. They take turns, since they share the hosts.
+// TestAnyCluster needs KubeVirt, real or simulated, and nothing else of the lab. No machine-controller
+// runs and no guest joins, so the scenarios create the Machine and remove its VM themselves. They run
+// one after another, since they share the hosts.
 func TestAnyCluster(t *testing.T) {
 	if !clustersAreGiven() {
-		giveTheLabsClusters(t)
+		runAnyClusterInTheLab(t)
 		return
 	}
 	given, err := connect(fixture.Options{
@@ -85,7 +85,7 @@ func TestAnyCluster(t *testing.T) {
 
 		drained := s.drain()
 		s.Expect(s.awaitBlocker(member, v1alpha1.ReasonPaused).Status.Blocker.Message).To(ContainSubstring("a backup runs"))
-		s.awaitAnswer(member, v1alpha1.ReasonPaused)
+		s.awaitStatusAnnotation(member, v1alpha1.ReasonPaused)
 		s.Expect(s.vmi(member).Status.EvacuationNodeName).To(Equal(s.host))
 		s.must(fixture.Annotate(s.ctx, s.User, s.machine(member), v1alpha1.PausedAnnotation, ""))
 		s.removeVMOnceItsMachineIsGone(member)
@@ -136,7 +136,7 @@ func (s *scene) startVM() fixture.Member {
 	s.t.Cleanup(func() { s.must(client.IgnoreNotFound(s.User.Delete(s.ctx, machine))) })
 	s.must(s.Infra.Create(s.ctx, vm))
 	s.t.Cleanup(func() { s.removeVM(member) })
-	s.Eventually(s.VMI, vmStartPatience).WithArguments(s.ctx, member.VMI).Should(HaveField("Status.Phase", kubevirtv1.Running))
+	s.Eventually(s.VMI, vmStartTimeout).WithArguments(s.ctx, member.VMI).Should(HaveField("Status.Phase", kubevirtv1.Running))
 
 	member.Host = s.vmi(member).Status.NodeName
 	s.host = member.Host
@@ -160,9 +160,9 @@ func (s *scene) removeVM(member fixture.Member) {
 	s.Eventually(s.Infra.Delete).WithArguments(s.ctx, s.vm(member)).Should(MatchError(apierrors.IsNotFound, "IsNotFound"))
 }
 
-// giveTheLabsClusters does in the lab what hack/e2e-kind.sh does with kind: it
+// runAnyClusterInTheLab does in the lab what hack/e2e-kind.sh does with kind: it
 // prepares two clusters and runs TestAnyCluster in a process that knows only their kubeconfigs.
-func giveTheLabsClusters(t *testing.T) {
+func runAnyClusterInTheLab(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(logDir, "any-cluster")
 	user, err := controlplane.Start(t.Context(), controlplane.Options{Name: "any", Dir: dir})

@@ -19,8 +19,8 @@ func TestARequestEmptiesAHostWithoutAMark(t *testing.T) {
 
 	s.request(workers.leaving[0])
 
-	record := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
-	s.Expect(record.Status.Source).To(Equal(v1alpha1.SourceRequest))
+	evacuation := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
+	s.Expect(evacuation.Status.Source).To(Equal(v1alpha1.SourceRequest))
 	s.Expect(report().FewestServing).To(Equal(1))
 }
 
@@ -33,7 +33,7 @@ func TestWithdrawingARequestTakesTheNoticeBack(t *testing.T) {
 
 	s.request(member)
 	s.awaitBlocker(member, v1alpha1.ReasonNoticePeriod)
-	s.Expect(s.footprints(workers)).To(ContainElements(member.Node+" has "+v1alpha1.EvacuatingTaint, member.Node+" has Evacuating"))
+	s.Expect(s.leftovers(workers)).To(ContainElements(member.Node+" has "+v1alpha1.EvacuatingTaint, member.Node+" has Evacuating"))
 	s.withdraw(member)
 
 	s.awaitEnd(workers, v1alpha1.OutcomeCancelled)
@@ -98,17 +98,17 @@ func TestCancelAbortsTheMigration(t *testing.T) {
 func TestCancelWaitsWhileAnotherMachineOfThePoolHasAnError(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(1, 1))
-	member, sibling := workers.leaving[0], workers.staying[0]
+	member, other := workers.leaving[0], workers.staying[0]
 	s.policy(`{}`)
 	report := s.watch(workers, nil)
 	s.holdBoots(workers)
-	s.breakMachine(sibling)
+	s.breakMachine(other)
 
 	s.mark(member)
 	replacement := s.awaitReplacement(member)
 	s.clearMark(member)
-	s.Expect(s.awaitBlocker(member, v1alpha1.ReasonRollbackBlocked).Status.Blocker.Message).To(ContainSubstring(sibling.VMI))
-	s.must(fixture.Annotate(s.ctx, s.User, s.machine(sibling), knob.MachineError, ""))
+	s.Expect(s.awaitBlocker(member, v1alpha1.ReasonRollbackBlocked).Status.Blocker.Message).To(ContainSubstring(other.VMI))
+	s.must(fixture.Annotate(s.ctx, s.User, s.machine(other), knob.MachineError, ""))
 
 	s.awaitEnd(workers, v1alpha1.OutcomeCancelled)
 	s.Expect(report().DeletedMachines).To(ConsistOf(replacement))

@@ -19,13 +19,13 @@ func TestAPDBThatCanNeverAllowAnEvictionIsReportedAtOnce(t *testing.T) {
 	s.holdBoots(workers)
 
 	drained := s.drain()
-	s.awaitRecords(workers.leaving, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(meta.FindStatusCondition(records[0].Status.Conditions, v1alpha1.ConditionUndrainable)).
+	s.awaitEvacuations(workers.leaving, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(meta.FindStatusCondition(evacuations[0].Status.Conditions, v1alpha1.ConditionUndrainable)).
 			To(HaveField("Message", ContainSubstring(app.BudgetName)), "the warning must not wait for the replacement")
 	})
 	s.releaseBoots(workers)
 	s.Expect(s.awaitBlocker(member, v1alpha1.ReasonPDBNeverAllows).Status.Blocker.Message).To(ContainSubstring(app.BudgetName))
-	s.awaitAnswer(member, v1alpha1.ReasonPDBNeverAllows)
+	s.awaitStatusAnnotation(member, v1alpha1.ReasonPDBNeverAllows)
 	s.Expect(s.vmi(member).Annotations[v1alpha1.StatusAnnotation]).NotTo(ContainSubstring(app.Name))
 
 	s.kubectl("delete", "poddisruptionbudget", app.BudgetName)
@@ -35,7 +35,7 @@ func TestAPDBThatCanNeverAllowAnEvictionIsReportedAtOnce(t *testing.T) {
 
 func TestAForcingDeadlineSurvivesAManagerRestart(t *testing.T) {
 	s := ownScene(t, withMachines)
-	// A killed leader's lease would only add its 15 seconds.
+	// With leader election, the restarted manager would wait 15 seconds for the old lease to expire.
 	manager := s.startOperator("--leader-elect=false")
 	workers := s.create(s.workers(1, 1))
 	member := workers.leaving[0]
@@ -45,14 +45,14 @@ func TestAForcingDeadlineSurvivesAManagerRestart(t *testing.T) {
 	drained := s.drain()
 	startedAt := s.awaitBlocker(member, v1alpha1.ReasonPDBNeverAllows).Spec.StartedAt.Time
 	manager.Kill()
-	// Only now is the deadline brought near, so that it cannot pass before the kill.
+	// The deadline is shortened only now, so that it cannot pass before the manager is killed.
 	deadline := time.Since(startedAt).Round(time.Second) + 3*time.Second
 	s.patch(policy, `{"spec":{"deadline":%q}}`, deadline)
 	s.must(manager.Restart(s.ctx))
 
-	record := s.awaitEnd(workers, v1alpha1.OutcomeForced)[0]
-	s.Expect(record.Status.ForceAt.Time).To(BeTemporally("~", startedAt.Add(deadline), time.Second))
-	forcedAt, _ := record.Status.TimeOf(v1alpha1.StepForced)
+	evacuation := s.awaitEnd(workers, v1alpha1.OutcomeForced)[0]
+	s.Expect(evacuation.Status.ForceAt.Time).To(BeTemporally("~", startedAt.Add(deadline), time.Second))
+	forcedAt, _ := evacuation.Status.TimeOf(v1alpha1.StepForced)
 	s.Expect(forcedAt).To(BeTemporally(">=", startedAt.Add(deadline)))
 	s.must(app.WaitReady(s.ctx))
 	drained()

@@ -16,7 +16,7 @@ import (
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-func TestWithoutAPolicyAllMachinesGoAtOnce(t *testing.T) {
+func TestWithoutAPolicyAllMachinesAreDeletedAtOnce(t *testing.T) {
 	s := sharedScene(t)
 	workers := s.create(s.workers(3, 1))
 	report := s.watch(workers, nil)
@@ -25,12 +25,12 @@ func TestWithoutAPolicyAllMachinesGoAtOnce(t *testing.T) {
 	s.drain()()
 	s.releaseBoots(workers)
 
-	records := s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
+	evacuations := s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(workers.leaving...)))
 	s.Expect(report().FewestServing).To(Equal(1))
-	s.Expect(records).To(HaveEach(HaveField("Status.Source", v1alpha1.SourceHostDrain)))
-	s.awaitEvent(records[0].Name, "Deleted")
-	s.Expect(s.kubectl("get", "evacuations", records[0].Name)).To(
+	s.Expect(evacuations).To(HaveEach(HaveField("Status.Source", v1alpha1.SourceHostDrain)))
+	s.awaitEvent(evacuations[0].Name, "Deleted")
+	s.Expect(s.kubectl("get", "evacuations", evacuations[0].Name)).To(
 		MatchRegexp(`%s +%s +Succeeded +Deleted`, s.host, workers.leaving[0].Node))
 }
 
@@ -42,9 +42,9 @@ func TestMinimalInfraRightsEmptyAHost(t *testing.T) {
 
 	drained := s.drain()
 
-	record := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
-	s.Expect(record.Status.Source).To(Equal(v1alpha1.SourceMark))
-	s.Expect(record.Status.PassedOver).To(ConsistOf(HaveField("Message", ContainSubstring("the infra kubeconfig may not"))))
+	evacuation := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
+	s.Expect(evacuation.Status.Source).To(Equal(v1alpha1.SourceMark))
+	s.Expect(evacuation.Status.PassedOver).To(ConsistOf(HaveField("Message", ContainSubstring("the infra kubeconfig may not"))))
 	s.Expect(manager.Log()).To(ContainSubstring("A feature is off"))
 	drained()
 }
@@ -58,8 +58,8 @@ func TestDeleteTakesOneNodeAtATime(t *testing.T) {
 	s.holdBoots(workers)
 
 	drained := s.drain()
-	s.awaitRecords(workers.leaving, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(statesOf(records)).To(ConsistOf("Deleted", "BudgetExhausted", "BudgetExhausted"))
+	s.awaitEvacuations(workers.leaving, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(statesOf(evacuations)).To(ConsistOf("Deleted", "BudgetExhausted", "BudgetExhausted"))
 	})
 	s.releaseBoots(workers)
 	drained()
@@ -100,8 +100,9 @@ func TestNoPodMovesToANodeThatWillBeDrainedNext(t *testing.T) {
 	original, err := app.ReadyPods(s.ctx)
 	s.must(err)
 
-	// The pause puts all three in line, however far apart a busy lab sets their marks.
-	s.must(fixture.Annotate(s.ctx, s.User, s.machineDeployment(workers), v1alpha1.PausedAnnotation, "marks are due"))
+	// The pause holds the first evacuation until all three VMIs are marked, which can take a while in a
+	// busy lab.
+	s.must(fixture.Annotate(s.ctx, s.User, s.machineDeployment(workers), v1alpha1.PausedAnnotation, "until all VMIs are marked"))
 	drained := s.drain()
 	s.awaitBlockers(workers.leaving, v1alpha1.ReasonPaused, v1alpha1.ReasonPaused, v1alpha1.ReasonPaused)
 	s.must(fixture.Annotate(s.ctx, s.User, s.machineDeployment(workers), v1alpha1.PausedAnnotation, ""))
@@ -135,9 +136,9 @@ func TestBudgetsAlsoLimitEvictionsByTheDescheduler(t *testing.T) {
 		s.Expect(s.Infra.SubResource("eviction").Create(s.ctx, launcher, eviction)).To(MatchError(apierrors.IsTooManyRequests, "IsTooManyRequests"))
 	}
 
-	records := s.awaitOutcome(v1alpha1.OutcomeDeleted, everyone...)
+	evacuations := s.awaitOutcome(v1alpha1.OutcomeDeleted, everyone...)
 	s.must(workers.WaitWhole(s.ctx))
-	s.Expect(records).To(HaveEach(HaveField("Status.Source", v1alpha1.SourceDescheduler)))
+	s.Expect(evacuations).To(HaveEach(HaveField("Status.Source", v1alpha1.SourceDescheduler)))
 	s.Expect(report().FewestServing).To(BeNumerically(">=", 2), "26% of four nodes rounds up to two")
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(everyone...)))
 }

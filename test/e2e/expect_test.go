@@ -16,54 +16,56 @@ import (
 	"github.com/evacuator/evacuator/test/fixture"
 )
 
-// awaitRecords waits until the members' first records pass a check. A failure shows them all.
-func (s *scene) awaitRecords(members []fixture.Member, check func(Gomega, []v1alpha1.Evacuation)) []v1alpha1.Evacuation {
+// awaitEvacuations waits until the first Evacuation of each member exists and together they pass a
+// check. A failure prints the status of each.
+func (s *scene) awaitEvacuations(members []fixture.Member, check func(Gomega, []v1alpha1.Evacuation)) []v1alpha1.Evacuation {
 	s.t.Helper()
-	var records []v1alpha1.Evacuation
+	var evacuations []v1alpha1.Evacuation
 	s.Eventually(func(g Gomega) {
-		records = make([]v1alpha1.Evacuation, len(members))
+		evacuations = make([]v1alpha1.Evacuation, len(members))
 		for i, member := range members {
-			g.Expect(s.User.Get(s.ctx, client.ObjectKey{Name: member.VMI + "-1"}, &records[i])).To(Succeed())
+			g.Expect(s.User.Get(s.ctx, client.ObjectKey{Name: member.VMI + "-1"}, &evacuations[i])).To(Succeed())
 		}
-		check(g, records)
+		check(g, evacuations)
 	}).Should(Succeed(), func() string {
 		var shown strings.Builder
-		for _, record := range records {
-			record.Status.Conditions = nil // They repeat the blocker.
-			status, _ := yaml.Marshal(record.Status)
-			fmt.Fprintf(&shown, "--- Evacuation %s\n%s", record.Name, status)
+		for _, evacuation := range evacuations {
+			evacuation.Status.Conditions = nil // They repeat the blocker.
+			status, _ := yaml.Marshal(evacuation.Status)
+			fmt.Fprintf(&shown, "--- Evacuation %s\n%s", evacuation.Name, status)
 		}
 		return shown.String()
 	})
-	return records
+	return evacuations
 }
 
-// statesOf returns each record's blocker, or else its outcome.
-func statesOf(records []v1alpha1.Evacuation) []string {
-	states := make([]string, len(records))
-	for i, record := range records {
-		states[i] = string(record.Status.Outcome)
-		if record.Status.Blocker != nil {
-			states[i] = string(record.Status.Blocker.Reason)
+// statesOf returns the reason of each Evacuation's blocker, or its outcome if it has no blocker.
+func statesOf(evacuations []v1alpha1.Evacuation) []string {
+	states := make([]string, len(evacuations))
+	for i, evacuation := range evacuations {
+		states[i] = string(evacuation.Status.Outcome)
+		if evacuation.Status.Blocker != nil {
+			states[i] = string(evacuation.Status.Blocker.Reason)
 		}
 	}
 	return states
 }
 
-// awaitBlockers waits until the members wait for these reasons, in any order, and returns their records in that of the reasons.
+// awaitBlockers waits until the members' Evacuations have these blockers, in any order. It returns the
+// Evacuations in the order of the reasons.
 func (s *scene) awaitBlockers(members []fixture.Member, reasons ...v1alpha1.Reason) []v1alpha1.Evacuation {
 	s.t.Helper()
 	var wanted []string
 	for _, reason := range reasons {
 		wanted = append(wanted, string(reason))
 	}
-	records := s.awaitRecords(members, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(statesOf(records)).To(ConsistOf(wanted))
+	evacuations := s.awaitEvacuations(members, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(statesOf(evacuations)).To(ConsistOf(wanted))
 	})
-	slices.SortFunc(records, func(a, b v1alpha1.Evacuation) int {
+	slices.SortFunc(evacuations, func(a, b v1alpha1.Evacuation) int {
 		return slices.Index(reasons, a.Status.Blocker.Reason) - slices.Index(reasons, b.Status.Blocker.Reason)
 	})
-	return records
+	return evacuations
 }
 
 func (s *scene) awaitBlocker(member fixture.Member, reason v1alpha1.Reason) v1alpha1.Evacuation {
@@ -73,37 +75,39 @@ func (s *scene) awaitBlocker(member fixture.Member, reason v1alpha1.Reason) v1al
 
 func (s *scene) awaitOutcome(outcome v1alpha1.Outcome, members ...fixture.Member) []v1alpha1.Evacuation {
 	s.t.Helper()
-	return s.awaitRecords(members, func(g Gomega, records []v1alpha1.Evacuation) {
-		for _, record := range records {
-			if actual := record.Status.Outcome; actual != "" && actual != outcome {
-				StopTrying(fmt.Sprintf("Evacuation %s ended as %s, not %s", record.Name, actual, outcome)).Now()
+	return s.awaitEvacuations(members, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		for _, evacuation := range evacuations {
+			if actual := evacuation.Status.Outcome; actual != "" && actual != outcome {
+				StopTrying(fmt.Sprintf("Evacuation %s ended as %s, not %s", evacuation.Name, actual, outcome)).Now()
 			}
-			g.Expect(record.Status.Outcome).To(Equal(outcome))
+			g.Expect(evacuation.Status.Outcome).To(Equal(outcome))
 		}
 	})
 }
 
-// awaitEnd waits until the evacuations have ended so, the pool is whole, and nothing of Evacuator's is left on it.
+// awaitEnd waits until the evacuations have ended with the outcome and the pool is back at its size.
+// It then checks that Evacuator has left nothing on the pool's Nodes and Machines.
 func (s *scene) awaitEnd(p *pool, outcome v1alpha1.Outcome) []v1alpha1.Evacuation {
 	s.t.Helper()
-	records := s.awaitOutcome(outcome, p.leaving...)
+	evacuations := s.awaitOutcome(outcome, p.leaving...)
 	s.must(p.WaitWhole(s.ctx))
-	s.Expect(s.footprints(p)).To(BeEmpty())
+	s.Expect(s.leftovers(p)).To(BeEmpty())
 	if outcome != v1alpha1.OutcomeCancelled {
 		s.Expect(p.Members(s.ctx)).NotTo(ContainElement(HaveField("Host", s.host)))
 	}
-	return records
+	return evacuations
 }
 
-// awaitAnswer waits until the infra admin can read on the VMI what it waits for.
-func (s *scene) awaitAnswer(member fixture.Member, reason v1alpha1.Reason) {
+// awaitStatusAnnotation waits until the VMI's status annotation, which the infra admin reads, gives
+// the reason.
+func (s *scene) awaitStatusAnnotation(member fixture.Member, reason v1alpha1.Reason) {
 	s.t.Helper()
 	s.Eventually(func(g Gomega) {
 		vmi := s.vmi(member)
-		var answer v1alpha1.Answer
-		g.Expect(json.Unmarshal([]byte(vmi.Annotations[v1alpha1.StatusAnnotation]), &answer)).To(Succeed())
-		g.Expect(answer.VMIUID).To(Equal(vmi.UID))
-		g.Expect(answer.Reason).To(Equal(reason))
+		var status v1alpha1.Answer
+		g.Expect(json.Unmarshal([]byte(vmi.Annotations[v1alpha1.StatusAnnotation]), &status)).To(Succeed())
+		g.Expect(status.VMIUID).To(Equal(vmi.UID))
+		g.Expect(status.Reason).To(Equal(reason))
 	}).Should(Succeed())
 }
 
@@ -116,8 +120,9 @@ func (s *scene) awaitEvent(about, reason string) {
 	}).Should(Succeed(), "the Event %s about %s", reason, about)
 }
 
-// footprints lists whatever Evacuator may have put on the pool's Nodes and Machines.
-func (s *scene) footprints(p *pool) []string {
+// leftovers lists the annotations, taints and conditions that Evacuator may have put on the pool's
+// Nodes and Machines.
+func (s *scene) leftovers(p *pool) []string {
 	s.t.Helper()
 	var found []string
 	note := func(obj metav1.Object, key string) {
@@ -159,7 +164,7 @@ func (s *scene) footprints(p *pool) []string {
 	return found
 }
 
-// gaveUp matches a record's PassedOver if the strategy was tried and given up for this cause.
+// gaveUp matches an Evacuation's PassedOver if the strategy was tried and given up for this cause.
 func gaveUp(strategy v1alpha1.Strategy, cause string) OmegaMatcher {
 	return ContainElement(And(HaveField("Strategy", strategy), HaveField("GaveUp", true), HaveField("Message", ContainSubstring(cause))))
 }

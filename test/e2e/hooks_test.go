@@ -16,7 +16,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// hookNamespace is that of the manual's examples.
+// hookNamespace is the namespace that the examples in docs/examples use.
 const hookNamespace = "evacuator-hooks"
 
 // allowHooks sets the shared tenant up as the manual says, with its two examples.
@@ -28,7 +28,8 @@ func allowHooks(ctx context.Context, admin harness.Kubeconfig) error {
 	return errors.Join(roleErr, examplesErr, namespaceErr, applyErr)
 }
 
-// hookedPool has one node to evacuate, with one BeforeDrain hook. The service account may create Jobs, and nothing else.
+// hookedPool creates a pool with one node to evacuate, and a policy with one BeforeDrain hook. The
+// hook's service account may create Jobs and nothing else.
 func (s *scene) hookedPool(settings, resource string) (*pool, fixture.Member) {
 	s.t.Helper()
 	workers := s.create(s.workers(1, 1))
@@ -37,45 +38,45 @@ func (s *scene) hookedPool(settings, resource string) (*pool, fixture.Member) {
 	return workers, workers.leaving[0]
 }
 
-// job runs on the scenario's own nodes.
+// job returns the manifest of a Job that runs on the scenario's own nodes.
 func (s *scene) job(suspended bool, exitCode int) string {
 	return fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, spec: {suspend: %t, backoffLimit: 0, template: {metadata: {annotations: {%s: "%d"}}, `+
 		`spec: {nodeSelector: {%s: %s}, restartPolicy: Never, containers: [{name: gate, image: gate, args: ["{{ .Node.Name }}"]}]}}}}`,
 		suspended, knob.ExitCode, exitCode, fixture.ScenarioLabel, s.Name)
 }
 
-func (s *scene) jobsOf(record v1alpha1.Evacuation) ([]batchv1.Job, error) {
+func (s *scene) jobsOf(evacuation v1alpha1.Evacuation) ([]batchv1.Job, error) {
 	var jobs batchv1.JobList
-	err := s.User.List(s.ctx, &jobs, client.InNamespace(hookNamespace), client.MatchingLabels{v1alpha1.EvacuationLabel: string(record.UID)})
+	err := s.User.List(s.ctx, &jobs, client.InNamespace(hookNamespace), client.MatchingLabels{v1alpha1.EvacuationLabel: string(evacuation.UID)})
 	return jobs.Items, err
 }
 
 func (s *scene) awaitHooks(member fixture.Member, states ...v1alpha1.HookState) v1alpha1.Evacuation {
 	s.t.Helper()
-	return s.awaitRecords([]fixture.Member{member}, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(records[0].Status.Hooks).To(HaveLen(len(states)))
+	return s.awaitEvacuations([]fixture.Member{member}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(evacuations[0].Status.Hooks).To(HaveLen(len(states)))
 		for i, state := range states {
-			g.Expect(records[0].Status.Hooks[i]).To(And(HaveField("State", state), HaveField("Resources", Not(BeEmpty()))))
+			g.Expect(evacuations[0].Status.Hooks[i]).To(And(HaveField("State", state), HaveField("Resources", Not(BeEmpty()))))
 		}
 	})[0]
 }
 
-func TestAJobGatesTheDrainAndGoesWithItsRecord(t *testing.T) {
+func TestAHookJobHoldsTheDrainAndIsDeletedWithItsEvacuation(t *testing.T) {
 	s := sharedScene(t)
 	workers, member := s.hookedPool("timeout: 1h", s.job(true, 0))
 	s.mark(member)
-	record := s.awaitHooks(member, v1alpha1.HookStateRunning)
-	s.awaitAnswer(member, v1alpha1.ReasonHookRunning)
+	evacuation := s.awaitHooks(member, v1alpha1.HookStateRunning)
+	s.awaitStatusAnnotation(member, v1alpha1.ReasonHookRunning)
 	s.Expect(s.node(member).Spec.Unschedulable).To(BeFalse())
 
-	jobs, err := s.jobsOf(record)
+	jobs, err := s.jobsOf(evacuation)
 	s.must(err)
 	s.Expect(jobs).To(ConsistOf(HaveField("Spec.Template.Spec.Containers", ConsistOf(HaveField("Args", []string{member.Node})))))
 	s.patch(&jobs[0], `{"spec":{"suspend":false}}`)
 	s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 
-	s.must(s.User.Delete(s.ctx, &record))
-	s.Eventually(s.jobsOf).WithArguments(record).Should(BeEmpty())
+	s.must(s.User.Delete(s.ctx, &evacuation))
+	s.Eventually(s.jobsOf).WithArguments(evacuation).Should(BeEmpty())
 }
 
 func TestAHookThatFailsOrTimesOut(t *testing.T) {
@@ -91,7 +92,7 @@ func TestAHookThatFailsOrTimesOut(t *testing.T) {
 					s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 					return
 				}
-				s.awaitAnswer(member, v1alpha1.ReasonHookBlocked)
+				s.awaitStatusAnnotation(member, v1alpha1.ReasonHookBlocked)
 				s.Expect(s.node(member).Spec.Unschedulable).To(BeFalse())
 				s.clearMark(member)
 				s.awaitOutcome(v1alpha1.OutcomeCancelled, member)
@@ -100,15 +101,15 @@ func TestAHookThatFailsOrTimesOut(t *testing.T) {
 	}
 }
 
-func TestAHookCannotEscalate(t *testing.T) {
+func TestAHookCannotEscalatePrivileges(t *testing.T) {
 	s := sharedScene(t)
 	_, member := s.hookedPool("onFailure: Wait", fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %s}, `+
 		`roleRef: {kind: ClusterRole, name: cluster-admin}, subjects: [{kind: ServiceAccount, name: chat-hook}]}`, s.Name))
 	s.kubectl("create", "role", s.Name+"-binder", "--namespace", hookNamespace, "--verb=create,get", "--resource=rolebindings")
 	s.kubectl("create", "rolebinding", s.Name+"-binder", "--namespace", hookNamespace, "--role", s.Name+"-binder", "--serviceaccount", hookNamespace+":chat-hook")
 	s.mark(member)
-	s.awaitRecords([]fixture.Member{member}, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(records[0].Status.Blocker).To(And(Not(BeNil()), HaveField("Reason", v1alpha1.ReasonHookBlocked),
+	s.awaitEvacuations([]fixture.Member{member}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(evacuations[0].Status.Blocker).To(And(Not(BeNil()), HaveField("Reason", v1alpha1.ReasonHookBlocked),
 			HaveField("Message", ContainSubstring("is attempting to grant RBAC permissions not currently held"))))
 	})
 	s.Expect(s.kubectl("get", "rolebinding", s.Name, "--namespace", hookNamespace, "--ignore-not-found")).To(BeEmpty())

@@ -23,14 +23,14 @@ func (t *tenant) startHub(ctx context.Context, logFile string, flags ...string) 
 	if err != nil {
 		return nil, err
 	}
-	// It is the manager's account, with further rights.
+	// The hub uses the manager's service account, to which this adds the rights that a hub needs.
 	if err := t.userAdmin().Apply(ctx, "config/onboarding"); err != nil {
 		return nil, err
 	}
 	if err := t.infraAdmin().PutSecret(ctx, t.InfraNamespace, t.ClusterName, t.credentials.User); err != nil {
 		return nil, err
 	}
-	// The request tells this hub's word from that of an earlier one.
+	// The hub copies this value into the status, which shows that the status is not an earlier hub's.
 	request := "start-" + rand.String(5)
 	manifest := fmt.Sprintf(`{apiVersion: evacuator.dev/v1alpha1, kind: UserCluster, spec: {kubeconfigSecretRef: {name: %[1]s}},
 		metadata: {name: %[1]s, namespace: %[2]s, labels: {tenant: %[1]s}, annotations: {reconcile.fluxcd.io/requestedAt: %[3]s}}}`, t.ClusterName, t.InfraNamespace, request)
@@ -44,7 +44,7 @@ func (t *tenant) startHub(ctx context.Context, logFile string, flags ...string) 
 		return nil, err
 	}
 	for _, condition := range []string{"jsonpath={.status.lastHandledReconcileAt}=" + request, "condition=Ready"} {
-		if _, err := t.infraAdmin().Kubectl(ctx, "wait", "--for="+condition, "--timeout="+patience.String(), "--namespace", t.InfraNamespace, "usercluster/"+t.ClusterName); err != nil {
+		if _, err := t.infraAdmin().Kubectl(ctx, "wait", "--for="+condition, "--timeout="+waitTimeout.String(), "--namespace", t.InfraNamespace, "usercluster/"+t.ClusterName); err != nil {
 			hub.Kill()
 			return nil, err
 		}

@@ -12,11 +12,12 @@ import (
 )
 
 func TestTheKindScriptStopsWithoutADockerEngine(t *testing.T) {
-	// Not parallel: a fork elsewhere would keep the new script busy.
+	// Not parallel: if another test forks while the fake docker is open for writing, running it fails with
+	// "text file busy".
 	g := NewWithT(t)
 	script, err := harness.Path("hack/e2e-kind.sh")
 	g.Expect(err).NotTo(HaveOccurred())
-	// This docker hides an engine that the machine may have.
+	// The fake docker comes first on the PATH, in case the machine has a real one.
 	dir := t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\nexit 1\n"), 0o700)).To(Succeed())
 
@@ -25,5 +26,5 @@ func TestTheKindScriptStopsWithoutADockerEngine(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 
 	g.Expect(err).To(HaveField("ExitCode()", 1))
-	g.Expect(string(out)).To(MatchRegexp(`^e2e-kind: no Docker engine answers; .*\n$`))
+	g.Expect(string(out)).To(MatchRegexp(`^e2e-kind: cannot reach a Docker engine; .*\n$`))
 }

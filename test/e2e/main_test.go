@@ -22,7 +22,7 @@ import (
 var (
 	// logDir holds every log and kubeconfig. It stays after a failure.
 	logDir string
-	// theLab is nil when the clusters are given.
+	// theLab is nil when the environment names existing clusters.
 	theLab *lab.Lab
 )
 

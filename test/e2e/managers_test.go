@@ -77,7 +77,7 @@ func checkLog(log string, credentials harness.Credentials, unwanted ...string) e
 	}
 	for line := range strings.Lines(log) {
 		for _, text := range append(unwanted, "goroutine ", "panic") {
-			// A refusal of a hook's service account is none of the manager's.
+			// A request that was made as a hook's service account says nothing about the manager's roles.
 			if strings.Contains(line, text) && !strings.Contains(line, "system:serviceaccount:"+hookNamespace+":") {
 				return fmt.Errorf("the manager logged %q: %s", text, line)
 			}

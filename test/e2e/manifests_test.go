@@ -26,7 +26,8 @@ func (s *scene) applySample(file string) {
 	s.awaitPolicy(name)
 }
 
-// TestControlPlaneNodesRestartOneAtATime puts no-machines.yaml to work.
+// TestSamples applies every sample and evacuates a node under each, except no-machines.yaml, which
+// TestControlPlaneNodesRestartOneAtATime covers.
 func TestSamples(t *testing.T) {
 	s := ownScene(t, withMachines)
 	s.startOperator()
@@ -43,11 +44,11 @@ func TestSamples(t *testing.T) {
 
 	s.mark(general, database)
 	s.Expect(s.awaitOutcome(v1alpha1.OutcomeReplaced, general)[0].Status.Policy).To(Equal("default"))
-	s.awaitRecords([]fixture.Member{database}, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(records[0].Status.Policy).To(Equal("weekend-window"))
+	s.awaitEvacuations([]fixture.Member{database}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(evacuations[0].Status.Policy).To(Equal("weekend-window"))
 		// Which of the two depends on when the test runs.
-		g.Expect(records[0].Status.Blocker).To(HaveField("Reason", BeElementOf(v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonNoticePeriod)))
-		g.Expect(records[0].Status.ForceAt).NotTo(BeNil())
+		g.Expect(evacuations[0].Status.Blocker).To(HaveField("Reason", BeElementOf(v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonNoticePeriod)))
+		g.Expect(evacuations[0].Status.ForceAt).NotTo(BeNil())
 	})
 	s.clearMark(database)
 	s.awaitOutcome(v1alpha1.OutcomeCancelled, database)
@@ -74,7 +75,7 @@ func TestTheDeploymentMeetsTheRestrictedPodSecurityLevel(t *testing.T) {
 	s.Expect(s.User.Create(s.ctx, lax, client.DryRunAll)).To(MatchError(ContainSubstring(`violates PodSecurity "restricted`)),
 		"the namespace does not enforce the level")
 
-	// The manager takes the Deployment's flags.
+	// The manager must accept the flags that the Deployment passes.
 	out, err := runManager(s.ctx, append(pods.Items[0].Spec.Containers[0].Args, "--version")...)
 	s.Expect(err).NotTo(HaveOccurred(), out)
 }

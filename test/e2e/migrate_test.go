@@ -50,8 +50,8 @@ func TestTheNextStrategyRunsWhenAMigrationDoesNotSucceed(t *testing.T) {
 
 			s.mark(workers.leaving...)
 
-			record := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
-			s.Expect(record.Status.PassedOver).To(gaveUp(v1alpha1.StrategyMigrate, test.cause))
+			evacuation := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0]
+			s.Expect(evacuation.Status.PassedOver).To(gaveUp(v1alpha1.StrategyMigrate, test.cause))
 			s.Expect(report().FewestServing).To(Equal(1))
 		})
 	}

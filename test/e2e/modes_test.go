@@ -14,7 +14,7 @@ import (
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-func TestAFlagThatHoldsOnlyKeepsRecords(t *testing.T) {
+func TestDryRunAndPausedWriteEvacuationsAndChangeNothingElse(t *testing.T) {
 	t.Parallel()
 	for flag, want := range map[string]struct {
 		reason  v1alpha1.Reason
@@ -35,7 +35,7 @@ func TestAFlagThatHoldsOnlyKeepsRecords(t *testing.T) {
 			manager.Stop()
 			s.Expect(report().DeletedMachines).To(BeEmpty())
 			s.Expect(report().FewestServing).To(Equal(1))
-			s.Expect(s.footprints(workers)).To(BeEmpty())
+			s.Expect(s.leftovers(workers)).To(BeEmpty())
 
 			s.startOperator()
 			s.awaitEnd(workers, v1alpha1.OutcomeDeleted)

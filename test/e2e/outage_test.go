@@ -58,8 +58,8 @@ func TestRotatedCredentialsTakeEffect(t *testing.T) {
 	s.awaitOutcome(v1alpha1.OutcomeDeleted, workers.leaving[1])
 }
 
-// rideOutOutages marks one VMI while the cluster is down at the manager's start, and one while it is down later.
-func (s *scene) rideOutOutages(cluster string, credentials harness.Credentials, stop, start func()) {
+// markDuringOutages marks one VMI while the cluster is down at the manager's start, and one while it is down later.
+func (s *scene) markDuringOutages(cluster string, credentials harness.Credentials, stop, start func()) {
 	workers := s.create(s.workers(2, 0))
 	reachable := func(value string) OmegaMatcher {
 		return ContainSubstring(`evacuator_cluster_reachable{role="%s"} %s`, cluster, value)
@@ -97,17 +97,18 @@ func TestAnOutageOfTheUserClusterLosesNoMark(t *testing.T) {
 		down = false
 	}
 	t.Cleanup(start)
-	s.rideOutOutages("user", s.tenant.credentials, func() { server.StopAPIServer(); down = true }, start)
+	s.markDuringOutages("user", s.tenant.credentials, func() { server.StopAPIServer(); down = true }, start)
 }
 
-// The infra API server must go on, to take the marks and to serve the other scenarios. So the way to it is cut.
+// The infra API server must stay up, to accept the marks and to serve the other scenarios. So this
+// test cuts only the manager's connection to it.
 func TestAnOutageOfTheInfraClusterLosesNoMark(t *testing.T) {
 	s := ownScene(t, withMachines)
-	var way *relay
+	var link *relay
 	credentials := s.tenant.credentials
 	credentials.Infra = s.edited(credentials.Infra, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		way = startRelay(t, strings.TrimPrefix(cluster.Server, "https://"))
-		cluster.Server = "https://" + way.Addr().String()
+		link = startRelay(t, strings.TrimPrefix(cluster.Server, "https://"))
+		cluster.Server = "https://" + link.Addr().String()
 	})
-	s.rideOutOutages("infra", credentials, way.cut, way.mend)
+	s.markDuringOutages("infra", credentials, link.cut, link.restore)
 }

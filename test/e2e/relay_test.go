@@ -24,7 +24,7 @@ func startRelay(t *testing.T, target string) *relay {
 		t.Fatal(err)
 	}
 	r := &relay{Listener: listener}
-	r.mend()
+	r.restore()
 	t.Cleanup(func() {
 		_ = r.Close()
 		r.cut()
@@ -50,7 +50,7 @@ func (r *relay) cut() {
 	r.cancel()
 }
 
-func (r *relay) mend() {
+func (r *relay) restore() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.intact, r.cancel = context.WithCancel(context.Background())

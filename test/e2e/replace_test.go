@@ -27,19 +27,19 @@ func TestReplaceKeepsCapacityWhenMostOfAPoolSharesAHost(t *testing.T) {
 	pending := v1alpha1.ReasonReplacementPending
 	s.awaitBlockers(workers.leaving, pending, pending, pending)
 	first := workers.leaving[0]
-	s.awaitAnswer(first, pending)
+	s.awaitStatusAnnotation(first, pending)
 	s.awaitEvent(first.Node, "Evacuating")
 	s.Expect(s.node(first).Status.Conditions).To(ContainElement(HaveField("Type", v1alpha1.NodeEvacuating)))
 	s.releaseBoots(workers)
 	drained()
 
-	records := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
+	evacuations := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
 	s.Expect(report().FewestServing).To(Equal(4))
 	s.Expect(report().FewestReadyPods).To(BeNumerically(">=", 3))
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(workers.leaving...)))
 	s.Expect(report().CreatedMachines).To(HaveLen(3))
 	s.Expect(s.machineDeployment(workers).Generation).To(Equal(generation), "the MachineDeployment's spec was written")
-	s.Expect(records[0].Status.PassedOver).To(ConsistOf(HaveField("Message", ContainSubstring("not live-migratable"))))
+	s.Expect(evacuations[0].Status.PassedOver).To(ConsistOf(HaveField("Message", ContainSubstring("not live-migratable"))))
 }
 
 func TestReplaceNeverLeavesAOneNodeClusterWithoutANode(t *testing.T) {
@@ -98,9 +98,9 @@ func TestMaxSurgeLimitsTheReplacementsThatBoot(t *testing.T) {
 func (s *scene) awaitReplacement(member fixture.Member) string {
 	s.t.Helper()
 	var name string
-	s.awaitRecords([]fixture.Member{member}, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(records[0].Status.Blocker).To(HaveField("Message", ContainSubstring("booting: ")))
-		_, name, _ = strings.Cut(records[0].Status.Blocker.Message, "booting: ")
+	s.awaitEvacuations([]fixture.Member{member}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(evacuations[0].Status.Blocker).To(HaveField("Message", ContainSubstring("booting: ")))
+		_, name, _ = strings.Cut(evacuations[0].Status.Blocker.Message, "booting: ")
 	})
 	return name
 }
@@ -132,7 +132,7 @@ func TestReplaceKeepsAScaleDownThatHappensMeanwhile(t *testing.T) {
 
 	s.mark(workers.leaving...)
 	replacement := fixture.Member{VMI: s.awaitReplacement(workers.leaving[0])}
-	// The autoscaler names its victim, then lowers the replicas.
+	// As the cluster autoscaler does: annotate the Machine to remove, then lower the replicas.
 	s.must(fixture.Annotate(s.ctx, s.User, s.machine(replacement), "cluster.k8s.io/delete-machine", "yes"))
 	s.must(workers.Scale(s.ctx, 1))
 
@@ -176,7 +176,7 @@ func TestReplaceKeepsAnotherMachineOfThePoolThatHasAnError(t *testing.T) {
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(workers.leaving...)))
 }
 
-// breakMachine makes a Machine the first that its set would delete.
+// breakMachine gives a Machine an error, which makes it the first that its MachineSet would delete.
 func (s *scene) breakMachine(member fixture.Member) {
 	s.t.Helper()
 	s.must(fixture.Annotate(s.ctx, s.User, s.machine(member), knob.MachineError, "the cloud provider timed out"))
@@ -191,14 +191,14 @@ func TestReplaceFallsBackToDeleteWhenTheReplacementNeverBoots(t *testing.T) {
 	s.must(workers.SetKnob(s.ctx, knob.MachineError, "the quota is used up"))
 
 	drained := s.drain()
-	s.awaitRecords(workers.leaving, func(g Gomega, records []v1alpha1.Evacuation) {
-		g.Expect(records[0].Status.Blocker).To(HaveField("Message", ContainSubstring("the quota is used up")))
+	s.awaitEvacuations(workers.leaving, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+		g.Expect(evacuations[0].Status.Blocker).To(HaveField("Message", ContainSubstring("the quota is used up")))
 	})
 	s.patch(policy, `{"spec":{"replace":{"timeout":"1s"}}}`)
 	drained()
 
-	record := s.awaitOutcome(v1alpha1.OutcomeDeleted, workers.leaving...)[0]
-	s.Expect(record.Status.PassedOver).To(gaveUp(v1alpha1.StrategyReplace, "the quota is used up"))
+	evacuation := s.awaitOutcome(v1alpha1.OutcomeDeleted, workers.leaving...)[0]
+	s.Expect(evacuation.Status.PassedOver).To(gaveUp(v1alpha1.StrategyReplace, "the quota is used up"))
 	s.must(workers.SetKnob(s.ctx, knob.MachineError, ""))
 	s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 	s.Expect(report().CreatedMachines).To(HaveLen(1))

@@ -13,7 +13,8 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// withoutCloudProvider makes Nodes that the cloud controller ignores, and that only their name ties to a VMI.
+// withoutCloudProvider makes Nodes without a provider ID. The cloud controller ignores them, and they
+// are matched to their VMIs by name.
 func withoutCloudProvider(builder *fixture.PoolBuilder) *fixture.PoolBuilder {
 	return builder.Knob(knob.NoCloudProvider, "true").Knob(knob.NodeNamePrefix, "")
 }
@@ -25,7 +26,7 @@ func (s *scene) setRestartsHeld(p *pool, value string) {
 	}
 }
 
-func TestRestartServesAClusterWithoutMachines(t *testing.T) {
+func TestRestartWorksInAClusterWithoutMachines(t *testing.T) {
 	s := ownScene(t, withoutMachines)
 	s.Expect(s.hasMachines()).To(BeFalse())
 	s.startOperator()
@@ -59,7 +60,7 @@ func TestControlPlaneNodesRestartOneAtATime(t *testing.T) {
 			}
 			controlPlane := s.create(builder)
 			s.applySample("no-machines.yaml")
-			// Not even a budget that allows it lets two go.
+			// Control-plane nodes must go one at a time even if the budget allows more.
 			s.kubectl("patch", "evacuationpolicy", "no-machines", "--type=merge", `--patch={"spec":{"maxUnavailable":"100%"}}`)
 			report := s.watch(controlPlane, nil)
 			s.setRestartsHeld(controlPlane, "true")

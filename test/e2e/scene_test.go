@@ -24,10 +24,10 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// patience bounds each wait. It is long, since a whole evacuation takes minutes on a busy machine.
-const patience = 4 * time.Minute
+// waitTimeout limits each wait. It is long, since a whole evacuation takes minutes on a busy machine.
+const waitTimeout = 4 * time.Minute
 
-// scene is what one scenario works with. Its methods fail the test on an error.
+// scene holds the clusters and hosts of one test. Its methods fail the test on an error.
 type scene struct {
 	*WithT
 	*fixture.Scenario
@@ -39,11 +39,11 @@ type scene struct {
 }
 
 func newScene(t *testing.T, tenant *tenant) *scene {
-	// Not the test's context, which ends before the clean-up.
+	// The test's own context ends before the clean-up functions run, and they need one.
 	ctx, cancel := context.WithCancel(context.Background())
 	t.Cleanup(cancel)
 	s := &scene{WithT: NewWithT(t), Scenario: tenant.Scenario(""), t: t, ctx: ctx, tenant: tenant}
-	s.SetDefaultEventuallyTimeout(patience)
+	s.SetDefaultEventuallyTimeout(waitTimeout)
 	s.SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -74,7 +74,7 @@ type pool struct {
 	leaving, staying []fixture.Member
 }
 
-// workers describes a pool with so many nodes on the host to empty, and so many elsewhere.
+// workers describes a pool by its number of nodes on the host to empty and on the other host.
 func (s *scene) workers(leaving, staying int) *fixture.PoolBuilder {
 	builder := s.Pool("workers").On(s.host, leaving)
 	if staying > 0 {
@@ -129,7 +129,8 @@ func (s *scene) policy(spec string) *v1alpha1.EvacuationPolicy {
 	return policy
 }
 
-// awaitPolicy waits until the manager knows a policy, which a mark in the other cluster could overtake.
+// awaitPolicy waits until the manager has seen a policy. Otherwise it could see a mark first, since
+// marks come from the other cluster.
 func (s *scene) awaitPolicy(name string) {
 	s.t.Helper()
 	s.Eventually(func(g Gomega) {
@@ -154,7 +155,8 @@ func (s *scene) drain() (wait func()) {
 	}
 }
 
-// mark is a drain that the admin interrupts after its first round of evictions.
+// mark cordons the host and has KubeVirt mark the members' VMIs. That is the state after an admin has
+// interrupted kubectl drain.
 func (s *scene) mark(members ...fixture.Member) {
 	s.t.Helper()
 	s.must(s.Cordon(s.ctx, s.host))
@@ -263,8 +265,8 @@ func (s *scene) hasMachines() bool {
 	return err == nil
 }
 
-// vacate empties a borrowed user cluster for the next scenario.
-func (s *scene) vacate() {
+// emptyCluster removes what a scenario has left in its user cluster, so that the next can use it.
+func (s *scene) emptyCluster() {
 	s.must(s.User.DeleteAllOf(s.ctx, &v1alpha1.EvacuationPolicy{}))
 	s.Eventually(func(g Gomega) {
 		var vms kubevirtv1.VirtualMachineList
@@ -275,7 +277,7 @@ func (s *scene) vacate() {
 	s.must(s.User.DeleteAllOf(s.ctx, &v1alpha1.Evacuation{}))
 }
 
-// machinesOf returns the members' Machines as a Report names them.
+// machinesOf returns the names of the members' Machines, sorted as in a harness.Report.
 func machinesOf(members ...fixture.Member) []string {
 	var names []string
 	for _, member := range members {

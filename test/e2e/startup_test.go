@@ -36,14 +36,14 @@ func TestVersion(t *testing.T) {
 	NewWithT(t).Expect(runManager(t.Context(), "--version")).To(MatchRegexp(`^evacuator \S+\n$`))
 }
 
-func TestAMistakeAtTheStartEndsInOnePlainLine(t *testing.T) {
+func TestAConfigurationErrorIsReportedInOneLine(t *testing.T) {
 	s := sharedScene(t)
 	user, infra := s.tenant.credentials.User, s.tenant.credentials.Infra
 
-	strangersCA, _, err := cert.GenerateSelfSignedCertKey("stranger", nil, nil)
+	unrelatedCA, _, err := cert.GenerateSelfSignedCertKey("unrelated", nil, nil)
 	s.must(err)
 	wrongCA := func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		cluster.CertificateAuthorityData = strangersCA
+		cluster.CertificateAuthorityData = unrelatedCA
 	}
 	badToken := func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Token = "an-expired-secret" }
 	noRights := harness.Kubeconfig(s.file(".kubeconfig"))

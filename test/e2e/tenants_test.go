@@ -16,7 +16,7 @@ import (
 // tenant is a user cluster in which Evacuator is installed.
 type tenant struct {
 	*fixture.Site
-	// apiServer is for outages, the one thing that no kubeconfig can cause.
+	// apiServer lets a test cause an outage, which cannot be done through a kubeconfig.
 	apiServer interface {
 		StopAPIServer()
 		StartAPIServer(context.Context) error
@@ -41,10 +41,11 @@ func (t *tenant) install(ctx context.Context, dir string) (err error) {
 	return err
 }
 
-// labTenant starts on first use, so that a single scenario pays only for its own cluster.
+// labTenant returns a tenant, and starts it on first use, so that running one scenario starts only the
+// cluster that it needs.
 type labTenant func() (*tenant, error)
 
-func lazily(opts lab.TenantOptions) labTenant {
+func startOnFirstUse(opts lab.TenantOptions) labTenant {
 	return sync.OnceValues(func() (*tenant, error) {
 		if theLab == nil {
 			return nil, errors.New("this scenario needs the lab's simulators; on given clusters, run only TestAnyCluster")
@@ -67,10 +68,10 @@ func lazily(opts lab.TenantOptions) labTenant {
 }
 
 var (
-	shared        = lazily(lab.TenantOptions{Name: "shared"})
+	shared        = startOnFirstUse(lab.TenantOptions{Name: "shared"})
 	sharedManager *harness.Manager
-	// sharedSeats keeps the shared cluster small enough for two cores.
-	sharedSeats = make(chan struct{}, 8)
+	// sharedSlots limits how many scenarios use the shared cluster at once, so that two cores are enough.
+	sharedSlots = make(chan struct{}, 8)
 
 	startSharedManager = sync.OnceValue(func() error {
 		t, err := shared()
@@ -89,12 +90,12 @@ var (
 		return err
 	})
 
-	// These are lent to one scenario at a time.
-	withMachines = lendingDesk(
+	// Each of these clusters is used by one scenario at a time.
+	withMachines = tenantQueue(
 		lab.TenantOptions{Name: "kkp"},
 		lab.TenantOptions{Name: "kubeone", Standalone: true},
 	)
-	withoutMachines = lendingDesk(lab.TenantOptions{Name: "kubeadm", NoMachines: true, CloudController: true})
+	withoutMachines = tenantQueue(lab.TenantOptions{Name: "kubeadm", NoMachines: true, CloudController: true})
 )
 
 func stopSharedManager() error {
@@ -106,12 +107,12 @@ func stopSharedManager() error {
 	return errors.Join(sharedManager.Wait(context.Background()), checkLog(sharedManager.Log(), t.credentials, forbidden))
 }
 
-func lendingDesk(tenants ...lab.TenantOptions) chan labTenant {
-	desk := make(chan labTenant, len(tenants))
+func tenantQueue(tenants ...lab.TenantOptions) chan labTenant {
+	queue := make(chan labTenant, len(tenants))
 	for _, opts := range tenants {
-		desk <- lazily(opts)
+		queue <- startOnFirstUse(opts)
 	}
-	return desk
+	return queue
 }
 
 // sharedScene begins a scenario that runs beside others, under one manager with every infra right.
@@ -121,19 +122,19 @@ func sharedScene(t *testing.T) *scene {
 	if err := startSharedManager(); err != nil {
 		t.Fatal(err)
 	}
-	sharedSeats <- struct{}{}
-	t.Cleanup(func() { <-sharedSeats })
+	sharedSlots <- struct{}{}
+	t.Cleanup(func() { <-sharedSlots })
 	return labScene(t, shared)
 }
 
 // ownScene begins a scenario that has an empty user cluster to itself, and starts its own managers.
-func ownScene(t *testing.T, desk chan labTenant) *scene {
+func ownScene(t *testing.T, queue chan labTenant) *scene {
 	t.Helper()
 	t.Parallel()
-	borrowed := <-desk
-	t.Cleanup(func() { desk <- borrowed })
+	borrowed := <-queue
+	t.Cleanup(func() { queue <- borrowed })
 	s := labScene(t, borrowed)
-	t.Cleanup(s.vacate)
+	t.Cleanup(s.emptyCluster)
 	return s
 }
 

@@ -14,21 +14,21 @@ import (
 	"github.com/evacuator/evacuator/test/faults/watcher"
 )
 
-// fault is what goes wrong in a run.
+// fault is a failure that is injected into a run.
 type fault struct {
 	name string
-	// arm is called once the manager is ready, just ahead of the scripts.
+	// arm sets the fault up. It is called once the manager is ready, just before the scenarios start.
 	arm func(*run) proxy.Interceptor
 	// waits is true if the run mostly waits for timeouts, so that it need not count as busy.
 	waits bool
 	// elects runs a leader and a standby.
 	elects bool
-	// mayMiss is true if the run may end before the fault's turn.
+	// mayMiss is true if the run may end before the fault is injected.
 	mayMiss bool
 }
 
 const (
-	// staleFor is time enough for an evacuation to go from its mark to its deletion.
+	// staleFor is long enough for an evacuation to go from its mark to its deletion.
 	staleFor = 4 * time.Second
 	never    = 1 << 30
 )
@@ -41,7 +41,7 @@ func quickFaults() []fault {
 		{name: "kill-after-every-write", arm: func(r *run) proxy.Interceptor { return killAfter(r, always) }},
 		{name: "lose-every-reply", arm: func(r *run) proxy.Interceptor { return replaceReplies(r, always, proxy.Lost()) }},
 		holdBack("vmis", vmis),
-		holdBack("records", records),
+		holdBack("evacuations", evacuations),
 		holdBack("nodes", nodes),
 		holdBack("machines", machines),
 		holdBack("the-rest", sets, deployments, policies, namespaces),
@@ -62,42 +62,42 @@ func slowFaults() []fault {
 	}
 }
 
-// trigger says whether a fault strikes now. Each call counts as one chance.
+// trigger says whether to inject a fault at this request. Some triggers count their calls.
 type trigger func(*proxy.Request) bool
 
 func always(*proxy.Request) bool { return true }
 
 func nth(n int) trigger {
-	var chances atomic.Int64
-	return func(*proxy.Request) bool { return chances.Add(1) == int64(n) }
+	var calls atomic.Int64
+	return func(*proxy.Request) bool { return calls.Add(1) == int64(n) }
 }
 
-// everyNth strikes at the first chance too.
+// everyNth fires at its first call, and at every nth after that.
 func everyNth(n int64) trigger {
-	var chances atomic.Int64
-	return func(*proxy.Request) bool { return chances.Add(1)%n == 1 }
+	var calls atomic.Int64
+	return func(*proxy.Request) bool { return calls.Add(1)%n == 1 }
 }
 
-// first strikes at the first request that takes such a step.
+// first fires at the first request whose step matches.
 func first(matches func(watcher.Step) bool) trigger {
-	var struck atomic.Bool
-	return func(request *proxy.Request) bool { return matches(watcher.StepOf(request)) && !struck.Swap(true) }
+	var fired atomic.Bool
+	return func(request *proxy.Request) bool { return matches(watcher.StepOf(request)) && !fired.Swap(true) }
 }
 
 func isCordon(step watcher.Step) bool { return step == watcher.Cordon }
 
-// afterWrite starts something beside the manager once a write is stored.
+// afterWrite calls do in the background once the API server has stored a write that fires the trigger.
 func afterWrite(r *run, when trigger, do func(*replica)) proxy.Interceptor {
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		reply := forward()
 		if stored(request) && when(request) {
-			r.aftermath.start(func() { do(r.replicas[0]) })
+			r.background.start(func() { do(r.replicas[0]) })
 		}
 		return reply
 	}
 }
 
-// killAfter kills the manager when a write is stored, before it can learn that.
+// killAfter kills the manager after a write is stored and before the manager gets the reply.
 func killAfter(r *run, when trigger) proxy.Interceptor {
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		if !writes(request) {
@@ -112,19 +112,20 @@ func killAfter(r *run, when trigger) proxy.Interceptor {
 	}
 }
 
-// replaceReplies stores writes, and tells the manager something else.
+// replaceReplies lets writes reach the API server, but gives the manager another reply.
 func replaceReplies(r *run, when trigger, told proxy.Reply) proxy.Interceptor {
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		reply := forward()
 		if stored(request) && when(request) {
-			r.strikes.Add(1)
+			r.injected.Add(1)
 			return told
 		}
 		return reply
 	}
 }
 
-// The number of writes varies a little from run to run, so the last of these may miss.
+// The number of writes varies a little from run to run, so with a high n these two faults may never be
+// injected.
 
 func killAfterWrite(n int) fault {
 	return fault{name: fmt.Sprint("kill-after-write-", n), mayMiss: true, arm: func(r *run) proxy.Interceptor { return killAfter(r, nth(n)) }}
@@ -139,15 +140,16 @@ func holdBack(name string, resources ...string) fault {
 	return fault{name: "hold-" + name, arm: func(r *run) proxy.Interceptor {
 		return afterWrite(r, nth(1), func(m *replica) {
 			defer m.hold(resources...)()
-			r.letPass(never, staleFor)
+			r.waitForWrites(never, staleFor)
 		})
 	}}
 }
 
-// missEvents drops a while's events for good, so that only a new list shows what has changed.
+// missEvents drops the watch events of a period, so that the manager must list again to learn what
+// changed.
 func missEvents(m *replica, duration time.Duration, resources ...string) {
 	defer m.hold(resources...)()
-	m.run.letPass(never, duration)
+	m.run.waitForWrites(never, duration)
 	m.expire(resources...)
 }
 
@@ -157,14 +159,14 @@ func refusing(r *run, cluster string, told proxy.Reply) proxy.Interceptor {
 	writeFails, readFails := everyNth(2), everyNth(map[string]int64{userCluster: 31, infraCluster: 5}[cluster])
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		if request.Cluster == cluster && (writes(request) && writeFails(request) || request.Reads() && readFails(request)) {
-			r.strikes.Add(1)
+			r.injected.Add(1)
 			return told
 		}
 		return forward()
 	}
 }
 
-// refuse has both clusters refuse.
+// refuse applies refusing to both clusters.
 func refuse(name string, told proxy.Reply) fault {
 	return fault{name: name, arm: func(r *run) proxy.Interceptor {
 		return onEachCluster(func(cluster string) proxy.Interceptor { return refusing(r, cluster, told) })
@@ -178,27 +180,29 @@ func onEachCluster(arm func(cluster string) proxy.Interceptor) proxy.Interceptor
 	}
 }
 
-// timeOut keeps the first read of the infra cluster, and the first step in each, until the manager has given up on them.
-// It also stores every other write but answers 504, upon which client-go sends that again.
+// timeOut delays the first read of the infra cluster, and the first step in each cluster, until the
+// manager has given up on them. It also replies 504 to every other write after storing it, which makes
+// client-go send that write again.
 func timeOut(r *run) proxy.Interceptor {
 	return onEachCluster(func(cluster string) proxy.Interceptor {
 		readStalls, stepStalls := nth(1), first(func(step watcher.Step) bool { return step != "" })
 		timedOut := replaceReplies(r, everyNth(2), proxy.Failure(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, 1))
 		return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 			if stepStalls(request) || cluster == infraCluster && request.Reads() && readStalls(request) {
-				r.strikes.Add(1)
-				r.letPass(never, silence)
+				r.injected.Add(1)
+				r.waitForWrites(never, quietPeriod)
 			}
 			return timedOut(request, forward)
 		}
 	})
 }
 
-// hang leaves the manager with a dead connection just after its second write, which only unanswered pings reveal.
+// hang makes the manager's connection go silent just after its second write. The manager can notice
+// that only because its HTTP/2 pings get no reply.
 func hang(cluster string) fault {
 	return fault{name: "hang-of-" + cluster, waits: true, arm: func(r *run) proxy.Interceptor {
 		return afterWrite(r, nth(2), func(m *replica) {
-			r.strikes.Add(1)
+			r.injected.Add(1)
 			m.proxies[cluster].Hang()
 		})
 	}}
@@ -207,7 +211,7 @@ func hang(cluster string) fault {
 func restartAPIServer(cluster string) fault {
 	return fault{name: "restart-of-" + cluster, arm: func(r *run) proxy.Interceptor {
 		return afterWrite(r, first(isCordon), func(*replica) {
-			r.strikes.Add(1)
+			r.injected.Add(1)
 			controlPlaneOf(cluster).StopAPIServer()
 			r.check(controlPlaneOf(cluster).StartAPIServer(r.t.Context()))
 		})
@@ -217,7 +221,7 @@ func restartAPIServer(cluster string) fault {
 var leaderFaults = []fault{
 	{name: "killed-after-a-cordon", elects: true, arm: func(r *run) proxy.Interceptor {
 		return afterWrite(r, first(isCordon), func(leader *replica) {
-			r.strikes.Add(1)
+			r.injected.Add(1)
 			leader.current().Kill()
 		})
 	}},
@@ -225,8 +229,8 @@ var leaderFaults = []fault{
 	freezeLeader("frozen-in-a-deletion", watcher.Step.Removes),
 }
 
-// freezeLeader stops the leader with a step on its way. Once the standby has
-// taken over and is at work, the leader thaws, and all that it had sent arrives.
+// freezeLeader suspends the leader while one of its steps is in flight. Once the standby has taken
+// over and is at work, the leader resumes and its delayed requests arrive.
 func freezeLeader(name string, step func(watcher.Step) bool) fault {
 	return fault{name: name, elects: true, arm: func(r *run) proxy.Interceptor {
 		leader, when := r.replicas[0], first(step)
@@ -241,8 +245,8 @@ func freezeLeader(name string, step func(watcher.Step) bool) fault {
 			}
 			if when(request) {
 				frozen.Lock()
-				r.strikes.Add(1)
-				r.aftermath.start(func() {
+				r.injected.Add(1)
+				r.background.start(func() {
 					defer frozen.Unlock()
 					process := leader.current()
 					r.check(process.Signal(syscall.SIGSTOP))

@@ -7,13 +7,13 @@ import (
 	"testing"
 )
 
-// TestOutages comes first and alone, since it takes the API servers from every run.
+// TestOutages runs first and not in parallel, since it restarts the API servers that all runs share.
 func TestOutages(t *testing.T) {
 	if *extent == sample {
 		return
 	}
 	for _, cluster := range clusters {
-		t.Run(cluster, func(t *testing.T) { play(t, restartAPIServer(cluster), scenarios...) })
+		t.Run(cluster, func(t *testing.T) { runScenarios(t, restartAPIServer(cluster), scenarios...) })
 	}
 }
 
@@ -24,7 +24,7 @@ func TestLeaders(t *testing.T) {
 		return
 	}
 	for _, f := range leaderFaults {
-		t.Run(f.name, func(t *testing.T) { play(t, f, scenarios...) })
+		t.Run(f.name, func(t *testing.T) { runScenarios(t, f, scenarios...) })
 	}
 }
 
@@ -43,9 +43,9 @@ func TestFaults(t *testing.T) {
 	for _, c := range sampleOf(cases, 3) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			writes := play(t, c.fault, c.scenario)
+			writes := runScenarios(t, c.fault, c.scenario)
 			if c.fault.name == noFault.name && *extent == exhaustive {
-				playEachWrite(t, c.scenario, writes)
+				runWithFaultAtEachWrite(t, c.scenario, writes)
 			}
 		})
 	}
@@ -66,13 +66,14 @@ func sampleOf(cases []testCase, few int) []testCase {
 	return cases[:few]
 }
 
-// playEachWrite gives each write of the fault-free run two runs of its own.
-func playEachWrite(t *testing.T, s scenario, writes int) {
+// runWithFaultAtEachWrite repeats a scenario twice for each of its writes: once the manager is killed
+// after that write, and once the reply is lost.
+func runWithFaultAtEachWrite(t *testing.T, s scenario, writes int) {
 	for n := 1; n <= writes; n++ {
 		for _, f := range []fault{killAfterWrite(n), loseReply(n)} {
 			t.Run(f.name, func(t *testing.T) {
 				t.Parallel()
-				play(t, f, s)
+				runScenarios(t, f, s)
 			})
 		}
 	}
@@ -91,7 +92,7 @@ func TestTraps(t *testing.T) {
 	for _, c := range sampleOf(cases, 1) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			play(t, c.fault, c.scenario)
+			runScenarios(t, c.fault, c.scenario)
 		})
 	}
 }
@@ -107,7 +108,7 @@ func TestRandom(t *testing.T) {
 			t.Parallel()
 			s, plan := randomScenario(*seed + i)
 			t.Logf("%s, with %s\nreplay: make test-faults SEED=%d RUN=%s", s.name, plan, *seed+i, t.Name())
-			play(t, noFault, s)
+			runScenarios(t, noFault, s)
 		})
 	}
 }

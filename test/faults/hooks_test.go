@@ -64,7 +64,7 @@ func allowHooks(ctx context.Context, admin harness.Kubeconfig) error {
 }
 
 // runHooks expects the drain to wait for the Job, and each resource to be made exactly once.
-func runHooks(p *part) {
+func runHooks(p *scenarioRun) {
 	var jobs batchv1.JobList
 	var reports corev1.ConfigMapList
 	awaitOne := func(what string, list client.ObjectList, count func() int) {
@@ -88,7 +88,7 @@ func runHooks(p *part) {
 	}
 
 	p.patch(&job, `{"spec":{"suspend":false}}`)
-	p.awaitRecords("the end", (*watcher.Record).Finished)
+	p.awaitEvacuations("the end", (*watcher.Evacuation).Finished)
 	awaitOne("ConfigMap", &reports, func() int { return len(reports.Items) })
 	awaitOne("Job", &jobs, func() int { return len(jobs.Items) })
 	if outcome := reports.Items[0].Data["outcome"]; outcome != "Deleted" || jobs.Items[0].UID != job.UID {

@@ -95,6 +95,6 @@ func runInLab(ctx context.Context, m *testing.M, dir string) (err error) {
 	if m.Run() != 0 {
 		return errors.New("a run failed")
 	}
-	fmt.Printf("faults: seed %d: %d runs, %d faults, %d writes by the manager\n", *seed, totals.runs.Load(), totals.strikes.Load(), totals.writes.Load())
+	fmt.Printf("faults: seed %d: %d runs, %d faults, %d writes by the manager\n", *seed, totals.runs.Load(), totals.injected.Load(), totals.writes.Load())
 	return nil
 }

@@ -15,65 +15,66 @@ import (
 )
 
 const (
-	movesPerRun = 14
-	randomPool  = 3
+	eventsPerRun = 14
+	randomPool   = 3
 )
 
-// move is something that may happen in a random run. The die makes its choices, so that the seed alone fixes the plan.
-type move struct {
+// event is something that may happen in a random run. It takes its decisions from choice, which is
+// drawn in advance, so that the seed alone determines the run.
+type event struct {
 	name   string
 	weight int
-	do     func(p *part, die int)
+	do     func(p *scenarioRun, choice int)
 }
 
-var moves = []move{
-	{"mark", 5, func(p *part, die int) {
+var events = []event{
+	{"mark", 5, func(p *scenarioRun, choice int) {
 		user, _ := p.watcher.Now()
 		if serving := user.Serving(p.pool.Name); len(serving) > 0 {
-			_ = site.Mark(p.ctx, serving[die%len(serving)]) // It may be leaving just now.
+			_ = site.Mark(p.ctx, serving[choice%len(serving)]) // It may be leaving just now.
 		}
 	}},
-	{"cancel", 3, func(p *part, die int) {
+	{"cancel", 3, func(p *scenarioRun, choice int) {
 		user, _ := p.watcher.Now()
-		if open := slices.DeleteFunc(user.RecordsOf(p.pool.Name), (*watcher.Record).Finished); len(open) > 0 {
-			p.unmark(open[die%len(open)].Spec.VMI.Name)
+		if open := slices.DeleteFunc(user.EvacuationsOf(p.pool.Name), (*watcher.Evacuation).Finished); len(open) > 0 {
+			p.unmark(open[choice%len(open)].Spec.VMI.Name)
 		}
 	}},
-	{"pause", 1, func(p *part, _ int) { p.setPause("a test") }},
-	{"unpause", 2, func(p *part, _ int) { p.setPause("") }},
-	{"scale", 2, func(p *part, die int) {
+	{"pause", 1, func(p *scenarioRun, _ int) { p.setPause("a test") }},
+	{"unpause", 2, func(p *scenarioRun, _ int) { p.setPause("") }},
+	{"scale", 2, func(p *scenarioRun, choice int) {
 		if !p.scenario.withoutMachines {
-			p.check(p.pool.Scale(p.ctx, randomPool-1+die%3))
+			p.check(p.pool.Scale(p.ctx, randomPool-1+choice%3))
 		}
 	}},
-	{"edit-policy", 2, func(p *part, die int) {
+	{"edit-policy", 2, func(p *scenarioRun, choice int) {
 		if p.scenario.policy != "" {
-			p.patch(p.policy(), `{"spec":{"maxUnavailable":%d,"maxSurge":%d}}`, 1+die%2, 1+die/2%2)
+			p.patch(p.policy(), `{"spec":{"maxUnavailable":%d,"maxSurge":%d}}`, 1+choice%2, 1+choice/2%2)
 		}
 	}},
-	{"kill", 2, func(p *part, _ int) { p.intercept(killAfter(p.run, nth(1))) }},
-	{"lose-replies", 2, func(p *part, _ int) { p.intercept(replaceReplies(p.run, everyNth(2), proxy.Lost())) }},
-	{"errors", 2, func(p *part, die int) {
-		status := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusGatewayTimeout}[die%3]
-		p.intercept(refusing(p.run, clusters[die/3%2], proxy.Failure(status, metav1.StatusReasonUnknown, 0)))
+	{"kill", 2, func(p *scenarioRun, _ int) { p.intercept(killAfter(p.run, nth(1))) }},
+	{"lose-replies", 2, func(p *scenarioRun, _ int) { p.intercept(replaceReplies(p.run, everyNth(2), proxy.Lost())) }},
+	{"errors", 2, func(p *scenarioRun, choice int) {
+		status := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusGatewayTimeout}[choice%3]
+		p.intercept(refusing(p.run, clusters[choice/3%2], proxy.Failure(status, metav1.StatusReasonUnknown, 0)))
 	}},
-	{"delay-writes", 1, func(p *part, _ int) {
+	{"delay-writes", 1, func(p *scenarioRun, _ int) {
 		p.intercept(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 			if watcher.StepOf(request) != "" {
-				p.strikes.Add(1)
-				p.letPass(never, time.Second)
+				p.injected.Add(1)
+				p.waitForWrites(never, time.Second)
 			}
 			return forward()
 		})
 	}},
-	{"hold", 2, func(p *part, die int) {
-		p.aftermath.start(func() {
-			defer p.replicas[0].hold(watched[die%len(watched)])()
-			p.letPass(never, staleFor)
+	{"hold", 2, func(p *scenarioRun, choice int) {
+		p.background.start(func() {
+			defer p.replicas[0].hold(watched[choice%len(watched)])()
+			p.waitForWrites(never, staleFor)
 		})
 	}},
-	{"relist", 1, func(p *part, die int) {
-		p.aftermath.start(func() { missEvents(p.replicas[0], time.Second, watched[die%len(watched)]) })
+	{"relist", 1, func(p *scenarioRun, choice int) {
+		p.background.start(func() { missEvents(p.replicas[0], time.Second, watched[choice%len(watched)]) })
 	}},
 }
 
@@ -83,23 +84,23 @@ func randomScenario(seed uint64) (scenario, string) {
 	bases := plainScenarios()
 	s := bases[seed%uint64(len(bases))]
 
-	var urn []move
-	for _, m := range moves {
-		urn = append(urn, slices.Repeat([]move{m}, m.weight)...)
+	var weighted []event
+	for _, m := range events {
+		weighted = append(weighted, slices.Repeat([]event{m}, m.weight)...)
 	}
-	var script []func(*part)
+	var script []func(*scenarioRun)
 	var plan []string
-	for range movesPerRun {
-		m, die, gap := urn[random.IntN(len(urn))], random.IntN(120), random.Int64N(5)
-		plan = append(plan, fmt.Sprintf("+%d %s(%d)", gap, m.name, die))
-		script = append(script, func(p *part) {
-			p.letPass(gap, time.Second)
-			m.do(p, die)
+	for range eventsPerRun {
+		m, choice, gap := weighted[random.IntN(len(weighted))], random.IntN(120), random.Int64N(5)
+		plan = append(plan, fmt.Sprintf("+%d %s(%d)", gap, m.name, choice))
+		script = append(script, func(p *scenarioRun) {
+			p.waitForWrites(gap, time.Second)
+			m.do(p, choice)
 		})
 	}
 
 	s.leaving, s.staying = randomPool-1, 1
-	s.script = func(p *part) {
+	s.script = func(p *scenarioRun) {
 		p.mark(p.leaving...)
 		for _, do := range script {
 			do(p)
@@ -107,24 +108,26 @@ func randomScenario(seed uint64) (scenario, string) {
 		p.setPause("")
 		p.unblockRollbacks()
 	}
-	// Who wins a race decides which records end how, so only their kinds are compared. The invariants do the rest.
+	// Races decide how each Evacuation ends, so the test only checks that every outcome is one of these.
+	// The invariants are checked as in any run.
 	allowed := []string{s.want.Outcomes[0], "Cancelled", "RemovedExternally"}
-	s.want = watcher.Ending{}
-	s.forgive = func(e *watcher.Ending) {
-		*e = watcher.Ending{Outcomes: append([]string(nil), slices.DeleteFunc(e.Outcomes, func(o string) bool { return slices.Contains(allowed, o) })...)}
+	s.want = watcher.Result{}
+	s.normalize = func(e *watcher.Result) {
+		*e = watcher.Result{Outcomes: append([]string(nil), slices.DeleteFunc(e.Outcomes, func(o string) bool { return slices.Contains(allowed, o) })...)}
 	}
 	return s, strings.Join(plan, " ")
 }
 
-// unblockRollbacks plays the tenant whom a record asks for more replicas, as after a cancel that followed a scale-down.
-func (p *part) unblockRollbacks() {
+// unblockRollbacks acts as the tenant when a RollbackBlocked blocker asks for more replicas. That
+// happens when a cancel follows a scale-down.
+func (p *scenarioRun) unblockRollbacks() {
 	var asked string
 	p.check(p.watcher.CatchUp(p.ctx))
 	p.must("waiting for the end", func() error {
 		user, _ := p.watcher.Now()
-		for _, record := range user.RecordsOf(p.pool.Name) {
-			if record.Status.Blocker.Reason == "RollbackBlocked" && record.ResourceVersion != asked {
-				asked = record.ResourceVersion
+		for _, evacuation := range user.EvacuationsOf(p.pool.Name) {
+			if evacuation.Status.Blocker.Reason == "RollbackBlocked" && evacuation.ResourceVersion != asked {
+				asked = evacuation.ResourceVersion
 				p.check(p.pool.Scale(p.ctx, user.Size(p.pool.Name)+1))
 				break
 			}

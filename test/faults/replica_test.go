@@ -36,7 +36,7 @@ func controlPlaneOf(cluster string) *controlplane.Cluster {
 // The resources that the manager watches.
 const (
 	vmis        = "virtualmachineinstances"
-	records     = "evacuations"
+	evacuations = "evacuations"
 	nodes       = "nodes"
 	machines    = "machines"
 	sets        = "machinesets"
@@ -45,7 +45,7 @@ const (
 	namespaces  = "namespaces"
 )
 
-var watched = []string{vmis, records, nodes, machines, sets, deployments, policies, namespaces}
+var watched = []string{vmis, evacuations, nodes, machines, sets, deployments, policies, namespaces}
 
 // replica is a manager with a proxy to each cluster.
 type replica struct {
@@ -91,9 +91,9 @@ func (r *run) startReplica(name string, flags ...string) {
 func (m *replica) connect(cluster string, direct harness.Kubeconfig, stem string) harness.Kubeconfig {
 	r := m.run
 	p, err := proxy.Start(proxy.Options{
-		Cluster: cluster, Client: m.name, Server: controlPlaneOf(cluster).Config, Rewrite: r.confine,
+		Cluster: cluster, Client: m.name, Server: controlPlaneOf(cluster).Config, Rewrite: r.restrictToRun,
 		Intercept: func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
-			return r.watcher.Witness(request, func() proxy.Reply { return r.disturb(request, forward) })
+			return r.watcher.Observe(request, func() proxy.Reply { return r.injectFault(request, forward) })
 		},
 	})
 	r.check(err)
@@ -105,12 +105,12 @@ func (m *replica) connect(cluster string, direct harness.Kubeconfig, stem string
 	return proxied
 }
 
-// confine shows the manager only its own run, as if it had the clusters to itself.
-func (r *run) confine(request *proxy.Request) {
+// restrictToRun shows the manager only its own run, as if it had the clusters to itself.
+func (r *run) restrictToRun(request *proxy.Request) {
 	switch {
 	case (request.Verb == "list" || request.Verb == "watch") && request.Resource != namespaces && slices.Contains(watched, request.Resource):
 		request.Query.Set("labelSelector", strings.TrimPrefix(fmt.Sprintf("%s,%s=%s", request.Query.Get("labelSelector"), runLabel, r.name), ","))
-	case request.Verb == "create" && (request.Resource == records || request.Resource == "virtualmachineinstancemigrations"):
+	case request.Verb == "create" && (request.Resource == evacuations || request.Resource == "virtualmachineinstancemigrations"):
 		var object unstructured.Unstructured
 		if json.Unmarshal(request.Body, &object) == nil && unstructured.SetNestedField(object.Object, r.name, "metadata", "labels", runLabel) == nil {
 			request.Body, _ = object.MarshalJSON() // It has just been decoded.
@@ -118,7 +118,7 @@ func (r *run) confine(request *proxy.Request) {
 	}
 }
 
-func (r *run) disturb(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
+func (r *run) injectFault(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 	counted := func() proxy.Reply {
 		reply := forward()
 		if stored(request) {
@@ -132,10 +132,10 @@ func (r *run) disturb(request *proxy.Request, forward func() proxy.Reply) proxy.
 	return counted()
 }
 
-// writes leaves out Events, on which nothing rests.
+// writes reports whether a request is a write. Events do not count, since no decision depends on them.
 func writes(request *proxy.Request) bool { return request.Writes() && request.Resource != "events" }
 
-func stored(request *proxy.Request) bool { return writes(request) && request.Answer.OK() }
+func stored(request *proxy.Request) bool { return writes(request) && request.Upstream.OK() }
 
 func (m *replica) current() *harness.Manager {
 	m.mu.Lock()
@@ -151,7 +151,7 @@ func (m *replica) crash(victim *harness.Manager) {
 		return
 	}
 	victim.Kill()
-	m.run.strikes.Add(1)
+	m.run.injected.Add(1)
 	var err error
 	if m.manager, err = harness.LaunchManager(m.run.ctx, m.options); err != nil {
 		m.run.abort(err)
@@ -182,7 +182,7 @@ func (m *replica) proxyFor(resource string) *proxy.Proxy {
 
 // hold keeps the resources' events from the manager until release.
 func (m *replica) hold(resources ...string) (release func()) {
-	m.run.strikes.Add(1)
+	m.run.injected.Add(1)
 	var releases []func()
 	for _, resource := range resources {
 		releases = append(releases, m.proxyFor(resource).Hold(resource))
@@ -195,7 +195,7 @@ func (m *replica) hold(resources ...string) (release func()) {
 }
 
 func (m *replica) expire(resources ...string) {
-	m.run.strikes.Add(1)
+	m.run.injected.Add(1)
 	for _, resource := range resources {
 		m.proxyFor(resource).Expire(resource)
 	}

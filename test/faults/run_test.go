@@ -22,13 +22,13 @@ const (
 	// runLabel is on every object of a run. Its manager lists and watches no others.
 	runLabel = "faults.evacuator.dev/run"
 
-	// silence is longer than the manager's longest wait between two looks.
-	silence = 11 * time.Second
+	// quietPeriod is longer than the manager's longest requeue interval.
+	quietPeriod = 11 * time.Second
 
 	pollEvery = 50 * time.Millisecond
 )
 
-var totals struct{ runs, strikes, writes atomic.Int64 }
+var totals struct{ runs, injected, writes atomic.Int64 }
 
 // run is some scenarios under one manager and one fault.
 type run struct {
@@ -38,21 +38,23 @@ type run struct {
 	ctx   context.Context
 	abort context.CancelCauseFunc
 
-	watcher  *watcher.Watcher
-	parts    []*part
-	replicas []*replica
+	watcher      *watcher.Watcher
+	scenarioRuns []*scenarioRun
+	replicas     []*replica
 
 	interceptor atomic.Pointer[proxy.Interceptor]
-	// writes counts the stored writes since the scripts began, and strikes the faults that took effect.
-	writes, strikes atomic.Int64
-	// aftermath is what faults still have to do. The run does not end before it.
-	aftermath tasks
+	// writes counts the stored writes since the scenarios began. injected counts the faults that took
+	// effect.
+	writes, injected atomic.Int64
+	// background holds the work that faults still have to do. The run waits for it before it ends.
+	background tasks
 }
 
-// play runs scenarios side by side, checks the invariants and each ending, and returns the number of writes.
-func play(t *testing.T, f fault, scenarios ...scenario) int {
+// runScenarios runs scenarios side by side, checks the invariants and each result, and returns the number of writes.
+func runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 	idle := func() {}
-	// Runs with a leader follow one another, and would each go to the end of the queue.
+	// Runs with leader election already go one at a time. They skip the limit, or each would wait behind
+	// all other runs.
 	if !f.elects {
 		site.busy <- struct{}{}
 		idle = sync.OnceFunc(func() { <-site.busy })
@@ -62,7 +64,7 @@ func play(t *testing.T, f fault, scenarios ...scenario) int {
 	r := &run{t: t, name: fmt.Sprint("run", totals.runs.Add(1))}
 	r.ctx, r.abort = context.WithCancelCause(t.Context())
 	for _, s := range scenarios {
-		r.parts = append(r.parts, &part{run: r, scenario: s})
+		r.scenarioRuns = append(r.scenarioRuns, &scenarioRun{run: r, scenario: s})
 	}
 	var main tasks
 	main.start(func() {
@@ -72,7 +74,7 @@ func play(t *testing.T, f fault, scenarios ...scenario) int {
 		}
 		r.act(f)
 		idle()
-		r.awaitSilence()
+		r.awaitNoMoreWrites()
 		r.settle()
 	})
 	main.wait()
@@ -80,21 +82,22 @@ func play(t *testing.T, f fault, scenarios ...scenario) int {
 	for _, replica := range r.replicas {
 		replica.stop()
 	}
-	r.judge(failure)
+	r.report(failure)
 	r.abort(nil)
 
 	totals.writes.Add(r.writes.Load())
-	totals.strikes.Add(r.strikes.Load())
-	if r.strikes.Load() == 0 && f.arm != nil && !f.mayMiss {
-		t.Error("the fault never struck")
+	totals.injected.Add(r.injected.Load())
+	if r.injected.Load() == 0 && f.arm != nil && !f.mayMiss {
+		t.Error("the fault was never injected")
 	}
 	return int(r.writes.Load())
 }
 
 func (r *run) setUp(f fault) {
-	r.eachPart(func(i int, p *part) { p.build(fmt.Sprintf("%s-%d", r.name, i)) })
+	r.eachScenario(func(i int, p *scenarioRun) { p.build(fmt.Sprintf("%s-%d", r.name, i)) })
 	var err error
-	// It outlives an abort, to give its verdict.
+	// The watcher uses the test's context, so that it can still report violations after the run is
+	// aborted.
 	r.watcher, err = watcher.Start(r.t.Context(), site.user, site.infra, runLabel+"="+r.name)
 	r.check(err)
 	r.startReplicas(f.elects)
@@ -105,7 +108,7 @@ func (r *run) act(f fault) {
 	if f.arm != nil {
 		r.intercept(f.arm(r))
 	}
-	r.eachPart(func(_ int, p *part) {
+	r.eachScenario(func(_ int, p *scenarioRun) {
 		if p.scenario.script != nil {
 			p.scenario.script(p)
 		} else {
@@ -114,13 +117,13 @@ func (r *run) act(f fault) {
 	})
 	r.settle()
 	r.interceptor.Store(nil)
-	r.aftermath.wait()
+	r.background.wait()
 }
 
-// eachPart works on the parts side by side.
-func (r *run) eachPart(do func(int, *part)) {
+// eachScenario works on the scenarioRuns side by side.
+func (r *run) eachScenario(do func(int, *scenarioRun)) {
 	var each tasks
-	for i, p := range r.parts {
+	for i, p := range r.scenarioRuns {
 		each.start(func() { do(i, p) })
 	}
 	each.wait()
@@ -134,9 +137,9 @@ func (r *run) settle() {
 	r.check(r.watcher.CatchUp(r.ctx))
 	r.must("waiting for the end", func() error {
 		user, _ := r.watcher.Now()
-		for _, p := range r.parts {
-			if got, want := len(user.RecordsOf(p.pool.Name)), len(p.scenario.want.Outcomes); got < want {
-				return fmt.Errorf("%s has %d of %d records", p.scenario.name, got, want)
+		for _, p := range r.scenarioRuns {
+			if got, want := len(user.EvacuationsOf(p.pool.Name)), len(p.scenario.want.Outcomes); got < want {
+				return fmt.Errorf("%s has %d of %d Evacuations", p.scenario.name, got, want)
 			}
 		}
 		if err := r.watcher.Unsettled(); err != nil {
@@ -146,17 +149,17 @@ func (r *run) settle() {
 	})
 }
 
-func (r *run) awaitSilence() {
+func (r *run) awaitNoMoreWrites() {
 	since := time.Now()
 	r.must("waiting for the manager to stop writing", func() error {
-		if time.Since(since) < silence || time.Since(r.watcher.LastWrite()) < silence {
-			return errors.New("it goes on")
+		if time.Since(since) < quietPeriod || time.Since(r.watcher.LastWrite()) < quietPeriod {
+			return errors.New("it is still writing")
 		}
 		return nil
 	})
 }
 
-func (r *run) judge(failure error) {
+func (r *run) report(failure error) {
 	t := r.t
 	if failure != nil {
 		t.Error(failure)
@@ -166,20 +169,20 @@ func (r *run) judge(failure error) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), *patience)
 	defer cancel()
-	findings, err := r.watcher.Verdict(ctx)
+	violations, err := r.watcher.Violations(ctx)
 	if err != nil {
 		t.Error(err)
 	}
-	for _, finding := range findings {
-		t.Error(finding)
+	for _, message := range violations {
+		t.Error(message)
 	}
-	for _, p := range r.parts {
-		got := r.watcher.Ending(p.pool.Name)
-		if p.scenario.forgive != nil {
-			p.scenario.forgive(&got)
+	for _, p := range r.scenarioRuns {
+		got := r.watcher.Result(p.pool.Name)
+		if p.scenario.normalize != nil {
+			p.scenario.normalize(&got)
 		}
 		if diff := cmp.Diff(p.scenario.want, got); diff != "" {
-			t.Errorf("%s ended otherwise than without faults (-want +got):\n%s", p.scenario.name, diff)
+			t.Errorf("%s had a different result than without faults (-want +got):\n%s", p.scenario.name, diff)
 		}
 	}
 	if t.Failed() {
@@ -210,22 +213,23 @@ func (r *run) must(what string, try func() error) {
 func (r *run) await(what string, holds func(watcher.User, watcher.Infra) bool) {
 	r.must("waiting for "+what, func() error {
 		if !holds(r.watcher.Now()) {
-			return errors.Join(errors.New("it has not come"), r.watcher.Unsettled())
+			return errors.Join(errors.New("it has not happened"), r.watcher.Unsettled())
 		}
 		return nil
 	})
 }
 
-// letPass waits until the manager has made so many more writes, or for a while
-// if it makes none. It only sets a fault's length, and no check depends on it.
-func (r *run) letPass(writes int64, atMost time.Duration) {
+// waitForWrites waits until the manager has made this many more writes, or until atMost has passed. It
+// only sets how long a fault lasts, and no check depends on it.
+func (r *run) waitForWrites(writes int64, atMost time.Duration) {
 	target := r.writes.Load() + writes
 	_ = wait.PollUntilContextTimeout(r.ctx, 5*time.Millisecond, atMost, true, func(context.Context) (bool, error) {
 		return r.writes.Load() >= target, nil
 	})
 }
 
-// tasks is goroutines that may end through run.check. Unlike a WaitGroup it may be added to during a wait.
+// tasks is a group of goroutines that may end through run.check. Unlike a WaitGroup, it may be added
+// to during a wait.
 type tasks struct{ running atomic.Int64 }
 
 func (t *tasks) start(task func()) {

@@ -25,8 +25,8 @@ import (
 // bootTime leaves a gap in which a second node could wrongly go.
 const bootTime = "500ms"
 
-// part is one scenario in a run, and acts as its infra admin and its tenant.
-type part struct {
+// scenarioRun is one scenario within a run. Its methods act as the infra admin and as the tenant.
+type scenarioRun struct {
 	*run
 	scenario scenario
 	pool     *fixture.Pool
@@ -34,7 +34,7 @@ type part struct {
 	leaving []string
 }
 
-func (p *part) build(name string) {
+func (p *scenarioRun) build(name string) {
 	s, place := p.scenario, site.Scenario(name)
 	hosts, err := place.AddHosts(p.ctx, 2)
 	p.check(err)
@@ -58,7 +58,7 @@ func (p *part) build(name string) {
 		p.leaving = append(p.leaving, member.VMI)
 		p.addPod(member)
 	}
-	// The tenant's own, which an undo must not take for Evacuator's.
+	// The tenant has set this annotation, so Evacuator must not remove it when it undoes its own changes.
 	p.patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: members[0].Node}}, `{"metadata":{"annotations":{%q:"true"}}}`, watcher.NoScaleDownAnnotation)
 	if s.blocked {
 		p.check(site.User.Create(p.ctx, p.disruptionBudget()))
@@ -68,11 +68,11 @@ func (p *part) build(name string) {
 	}
 }
 
-func (p *part) meta(namespace, name string) metav1.ObjectMeta {
+func (p *scenarioRun) meta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{runLabel: p.name, fixture.PoolLabel: p.pool.Name}}
 }
 
-func (p *part) addPod(member fixture.Member) {
+func (p *scenarioRun) addPod(member fixture.Member) {
 	pod := &corev1.Pod{
 		ObjectMeta: p.meta(fixture.AppNamespace, "pod-"+member.VMI),
 		Spec:       corev1.PodSpec{NodeName: member.Node, Containers: []corev1.Container{{Name: "main", Image: "never-pulled"}}},
@@ -86,7 +86,7 @@ func (p *part) addPod(member fixture.Member) {
 	})
 }
 
-func (p *part) addPolicy() {
+func (p *scenarioRun) addPolicy() {
 	spec := map[string]any{"deadline": "1h", "nodeSelector": map[string]any{"matchLabels": map[string]any{fixture.PoolLabel: p.pool.Name}}}
 	var given map[string]any
 	p.check(yaml.Unmarshal([]byte(p.scenario.policy), &given))
@@ -96,7 +96,7 @@ func (p *part) addPolicy() {
 	p.check(site.User.Create(p.ctx, policy))
 }
 
-func (p *part) policy() *unstructured.Unstructured {
+func (p *scenarioRun) policy() *unstructured.Unstructured {
 	policy := &unstructured.Unstructured{}
 	policy.SetAPIVersion(watcher.Group + "/v1alpha1")
 	policy.SetKind("EvacuationPolicy")
@@ -105,7 +105,7 @@ func (p *part) policy() *unstructured.Unstructured {
 	return policy
 }
 
-func (p *part) disruptionBudget() *policyv1.PodDisruptionBudget {
+func (p *scenarioRun) disruptionBudget() *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: p.meta(fixture.AppNamespace, p.pool.Name),
 		Spec: policyv1.PodDisruptionBudgetSpec{
@@ -115,7 +115,7 @@ func (p *part) disruptionBudget() *policyv1.PodDisruptionBudget {
 	}
 }
 
-func (p *part) deployment() *machinev1.MachineDeployment {
+func (p *scenarioRun) deployment() *machinev1.MachineDeployment {
 	return &machinev1.MachineDeployment{ObjectMeta: p.meta(fixture.MachineNamespace, p.pool.Name)}
 }
 
@@ -123,13 +123,14 @@ func vmiNamed(name string) *kubevirtv1.VirtualMachineInstance {
 	return &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: site.InfraNamespace, Name: name}}
 }
 
-func (p *part) patch(object client.Object, format string, args ...any) {
+func (p *scenarioRun) patch(object client.Object, format string, args ...any) {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
 	p.must("patching "+object.GetName(), func() error { return site.User.Patch(p.ctx, object, patch) })
 }
 
-// mark has KubeVirt mark VMIs. Their host stays open, as with the descheduler, so that any VMI has somewhere to go.
-func (p *part) mark(vmis ...string) {
+// mark has KubeVirt mark VMIs. Their host is not cordoned, as when the descheduler evicts, so every
+// new VMI has a host to go to.
+func (p *scenarioRun) mark(vmis ...string) {
 	for _, name := range vmis {
 		p.must("marking "+name, func() error {
 			if err := site.Mark(p.ctx, name); err != nil {
@@ -142,7 +143,7 @@ func (p *part) mark(vmis ...string) {
 }
 
 // marked returns nil once a mark has been seen, even if the VMI has left since.
-func (p *part) marked(name string) error {
+func (p *scenarioRun) marked(name string) error {
 	if err := p.watcher.CatchUp(p.ctx); err != nil || p.watcher.EverMarked(name) {
 		return err
 	}
@@ -150,7 +151,7 @@ func (p *part) marked(name string) error {
 }
 
 // unmark calls KubeVirt's evacuate/cancel.
-func (p *part) unmark(vmis ...string) {
+func (p *scenarioRun) unmark(vmis ...string) {
 	for _, name := range vmis {
 		p.must("clearing the mark of "+name, func() error {
 			vmi, err := site.VMI(p.ctx, name)
@@ -165,7 +166,7 @@ func (p *part) unmark(vmis ...string) {
 }
 
 // setPause pauses the MachineDeployment, or each Node of a pool that has none. An empty reason unpauses.
-func (p *part) setPause(reason string) {
+func (p *scenarioRun) setPause(reason string) {
 	targets := []client.Object{p.deployment()}
 	if p.scenario.withoutMachines {
 		targets = nil
@@ -181,14 +182,15 @@ func (p *part) setPause(reason string) {
 	}
 }
 
-// awaitRecords waits until each leaving VMI has a record that matches.
-func (p *part) awaitRecords(what string, matches func(*watcher.Record) bool) {
+// awaitEvacuations waits until each leaving VMI has an Evacuation that matches.
+func (p *scenarioRun) awaitEvacuations(what string, matches func(*watcher.Evacuation) bool) {
 	p.await(what, func(user watcher.User, _ watcher.Infra) bool {
-		return harness.Count(user.RecordsOf(p.pool.Name), matches) >= len(p.leaving)
+		return harness.Count(user.EvacuationsOf(p.pool.Name), matches) >= len(p.leaving)
 	})
 }
 
-// awaitBlockers also returns for a record that has ended, which the ending will show to be wrong.
-func (p *part) awaitBlockers(matches func(reason string) bool) {
-	p.awaitRecords("the records' blocker", func(r *watcher.Record) bool { return matches(r.Status.Blocker.Reason) || r.Finished() })
+// awaitBlockers waits until each leaving VMI's Evacuation has a matching blocker. It also returns if
+// one has ended instead, which the comparison of the results then reports.
+func (p *scenarioRun) awaitBlockers(matches func(reason string) bool) {
+	p.awaitEvacuations("the Evacuations' blockers", func(r *watcher.Evacuation) bool { return matches(r.Status.Blocker.Reason) || r.Finished() })
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// trap changes the world behind the manager's back, so that what it knows calls for a step that is now wrong.
+// trap changes the clusters while the manager cannot see it, so that its cached state calls for a step
+// that is now wrong.
 type trap struct {
 	name string
 	// removal is true if the trap needs a scenario that deletes.
@@ -23,7 +24,7 @@ type trap struct {
 
 var traps = []trap{
 	{name: "paused-unseen", set: func(s scenario) scenario {
-		s.script = func(p *part) {
+		s.script = func(p *scenarioRun) {
 			release := p.replicas[0].hold(deployments, nodes)
 			defer release()
 			p.markPaused()
@@ -33,8 +34,8 @@ var traps = []trap{
 		return s
 	}},
 	{name: "withdrawn-unseen", set: func(s scenario) scenario {
-		s.want = watcher.Ending{Outcomes: slices.Repeat([]string{"Cancelled"}, s.leaving), Serving: s.want.Serving}
-		s.script = func(p *part) {
+		s.want = watcher.Result{Outcomes: slices.Repeat([]string{"Cancelled"}, s.leaving), Serving: s.want.Serving}
+		s.script = func(p *scenarioRun) {
 			p.markPaused()
 			defer p.replicas[0].hold(vmis)()
 			p.unmark(p.leaving...)
@@ -44,9 +45,9 @@ var traps = []trap{
 		return s
 	}},
 	{name: "recreated-unseen", set: func(s scenario) scenario {
-		s = withNamesake(s)
+		s = withRecreatedVMI(s)
 		s.want.Outcomes = []string{"RemovedExternally"}
-		s.script = func(p *part) {
+		s.script = func(p *scenarioRun) {
 			p.markPaused()
 			release := p.replicas[0].hold(vmis, machines)
 			defer release()
@@ -54,20 +55,21 @@ var traps = []trap{
 			p.setPause("")
 			p.awaitStepOrEnd()
 			release()
-			p.dismissNamesake()
+			p.deleteRecreatedMachine()
 		}
 		return s
 	}},
 	{name: "recreated-in-flight", removal: true, set: func(s scenario) scenario {
-		s = withNamesake(s)
-		// The manager had announced its deletion, and cannot tell it from the one that came first.
+		s = withRecreatedVMI(s)
+		// The manager has already noted that it is deleting, so it takes the other deletion for its own and
+		// reports the usual outcome.
 		s.want.Outcomes = s.want.Outcomes[:1]
-		s.script = func(p *part) {
+		s.script = func(p *scenarioRun) {
 			sent, recreated, arrived := make(chan struct{}), make(chan struct{}), make(chan struct{})
 			when := first(watcher.Step.Removes)
 			p.intercept(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 				if when(request) {
-					p.strikes.Add(1)
+					p.injected.Add(1)
 					close(sent)
 					defer close(arrived)
 					<-recreated
@@ -81,38 +83,39 @@ var traps = []trap{
 				p.recreate(p.leaving[0])
 			}()
 			p.awaitClosed("the deletion to arrive", arrived)
-			p.dismissNamesake()
+			p.deleteRecreatedMachine()
 		}
 		return s
 	}},
 }
 
-// withNamesake marks one VMI, which someone else then removes and creates anew.
-func withNamesake(s scenario) scenario {
+// withRecreatedVMI marks one VMI, which someone else then removes and creates anew.
+func withRecreatedVMI(s scenario) scenario {
 	s.leaving, s.staying = 1, s.leaving+s.staying-1
-	s.want = watcher.Ending{Outcomes: s.want.Outcomes, Serving: s.want.Serving, MachinesLost: 1, MachinesMade: 2}
+	s.want = watcher.Result{Outcomes: s.want.Outcomes, Serving: s.want.Serving, MachinesLost: 1, MachinesMade: 2}
 	if s.withoutMachines {
 		s.want.MachinesLost, s.want.MachinesMade, s.want.Reboots = 0, 0, 1
 	}
 	return s
 }
 
-func (p *part) markPaused() {
+func (p *scenarioRun) markPaused() {
 	p.setPause("a test")
 	p.mark(p.leaving...)
-	p.await("the records to say Paused", func(user watcher.User, _ watcher.Infra) bool {
-		all := user.RecordsOf(p.pool.Name)
-		return len(all) == len(p.leaving) && !slices.ContainsFunc(all, func(r *watcher.Record) bool { return r.Status.Blocker.Reason != "Paused" }) ||
+	p.await("the Evacuations to say Paused", func(user watcher.User, _ watcher.Infra) bool {
+		all := user.EvacuationsOf(p.pool.Name)
+		return len(all) == len(p.leaving) && !slices.ContainsFunc(all, func(r *watcher.Evacuation) bool { return r.Status.Blocker.Reason != "Paused" }) ||
 			p.watcher.Stepped()
 	})
 }
 
-// awaitStepOrEnd keeps a watch held until the manager has either seen through the trap or fallen into it.
-func (p *part) awaitStepOrEnd() {
-	p.awaitRecords("the records to end", func(r *watcher.Record) bool { return r.Finished() || p.watcher.Stepped() })
+// awaitStepOrEnd waits until the manager has either noticed the change and ended the Evacuations, or
+// taken the wrong step.
+func (p *scenarioRun) awaitStepOrEnd() {
+	p.awaitEvacuations("the Evacuations to end", func(r *watcher.Evacuation) bool { return r.Finished() || p.watcher.Stepped() })
 }
 
-func (p *part) awaitClosed(what string, channel chan struct{}) {
+func (p *scenarioRun) awaitClosed(what string, channel chan struct{}) {
 	p.await(what, func(watcher.User, watcher.Infra) bool {
 		select {
 		case <-channel:
@@ -124,28 +127,29 @@ func (p *part) awaitClosed(what string, channel chan struct{}) {
 }
 
 // recreate replaces a VMI, with its Machine and Node if it has a Machine, by unmarked ones of the same names.
-func (p *part) recreate(name string) {
+func (p *scenarioRun) recreate(name string) {
 	user, infra := p.watcher.Now()
 	if machine := user.Machines[name]; machine == nil {
 		p.check(site.Infra.Delete(p.ctx, vmiNamed(name)))
 	} else {
 		p.check(site.User.Delete(p.ctx, machine.DeepCopy()))
 		p.await("the Machine to go", func(user watcher.User, _ watcher.Infra) bool { return user.Machines[name] == nil })
-		// With an owner it boots, and without the template hash its set leaves it alone.
-		namesake := &machinev1.Machine{ObjectMeta: p.meta(machine.Namespace, name), Spec: machine.Spec}
-		namesake.OwnerReferences = machine.OwnerReferences
-		metav1.SetMetaDataAnnotation(&namesake.ObjectMeta, knob.NodeNamePrefix, machine.Annotations[knob.NodeNamePrefix])
-		p.check(site.User.Create(p.ctx, namesake))
+		// A Machine needs an owner to boot. Without the template hash label, its MachineSet leaves it alone.
+		recreated := &machinev1.Machine{ObjectMeta: p.meta(machine.Namespace, name), Spec: machine.Spec}
+		recreated.OwnerReferences = machine.OwnerReferences
+		metav1.SetMetaDataAnnotation(&recreated.ObjectMeta, knob.NodeNamePrefix, machine.Annotations[knob.NodeNamePrefix])
+		p.check(site.User.Create(p.ctx, recreated))
 	}
-	p.await("the namesake to boot", func(user watcher.User, now watcher.Infra) bool {
+	p.await("the recreated VMI to boot", func(user watcher.User, now watcher.Infra) bool {
 		vmi, node := now.VMIs[name], user.NodeOf(name)
 		return vmi != nil && vmi.UID != infra.VMIs[name].UID && node != nil && node.Status.NodeInfo.BootID == string(vmi.UID)
 	})
 }
 
-// dismissNamesake removes the extra Machine once the record has ended, so that the pool can be whole.
-func (p *part) dismissNamesake() {
-	p.awaitRecords("the record to end", (*watcher.Record).Finished)
-	namesake := &machinev1.Machine{ObjectMeta: p.meta(fixture.MachineNamespace, p.leaving[0])}
-	p.check(client.IgnoreNotFound(site.User.Delete(p.ctx, namesake)))
+// deleteRecreatedMachine removes the extra Machine once the Evacuation has ended, so that the pool is
+// back at its size.
+func (p *scenarioRun) deleteRecreatedMachine() {
+	p.awaitEvacuations("the Evacuation to end", (*watcher.Evacuation).Finished)
+	recreated := &machinev1.Machine{ObjectMeta: p.meta(fixture.MachineNamespace, p.leaving[0])}
+	p.check(client.IgnoreNotFound(site.User.Delete(p.ctx, recreated)))
 }

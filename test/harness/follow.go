@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Follower sees every state that a set of objects passes through, in order.
-// Unlike an informer it never lists again, so it fails rather than miss a state.
+// Follower reports every state that a set of objects passes through, in order. Unlike an informer it
+// never lists again: if its watch cannot resume, it fails instead of missing a state.
 type Follower[T client.Object] struct {
 	list func(context.Context) (client.ObjectList, error)
 

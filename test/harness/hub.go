@@ -67,7 +67,7 @@ func (k Kubeconfig) PutSecret(ctx context.Context, namespace, name string, kubec
 	return err
 }
 
-// StartHub starts cmd/hub and returns once it is ready. It is steered like a manager.
+// StartHub starts cmd/hub and returns once it is ready. It is controlled through the same type as a manager.
 func StartHub(ctx context.Context, opts HubOptions) (*Manager, error) {
 	hub, err := LaunchHub(ctx, opts)
 	if err != nil {

@@ -22,7 +22,7 @@ type ManagerOptions struct {
 	LogFile string
 }
 
-// Manager is a running cmd/manager or cmd/hub. Stop, Kill, Signal, Wait, Exited, PID and Log are its process's.
+// Manager is a running cmd/manager or cmd/hub. It has the methods of its process, such as Stop and Log.
 type Manager struct {
 	*process.Process
 	// HealthAddress and MetricsAddress are on loopback, and stay the same over a restart.
@@ -84,14 +84,14 @@ func (m *Manager) Restart(ctx context.Context) error {
 	return m.WaitReady(ctx)
 }
 
-// WaitReady returns once /readyz answers 200. An error quotes the end of the log.
+// WaitReady returns once /readyz returns 200. An error quotes the end of the log.
 func (m *Manager) WaitReady(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	return m.WaitUntil(ctx, func(ctx context.Context) error { return m.Probe(ctx, "/readyz") })
 }
 
-// Probe returns nil if "/healthz" or "/readyz" answers 200.
+// Probe returns nil if "/healthz" or "/readyz" returns 200.
 func (m *Manager) Probe(ctx context.Context, path string) error {
 	_, err := get(ctx, "http://"+m.HealthAddress+path)
 	return err
@@ -114,7 +114,7 @@ func get(ctx context.Context, url string) (string, error) {
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("%s answered %s", url, response.Status)
+		err = fmt.Errorf("%s returned %s", url, response.Status)
 	}
 	return string(body), err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/kubelet"
 )
 
-// Subject says by labels what a Watcher follows. What is nil is not followed.
+// Subject selects by label what a Watcher follows. A kind whose labels are nil is not followed.
 type Subject struct {
 	// Nodes and Machines are those of a pool.
 	Nodes, Machines client.MatchingLabels

@@ -1,7 +1,7 @@
 // Package lab runs an infra cluster with KubeVirt and any number of user
 // clusters on top of it, as processes on loopback. The control planes and
 // machine-controller's set controllers are real; the rest is simulated, and
-// steered only through API objects. See docs/lab.md.
+// controlled only through API objects. See docs/lab.md.
 package lab
 
 import (

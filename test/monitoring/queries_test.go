@@ -73,7 +73,8 @@ func dashboard(t *testing.T) (variables []string, targets []target) {
 	return variables, targets
 }
 
-// checkNames finds what PromQL takes in silence: a metric, label or value that never occurs.
+// checkNames finds a metric, label or value that never occurs, which PromQL would accept without an
+// error.
 func checkNames(t *testing.T, query string, labelsOf map[string][]string) {
 	api := read(t, "../../api/v1alpha1/reasons.go") + read(t, "../../api/v1alpha1/evacuation_values.go")
 	available := slices.Clone(targetLabels)

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// Hang makes the open connections swallow everything, pings included, without
-// closing them, as a firewall does that has forgotten them. New ones work.
+// Hang makes the open connections drop all data, pings included, without closing them. A firewall that
+// has lost its connection table does the same. New connections work.
 func (p *Proxy) Hang() { p.listener.hangs.Add(1) }
 
 type listener struct {

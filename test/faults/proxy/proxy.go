@@ -1,8 +1,8 @@
-// Package proxy stands on loopback between one client and one of the lab's API
+// Package proxy listens on loopback between one client and one of the lab's API
 // servers, and lets a test see, delay, refuse and lose what passes.
 //
 // It speaks TLS and HTTP/2 as the API server does, and has no credentials: the
-// client's own pass through, so RBAC applies as ever.
+// client's own pass through, so RBAC still applies.
 package proxy
 
 import (
@@ -19,7 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Interceptor decides a request's fate. It may change the request, and call forward late or not at all.
+// Interceptor returns the reply that the client gets. It may change the request, and call forward late
+// or not at all.
 type Interceptor func(r *Request, forward func() Reply) Reply
 
 // Options configures a Proxy.
@@ -57,7 +58,7 @@ func Start(opts Options) (*Proxy, error) {
 	p.server = httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
 	p.listener = &listener{Listener: p.server.Listener}
 	p.server.Listener, p.server.EnableHTTP2 = p.listener, true
-	p.server.Config.ErrorLog = log.New(io.Discard, "", 0) // Broken connections are the point.
+	p.server.Config.ErrorLog = log.New(io.Discard, "", 0) // Tests break connections on purpose.
 	p.server.StartTLS()
 	return p, nil
 }
@@ -84,13 +85,14 @@ func (p *Proxy) serve(w http.ResponseWriter, incoming *http.Request) {
 		p.watch(w, incoming, r)
 		return
 	}
-	answer(w, p.opts.Intercept(r, func() Reply {
-		r.Answer = p.forward(incoming, r)
-		return r.Answer
+	respond(w, p.opts.Intercept(r, func() Reply {
+		r.Upstream = p.forward(incoming, r)
+		return r.Upstream
 	}))
 }
 
-// forward outlasts the client, since a request that is on its way arrives even if its sender has died.
+// forward is not cancelled with the client's request, since a real request that is in flight arrives
+// even if its sender has died.
 func (p *Proxy) forward(incoming *http.Request, r *Request) Reply {
 	response, err := p.send(context.WithoutCancel(incoming.Context()), incoming, r)
 	if err != nil {
@@ -115,7 +117,7 @@ func (p *Proxy) send(ctx context.Context, incoming *http.Request, r *Request) (*
 	return p.transport.RoundTrip(outgoing)
 }
 
-func answer(w http.ResponseWriter, reply Reply) {
+func respond(w http.ResponseWriter, reply Reply) {
 	if reply.Status == 0 {
 		panic(http.ErrAbortHandler)
 	}

@@ -23,18 +23,19 @@ type Request struct {
 	Group, Resource, Subresource, Name string
 	Query                              url.Values
 	Body                               []byte
-	// Answer is what the API server said, whatever the client is told. It is Lost until then.
-	Answer Reply
+	// Upstream is the API server's reply, which may differ from what the client gets. It is Lost until the
+	// request has been forwarded.
+	Upstream Reply
 }
 
-// Reply is an answer to a Request.
+// Reply is the response to a Request.
 type Reply struct {
 	Status int
 	Header http.Header
 	Body   []byte
 }
 
-// Lost returns the reply that breaks the stream instead of answering.
+// Lost returns the reply that breaks the stream instead of responding.
 func Lost() Reply { return Reply{} }
 
 // Failure returns an error as the API server words it. Client-go repeats a request by itself if retryAfter is positive.
@@ -70,11 +71,11 @@ func parse(incoming *http.Request) (*Request, error) {
 	r := &Request{Query: incoming.URL.Query(), Body: body}
 
 	var rest []string
-	switch parts := strings.Split(strings.Trim(incoming.URL.Path, "/"), "/"); {
-	case parts[0] == "api" && len(parts) > 2:
-		rest = parts[2:]
-	case parts[0] == "apis" && len(parts) > 3:
-		r.Group, rest = parts[1], parts[3:]
+	switch scenarioRuns := strings.Split(strings.Trim(incoming.URL.Path, "/"), "/"); {
+	case scenarioRuns[0] == "api" && len(scenarioRuns) > 2:
+		rest = scenarioRuns[2:]
+	case scenarioRuns[0] == "apis" && len(scenarioRuns) > 3:
+		r.Group, rest = scenarioRuns[1], scenarioRuns[3:]
 	}
 	if len(rest) > 2 && rest[0] == "namespaces" {
 		rest = rest[2:]

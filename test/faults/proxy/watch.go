@@ -35,7 +35,7 @@ func (p *Proxy) Hold(resource string) (release func()) {
 	return sync.OnceFunc(f.flow.Unlock)
 }
 
-// Expire ends a resource's watch, drops what is held back, and answers the
+// Expire ends a resource's watch, drops what is held back, and refuses the
 // attempt to resume with 410. The client must list again.
 func (p *Proxy) Expire(resource string) {
 	f := p.feed(resource)
@@ -48,7 +48,7 @@ func (p *Proxy) Expire(resource string) {
 func (p *Proxy) watch(w http.ResponseWriter, incoming *http.Request, r *Request) {
 	f := p.feed(r.Resource)
 	if resumes := r.Query.Get("sendInitialEvents") != "true"; f.expired.Swap(false) && resumes {
-		answer(w, Failure(http.StatusGone, metav1.StatusReasonExpired, 0))
+		respond(w, Failure(http.StatusGone, metav1.StatusReasonExpired, 0))
 		return
 	}
 	ctx, end := context.WithCancel(incoming.Context())
@@ -59,7 +59,7 @@ func (p *Proxy) watch(w http.ResponseWriter, incoming *http.Request, r *Request)
 		panic(http.ErrAbortHandler)
 	}
 	defer func() { _ = response.Body.Close() }()
-	answer(w, Reply{Status: response.StatusCode, Header: response.Header})
+	respond(w, Reply{Status: response.StatusCode, Header: response.Header})
 
 	buffer, stream := make([]byte, 32<<10), http.NewResponseController(w)
 	for err == nil && stream.Flush() == nil {

@@ -13,7 +13,7 @@ const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 // takesNode reports whether the step ends a node's service.
 func (s *takenStep) takesNode() bool { return s.step == Cordon || s.step.Removes() }
 
-func (t *trial) checkBudget(s *takenStep) {
+func (t *checker) checkBudget(s *takenStep) {
 	if !s.takesNode() {
 		return
 	}
@@ -23,17 +23,18 @@ func (t *trial) checkBudget(s *takenStep) {
 		if !slices.Contains(serving, s.vmi) {
 			return
 		}
-		serving = slices.DeleteFunc(serving, func(vmi string) bool { return vmi == s.vmi || t.doomed(vmi, m.revision) })
+		serving = slices.DeleteFunc(serving, func(vmi string) bool { return vmi == s.vmi || t.takenEarlier(vmi, m.revision) })
 		if left, floor = len(serving), t.floor(s, m); left >= floor {
 			return
 		}
 	}
-	t.find("harm: %s for VMI %s left pool %s with %d serving nodes, and it must keep %d", s.step, s.vmi, s.pool, left, floor)
+	t.violation("harm: %s for VMI %s left pool %s with %d serving nodes, and it must keep %d", s.step, s.vmi, s.pool, left, floor)
 }
 
-// doomed reports whether an earlier step takes the node but had not shown by a
-// revision. So of two steps that race, the second answers for both.
-func (t *trial) doomed(vmi string, revision int64) bool {
+// takenEarlier reports whether an earlier step takes the node out of service, but had no visible
+// effect yet at the revision. So when two steps race, the second is checked as if the first had taken
+// effect.
+func (t *checker) takenEarlier(vmi string, revision int64) bool {
 	return slices.ContainsFunc(t.taken, func(earlier *takenStep) bool {
 		if earlier.vmi != vmi || !earlier.takesNode() {
 			return false
@@ -44,7 +45,7 @@ func (t *trial) doomed(vmi string, revision int64) bool {
 }
 
 // floor returns how many nodes the pool must keep.
-func (t *trial) floor(s *takenStep, m moment[User]) int {
+func (t *checker) floor(s *takenStep, m moment[User]) int {
 	size, policy := m.state.Size(s.pool), m.state.Policies[s.pool]
 	switch {
 	case metav1.HasLabel(m.state.NodeOf(s.vmi).ObjectMeta, controlPlaneLabel):
@@ -55,12 +56,13 @@ func (t *trial) floor(s *takenStep, m moment[User]) int {
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(&policy.Spec.MaxUnavailable, size, true) // What cannot be read allows nothing.
 		return size - unavailable
 	default:
-		// Replace costs no node, but it need not wait for a scale-up or make up for what others delete.
+		// Replace must keep the pool's size. It need not wait for a scale-up, or make up for Machines that
+		// others delete.
 		return min(size, t.first.Size(s.pool)-t.deletedByOthers(s.pool, m.revision))
 	}
 }
 
-func (t *trial) deletedByOthers(pool string, revision int64) int {
+func (t *checker) deletedByOthers(pool string, revision int64) int {
 	deleted := sets.New[string]()
 	for _, m := range t.users.until(revision) {
 		for name, machine := range m.state.Machines {

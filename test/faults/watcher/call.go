@@ -17,10 +17,10 @@ import (
 	"github.com/evacuator/evacuator/test/faults/proxy"
 )
 
-// Step is a kind of write that an invariant speaks of.
+// Step is a kind of write that the invariants restrict.
 type Step string
 
-// The steps. All but ReportSuccess go forward, and so need a mark and no pause.
+// The steps. All but ReportSuccess advance an evacuation, so they need a mark and no pause.
 const (
 	Migrate       Step = "migration"
 	Detach        Step = "detachment"
@@ -69,18 +69,18 @@ type call struct {
 	told int
 
 	step Step
-	// The clusters' revisions are from just after at, and only for a step.
+	// For a step, these are the clusters' revisions just after the request left the operator.
 	userRevision, infraRevision int64
 }
 
 func (c *call) describe() string {
-	line := fmt.Sprintf("%s %s: %s: %d", c.at.Format("15:04:05.000"), c.Client, &c.Request, c.Answer.Status)
-	if c.told != c.Answer.Status {
+	line := fmt.Sprintf("%s %s: %s: %d", c.at.Format("15:04:05.000"), c.Client, &c.Request, c.Upstream.Status)
+	if c.told != c.Upstream.Status {
 		line += fmt.Sprintf(", told %d", c.told)
 	}
 	if c.Resource == "evacuations" {
-		record := decode[Record](c.Body)
-		line += fmt.Sprintf(" %s %s", record.Status.Phase, cmp.Or(record.Status.Outcome, record.Status.Blocker.Reason))
+		evacuation := decode[Evacuation](c.Body)
+		line += fmt.Sprintf(" %s %s", evacuation.Status.Phase, cmp.Or(evacuation.Status.Outcome, evacuation.Status.Blocker.Reason))
 	} else if c.step != "" {
 		line += " " + string(c.step)
 	}
@@ -91,7 +91,7 @@ func (c *call) describe() string {
 func (c *call) subject(users timeline[User]) (vmi string) {
 	switch c.Resource {
 	case "evacuations":
-		return decode[Record](c.Body).Spec.VMI.Name
+		return decode[Evacuation](c.Body).Spec.VMI.Name
 	case "virtualmachineinstancemigrations":
 		return decode[kubevirtv1.VirtualMachineInstanceMigration](c.Body).Spec.VMIName
 	case "machines", "virtualmachineinstances":
@@ -112,11 +112,11 @@ func (c *call) subject(users timeline[User]) (vmi string) {
 
 // readsLive is false for a read that allows the API server to answer from a stale cache.
 func (c *call) readsLive(resource string) bool {
-	return c.Reads() && c.Resource == resource && c.Query.Get("resourceVersion") == "" && c.Answer.OK()
+	return c.Reads() && c.Resource == resource && c.Query.Get("resourceVersion") == "" && c.Upstream.OK()
 }
 
-// pinsUID reports whether a deletion or eviction has a UID precondition.
-func (c *call) pinsUID() bool {
+// hasUIDPrecondition reports whether a deletion or eviction has a UID precondition.
+func (c *call) hasUIDPrecondition() bool {
 	options := decodeBuiltIn(c.Body, &metav1.DeleteOptions{})
 	if c.step == EvictPod {
 		options = decodeBuiltIn(c.Body, &policyv1.Eviction{}).DeleteOptions
@@ -124,13 +124,13 @@ func (c *call) pinsUID() bool {
 	return options != nil && options.Preconditions != nil && options.Preconditions.UID != nil && *options.Preconditions.UID != ""
 }
 
-// deleted returns the UID that a deletion hit. The answer is the object, or a Status if it had no finalizer.
+// deleted returns the UID that a deletion hit. The response is the object, or a Status if it had no finalizer.
 func (c *call) deleted() types.UID {
-	answer := decode[struct{ Metadata, Details struct{ UID types.UID } }](c.Answer.Body)
-	return cmp.Or(answer.Metadata.UID, answer.Details.UID)
+	response := decode[struct{ Metadata, Details struct{ UID types.UID } }](c.Upstream.Body)
+	return cmp.Or(response.Metadata.UID, response.Details.UID)
 }
 
-// decode leaves empty what it cannot read, which no check takes for an excuse.
+// decode returns the zero value for text that it cannot read. No check passes because of that.
 func decode[T any](text []byte) *T {
 	value := new(T)
 	_ = json.Unmarshal(text, value)

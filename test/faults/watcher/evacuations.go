@@ -9,63 +9,64 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// checkRecords looks at every version of every record.
-func (t *trial) checkRecords() {
+// checkEvacuations checks every version of every Evacuation.
+func (t *checker) checkEvacuations() {
 	var before User
 	for _, m := range t.users {
 		open := sets.New[string]()
-		for name, record := range m.state.Records {
-			if vmi := record.Spec.VMI.Name; !record.Finished() {
+		for name, evacuation := range m.state.Evacuations {
+			if vmi := evacuation.Spec.VMI.Name; !evacuation.Finished() {
 				if open.Has(vmi) {
-					t.find("harm: VMI %s had two open records", vmi)
+					t.violation("harm: VMI %s had two open Evacuations", vmi)
 				}
 				open.Insert(vmi)
 			}
-			if earlier := before.Records[name]; record != earlier {
-				t.checkVersion(earlier, record, m.state)
+			if earlier := before.Evacuations[name]; evacuation != earlier {
+				t.checkVersion(earlier, evacuation, m.state)
 			}
 		}
 		before = m.state
 	}
-	t.checkEpisodes()
+	t.checkOneEvacuationPerMark()
 }
 
-func (t *trial) checkVersion(earlier, record *Record, u User) {
-	if earlier != nil && earlier.Finished() && earlier.Status.Outcome != record.Status.Outcome {
-		t.find("harm: Evacuation %s was changed after it had ended as %s", record.Name, earlier.Status.Outcome)
+func (t *checker) checkVersion(earlier, evacuation *Evacuation, u User) {
+	if earlier != nil && earlier.Finished() && earlier.Status.Outcome != evacuation.Status.Outcome {
+		t.violation("harm: Evacuation %s was changed after it had ended as %s", evacuation.Name, earlier.Status.Outcome)
 	}
-	if blocker := record.Status.Blocker; blocker.Reason != "" && blocker.Message == "" {
-		t.find("harm: Evacuation %s did not explain %s", record.Name, blocker.Reason)
+	if blocker := evacuation.Status.Blocker; blocker.Reason != "" && blocker.Message == "" {
+		t.violation("harm: Evacuation %s did not explain %s", evacuation.Name, blocker.Reason)
 	}
-	pool := t.poolOf(record.Spec.VMI.Name)
-	if record.Status.PausedMilliseconds > 0 && !t.mayHavePaused(pool, record.Spec.VMI.Name) {
-		t.find("harm: Evacuation %s counted a pause that never was", record.Name)
+	pool := t.poolOf(evacuation.Spec.VMI.Name)
+	if evacuation.Status.PausedMilliseconds > 0 && !t.mayHavePaused(pool, evacuation.Spec.VMI.Name) {
+		t.violation("harm: Evacuation %s counted a pause that never was", evacuation.Name)
 	}
-	policy, shown := u.Policies[pool], record.Status.Deadline
-	if policy == nil || record.Finished() {
+	policy, shown := u.Policies[pool], evacuation.Status.Deadline
+	if policy == nil || evacuation.Finished() {
 		return
 	}
 	if shown == nil && earlier != nil && earlier.Status.Deadline != nil {
-		t.find("harm: Evacuation %s lost its deadline", record.Name)
+		t.violation("harm: Evacuation %s lost its deadline", evacuation.Name)
 	}
 	// What is shown is rounded up to a second.
-	if due := deadlineOf(record, policy); shown != nil && (shown.Time.Before(due) || shown.Sub(due) > time.Second) {
-		t.find("harm: Evacuation %s showed the deadline %s instead of %s", record.Name, shown.UTC(), due.UTC())
+	if due := deadlineOf(evacuation, policy); shown != nil && (shown.Time.Before(due) || shown.Sub(due) > time.Second) {
+		t.violation("harm: Evacuation %s showed the deadline %s instead of %s", evacuation.Name, shown.UTC(), due.UTC())
 	}
 }
 
-func deadlineOf(record *Record, policy *Policy) time.Time {
-	return record.Spec.StartedAt.Add(policy.Spec.Deadline.Duration + time.Duration(record.Status.PausedMilliseconds)*time.Millisecond)
+func deadlineOf(evacuation *Evacuation, policy *Policy) time.Time {
+	return evacuation.Spec.StartedAt.Add(policy.Spec.Deadline.Duration + time.Duration(evacuation.Status.PausedMilliseconds)*time.Millisecond)
 }
 
 // mayHavePaused includes a pause state that could not be read, which holds as a pause does.
-func (t *trial) mayHavePaused(pool, vmi string) bool {
+func (t *checker) mayHavePaused(pool, vmi string) bool {
 	return t.users.ever(func(u User) bool { return u.paused(pool, vmi) }) ||
 		slices.ContainsFunc(t.calls, func(c call) bool { return c.Resource == "namespaces" && c.told != http.StatusOK })
 }
 
-// checkEpisodes finds a mark with a second record, which would start its deadline anew.
-func (t *trial) checkEpisodes() {
+// checkOneEvacuationPerMark finds a mark that got a second Evacuation, which would restart its
+// deadline.
+func (t *checker) checkOneEvacuationPerMark() {
 	marks := map[types.UID]int{}
 	var before Infra
 	for _, m := range t.infras {
@@ -76,9 +77,9 @@ func (t *trial) checkEpisodes() {
 		}
 		before = m.state
 	}
-	for _, record := range t.users.last().Records {
-		if marks[record.Spec.VMI.UID]--; marks[record.Spec.VMI.UID] < 0 {
-			t.find("harm: VMI %s has more records than it had marks", record.Spec.VMI.Name)
+	for _, evacuation := range t.users.last().Evacuations {
+		if marks[evacuation.Spec.VMI.UID]--; marks[evacuation.Spec.VMI.UID] < 0 {
+			t.violation("harm: VMI %s has more Evacuations than it had marks", evacuation.Spec.VMI.Name)
 		}
 	}
 }

@@ -148,7 +148,8 @@ func (h *history[S]) now() (state S) {
 	return state
 }
 
-// revision returns the cluster's current revision. It waits out a gap in the watches, so that no step falls into one.
+// revision returns the cluster's current revision. It first waits until all watches are open, so that
+// the states around a step are not missed.
 func (h *history[S]) revision(ctx context.Context) (revision int64, err error) {
 	err = wait.PollUntilContextCancel(ctx, retryEvery, true, func(ctx context.Context) (done bool, _ error) {
 		h.locked(func() { done = !slices.ContainsFunc(h.sources, func(s *source[S]) bool { return !s.watching }) })

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// Ending is what became of a pool, without the names that differ from run to run.
-type Ending struct {
-	// Outcomes are those of its records, sorted.
+// Result is the end state of a pool, without the names that differ from run to run.
+type Result struct {
+	// Outcomes are those of its Evacuations, sorted.
 	Outcomes []string
 	// Serving is the number of nodes that serve in the end.
 	Serving int
@@ -28,21 +28,21 @@ type Ending struct {
 	Reboots int
 }
 
-// Ending sums up a pool's history so far.
-func (w *Watcher) Ending(pool string) Ending {
+// Result sums up a pool's history so far.
+func (w *Watcher) Result(pool string) Result {
 	users := w.user.replay()
 	last := users.last()
-	ending := Ending{Serving: len(last.Serving(pool))}
-	for _, record := range last.RecordsOf(pool) {
-		ending.Outcomes = append(ending.Outcomes, record.Status.Outcome)
+	result := Result{Serving: len(last.Serving(pool))}
+	for _, evacuation := range last.EvacuationsOf(pool) {
+		result.Outcomes = append(result.Outcomes, evacuation.Status.Outcome)
 	}
-	slices.Sort(ending.Outcomes)
+	slices.Sort(result.Outcomes)
 
 	first, ever := uids(pool, w.first.Machines), sets.New[types.UID]()
 	for _, m := range users {
 		maps.Copy(ever, uids(pool, m.state.Machines))
 	}
-	ending.MachinesLost, ending.MachinesMade = first.Difference(uids(pool, last.Machines)).Len(), ever.Difference(first).Len()
+	result.MachinesLost, result.MachinesMade = first.Difference(uids(pool, last.Machines)).Len(), ever.Difference(first).Len()
 
 	migrations := sets.New[types.UID]()
 	for _, m := range w.infra.replay() {
@@ -52,14 +52,14 @@ func (w *Watcher) Ending(pool string) Ending {
 			}
 		}
 	}
-	ending.Migrations = migrations.Len()
+	result.Migrations = migrations.Len()
 
 	for name, node := range last.Nodes {
 		if was := w.first.Nodes[name]; was != nil && PoolOf(node) == pool && was.Status.NodeInfo.BootID != node.Status.NodeInfo.BootID {
-			ending.Reboots++
+			result.Reboots++
 		}
 	}
-	return ending
+	return result
 }
 
 func uids[T metav1.Object](pool string, objects map[string]T) sets.Set[types.UID] {
@@ -79,8 +79,8 @@ func (w *Watcher) Unsettled() error {
 }
 
 func openWork(user User, infra Infra) (errs []error) {
-	for name, record := range user.Records {
-		if status := record.Status; !record.Finished() {
+	for name, evacuation := range user.Evacuations {
+		if status := evacuation.Status; !evacuation.Finished() {
 			errs = append(errs, fmt.Errorf("the Evacuation %s is %s: %s: %s", name, status.Phase, status.Blocker.Reason, status.Blocker.Message))
 		}
 	}
@@ -90,8 +90,8 @@ func openWork(user User, infra Infra) (errs []error) {
 		if Marked(vmi) || !user.Serves(name) || user.NodeOf(name).Status.NodeInfo.BootID != string(vmi.UID) {
 			errs = append(errs, fmt.Errorf("the VMI %s is marked, or its Node does not serve", name))
 		}
-		if answer := vmi.Annotations[answerAnnotation]; answer != "" && !final(decode[struct{ Phase string }]([]byte(answer)).Phase) {
-			errs = append(errs, fmt.Errorf("the VMI %s still answers %s", name, answer))
+		if status := vmi.Annotations[statusAnnotation]; status != "" && !final(decode[struct{ Phase string }]([]byte(status)).Phase) {
+			errs = append(errs, fmt.Errorf("the VMI %s still has the status annotation %s", name, status))
 		}
 	}
 	for pool := range user.Deployments {
@@ -112,26 +112,27 @@ func openWork(user User, infra Infra) (errs []error) {
 	return errs
 }
 
-// leftovers compares both ways, since an undo must spare what the tenant had set.
+// leftovers reports keys that were added and also keys that were removed, since Evacuator must keep
+// what the tenant had set.
 func (w *Watcher) leftovers(user User) (errs []error) {
 	for name, node := range user.Nodes {
 		var want []string
 		if was := w.first.Nodes[name]; was != nil && was.UID == node.UID {
-			want = nodeTraces(was)
+			want = evacuatorKeysOnNode(was)
 		}
-		if got := nodeTraces(node); !slices.Equal(got, want) {
+		if got := evacuatorKeysOnNode(node); !slices.Equal(got, want) {
 			errs = append(errs, fmt.Errorf("the Node %s has %q, and should have %q", name, got, want))
 		}
 	}
 	for name, machine := range user.Machines {
-		if got := traces(maps.Keys(machine.Annotations)); len(got) > 0 || machine.Labels[hashLabel] == "" {
+		if got := evacuatorKeys(maps.Keys(machine.Annotations)); len(got) > 0 || machine.Labels[hashLabel] == "" {
 			errs = append(errs, fmt.Errorf("the Machine %s has %q, and the template hash %q", name, got, machine.Labels[hashLabel]))
 		}
 	}
 	return errs
 }
 
-func nodeTraces(node *corev1.Node) []string {
+func evacuatorKeysOnNode(node *corev1.Node) []string {
 	keys := slices.Collect(maps.Keys(node.Annotations))
 	for _, taint := range node.Spec.Taints {
 		keys = append(keys, taint.Key)
@@ -139,11 +140,11 @@ func nodeTraces(node *corev1.Node) []string {
 	for _, condition := range node.Status.Conditions {
 		keys = append(keys, string(condition.Type))
 	}
-	return traces(slices.Values(keys))
+	return evacuatorKeys(slices.Values(keys))
 }
 
-// traces returns the keys that Evacuator could have set.
-func traces(keys iter.Seq[string]) []string {
+// evacuatorKeys returns the keys that Evacuator could have set.
+func evacuatorKeys(keys iter.Seq[string]) []string {
 	foreign := []string{"Evacuating", NoScaleDownAnnotation, "cluster.k8s.io/delete-machine", "kubermatic.io/skip-eviction"}
 	return slices.DeleteFunc(slices.Sorted(keys), func(key string) bool {
 		return !strings.HasPrefix(key, Group+"/") && !slices.Contains(foreign, key)

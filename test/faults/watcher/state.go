@@ -16,13 +16,13 @@ import (
 	"github.com/evacuator/evacuator/test/lab/simulator"
 )
 
-// The public contract, spelled out anew.
+// These public names are repeated here, because this package imports nothing of the operator.
 const (
 	Group                 = "evacuator.dev"
 	PausedAnnotation      = Group + "/paused"
 	NoScaleDownAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
-	answerAnnotation = Group + "/status"
+	statusAnnotation = Group + "/status"
 	hashLabel        = "machine-template-hash"
 )
 
@@ -32,7 +32,7 @@ type User struct {
 	Pods        map[string]*corev1.Pod
 	Machines    map[string]*machinev1.Machine
 	Deployments map[string]*machinev1.MachineDeployment
-	Records     map[string]*Record
+	Evacuations map[string]*Evacuation
 	// Policies are named after the pool that they govern.
 	Policies map[string]*Policy
 }
@@ -43,8 +43,8 @@ type Infra struct {
 	Migrations map[string]*kubevirtv1.VirtualMachineInstanceMigration
 }
 
-// Record is what the watcher reads of an Evacuation.
-type Record struct {
+// Evacuation has the fields of an Evacuation that the watcher reads.
+type Evacuation struct {
 	metav1.ObjectMeta `json:"metadata"`
 
 	Spec struct {
@@ -63,7 +63,7 @@ type Record struct {
 	}
 }
 
-// Policy is what the watcher reads of an EvacuationPolicy.
+// Policy has the fields of an EvacuationPolicy that the watcher reads.
 type Policy struct {
 	Spec struct {
 		Strategies     []string
@@ -73,8 +73,8 @@ type Policy struct {
 	}
 }
 
-// Finished reports whether the record is closed.
-func (r *Record) Finished() bool { return final(r.Status.Phase) }
+// Finished reports whether the Evacuation has ended.
+func (r *Evacuation) Finished() bool { return final(r.Status.Phase) }
 
 func final(phase string) bool { return phase == "Succeeded" || phase == "Cancelled" }
 
@@ -130,16 +130,16 @@ func (u User) Size(pool string) (size int) {
 	return size
 }
 
-// RecordsOf returns a pool's records in the order of their names. A VMI's name begins with its pool's.
-func (u User) RecordsOf(pool string) []*Record {
-	var records []*Record
-	for _, record := range u.Records {
-		if strings.HasPrefix(record.Spec.VMI.Name, pool+"-") {
-			records = append(records, record)
+// EvacuationsOf returns a pool's Evacuations in the order of their names. A VMI's name begins with its pool's.
+func (u User) EvacuationsOf(pool string) []*Evacuation {
+	var evacuations []*Evacuation
+	for _, evacuation := range u.Evacuations {
+		if strings.HasPrefix(evacuation.Spec.VMI.Name, pool+"-") {
+			evacuations = append(evacuations, evacuation)
 		}
 	}
-	slices.SortFunc(records, func(a, b *Record) int { return strings.Compare(a.Name, b.Name) })
-	return records
+	slices.SortFunc(evacuations, func(a, b *Evacuation) int { return strings.Compare(a.Name, b.Name) })
+	return evacuations
 }
 
 func (u User) paused(pool, vmi string) bool {

@@ -1,8 +1,8 @@
 // Package watcher checks Evacuator's invariants from outside. It records every
-// state of both clusters and every request of the operator, and judges each
-// step by what was true when it was taken.
+// state of both clusters and every request of the operator, and checks each
+// step against what was true when it was taken.
 //
-// It imports nothing of the operator, so a wrong idea there cannot excuse itself here.
+// It imports nothing of the operator, so that a mistake there is not repeated in the check.
 package watcher
 
 import (
@@ -43,7 +43,7 @@ func Start(ctx context.Context, user, infra dynamic.Interface, selector string) 
 	add(&w.user, user.Resource(core.WithResource("pods")), func(u *User) *map[string]*corev1.Pod { return &u.Pods })
 	add(&w.user, user.Resource(machines.WithResource("machines")), func(u *User) *map[string]*machinev1.Machine { return &u.Machines })
 	add(&w.user, user.Resource(machines.WithResource("machinedeployments")), func(u *User) *map[string]*machinev1.MachineDeployment { return &u.Deployments })
-	add(&w.user, user.Resource(ours.WithResource("evacuations")), func(u *User) *map[string]*Record { return &u.Records })
+	add(&w.user, user.Resource(ours.WithResource("evacuations")), func(u *User) *map[string]*Evacuation { return &u.Evacuations })
 	add(&w.user, user.Resource(ours.WithResource("evacuationpolicies")), func(u *User) *map[string]*Policy { return &u.Policies })
 	add(&w.infra, infra.Resource(virt.WithResource("virtualmachineinstances")), func(i *Infra) *map[string]*kubevirtv1.VirtualMachineInstance { return &i.VMIs })
 	add(&w.infra, infra.Resource(virt.WithResource("virtualmachineinstancemigrations")),
@@ -64,8 +64,8 @@ func (w *Watcher) CatchUp(ctx context.Context) error {
 // Now returns the latest states that have been seen.
 func (w *Watcher) Now() (User, Infra) { return w.user.now(), w.infra.now() }
 
-// Witness is a proxy.Interceptor that must be the first to get each of the operator's requests.
-func (w *Watcher) Witness(r *proxy.Request, forward func() proxy.Reply) proxy.Reply {
+// Observe is a proxy.Interceptor that must be the first to get each of the operator's requests.
+func (w *Watcher) Observe(r *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 	c := call{Request: *r, at: time.Now(), step: StepOf(r)}
 	if c.step != "" {
 		var userErr, infraErr error
@@ -76,9 +76,9 @@ func (w *Watcher) Witness(r *proxy.Request, forward func() proxy.Reply) proxy.Re
 		}
 	}
 	reply := forward()
-	c.Answer, c.told = r.Answer, reply.Status
+	c.Upstream, c.told = r.Upstream, reply.Status
 	if r.Reads() {
-		c.Answer.Body = nil
+		c.Upstream.Body = nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -124,5 +124,5 @@ func (w *Watcher) EverMarked(vmi string) bool {
 func (w *Watcher) Stepped() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.ContainsFunc(w.calls, func(c call) bool { return (c.step.Removes() || c.step == Migrate) && c.Answer.OK() })
+	return slices.ContainsFunc(w.calls, func(c call) bool { return (c.step.Removes() || c.step == Migrate) && c.Upstream.OK() })
 }

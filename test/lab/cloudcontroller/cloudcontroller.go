@@ -22,10 +22,10 @@ import (
 const ShutdownTaint = "node.cloudprovider.kubernetes.io/shutdown"
 
 const (
-	// noticeDelay stands for the missed heartbeats after which a real Node turns
+	// noticeDelay simulates the missed heartbeats after which a real Node turns
 	// NotReady. A VMI that is replaced within it goes unnoticed.
 	noticeDelay = 2 * time.Second
-	// pollInterval stands for upstream's five seconds.
+	// pollInterval is a shortened form of upstream's five seconds.
 	pollInterval = 500 * time.Millisecond
 )
 

@@ -76,7 +76,8 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, opts Options) error {
-	// Build first: etcd should not idle for minutes, nor its ports be taken meanwhile.
+	// Build the programs first. That can take minutes, in which another process could take the chosen
+	// ports.
 	for _, program := range []string{etcd, apiServer} {
 		if _, err := Program(program); err != nil {
 			return err
@@ -148,7 +149,7 @@ func (c *Cluster) Run(program string, args ...string) (*process.Process, error) 
 	return p, nil
 }
 
-// runUntilServed runs a program and waits until the API server answers for each path.
+// runUntilServed runs a program and waits until the API server serves each path.
 func (c *Cluster) runUntilServed(ctx context.Context, program string, args []string, paths ...string) error {
 	core, err := corev1client.NewForConfig(c.Config)
 	if err != nil {

@@ -60,7 +60,7 @@ func (c *Cluster) apiServerFlags() []string {
 		"--allow-privileged",
 	}
 	if !c.withControllers {
-		// Each of these leaves work that only a controller would finish.
+		// These admission plugins need controllers, which not every cluster of the lab runs.
 		flags = append(flags, "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection")
 	}
 	return flags

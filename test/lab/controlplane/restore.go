@@ -25,7 +25,7 @@ func (c *Cluster) Restore(ctx context.Context, key string, object []byte) error 
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("restoring %s: etcd answers %s", key, response.Status)
+		return fmt.Errorf("restoring %s: etcd returned %s", key, response.Status)
 	}
 	return nil
 }

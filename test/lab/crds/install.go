@@ -60,9 +60,8 @@ func discoverable(finder discovery.DiscoveryInterface, crd *apiextensionsv1.Cust
 	})
 }
 
-// backdate makes an established CRD look older. For a CRD's first five seconds
-// the API server delays each create by two, so that its peers can catch up; the
-// lab's has none.
+// backdate makes an established CRD look older. During a CRD's first five seconds, the API server
+// delays each create by two seconds so that other API servers can catch up. The lab has only one.
 func backdate(ctx context.Context, api apiextensionsclient.CustomResourceDefinitionInterface, name string) (done bool, err error) {
 	crd, err := api.Get(ctx, name, metav1.GetOptions{})
 	if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {

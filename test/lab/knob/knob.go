@@ -1,9 +1,8 @@
-// Package knob names the annotations that steer the lab's simulators.
+// Package knob names the annotations that control the lab's simulators.
 //
-// Knobs travel as annotations do upstream: from a MachineDeployment's template
-// to the Machine, the VM, the VMI and its launcher pod. One on the
-// MachineDeployment itself overrides the template for VMs made from then on,
-// and starts no rollout.
+// Each such annotation is called a knob. Knobs are copied as annotations are upstream: from a
+// MachineDeployment's template to the Machine, the VM, the VMI and its launcher pod. A knob on the
+// MachineDeployment itself overrides the template for VMs made from then on, and starts no rollout.
 package knob
 
 import (

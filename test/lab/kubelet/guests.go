@@ -92,7 +92,7 @@ func (g *guests) register(ctx context.Context, vmi *kubevirtv1.VirtualMachineIns
 	return nil
 }
 
-// report keeps the status of the Node that the VMI last registered.
+// report updates the status of the Node that the VMI last registered.
 func (g *guests) report(ctx context.Context, vmiName string, alive bool) error {
 	stored, ok := g.boots.Load(vmiName)
 	if !ok {

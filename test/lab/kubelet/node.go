@@ -17,8 +17,8 @@ func NodeReady(node *corev1.Node) bool {
 	})
 }
 
-// setNodeStatus says whether the kubelet is alive. For one that is not, it
-// writes at once what Kubernetes would after missing its heartbeats.
+// setNodeStatus reports whether the kubelet is alive. For a dead one, it writes at once what
+// Kubernetes would write after the heartbeats stop.
 func setNodeStatus(node *corev1.Node, alive bool) {
 	if node.Status.Capacity == nil {
 		node.Status.Capacity = corev1.ResourceList{

@@ -13,7 +13,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/simulator"
 )
 
-// evacuationBackoff stands for upstream's 20 seconds, which double.
+// evacuationBackoff is a shortened form of upstream's 20 seconds, which double.
 const evacuationBackoff = time.Second
 
 func (s *simulation) addEvacuations() error {

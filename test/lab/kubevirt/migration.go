@@ -43,7 +43,7 @@ func (s *simulation) addMigrations() error {
 // enqueueMigrations wakes the migrations of the VMI that an object belongs to.
 func (s *simulation) enqueueMigrations(vmiName func(client.Object) string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		// The cache will do: a migration that it lacks is about to get an event of its own.
+		// Reading the cache is enough: a migration that is missing from it will get an event of its own.
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(kubevirtv1.VirtualMachineInstanceMigrationGroupVersionKind)
 		err := s.Manager.GetCache().List(ctx, &list,
@@ -65,7 +65,7 @@ func (s *simulation) migrationsOf(ctx context.Context, vmi client.Object) ([]kub
 	return list.Items, err
 }
 
-// migration is one look at a migration, which moves it on by at most one phase.
+// migration holds the state of one reconcile, which advances a migration by at most one phase.
 type migration struct {
 	*simulation
 	obj    *kubevirtv1.VirtualMachineInstanceMigration
@@ -174,7 +174,7 @@ func (m *migration) awaitTarget(ctx context.Context) error {
 	return nil
 }
 
-// handOver is the first that the VMI shows of the migration.
+// handOver writes the migration into the VMI's status, where it has not appeared before.
 func (m *migration) handOver(ctx context.Context) error {
 	return m.Change(ctx, m.vmi, func() {
 		metav1.SetMetaDataLabel(&m.vmi.ObjectMeta, kubevirtv1.MigrationTargetNodeNameLabel, m.target.Spec.NodeName)
@@ -243,7 +243,7 @@ func (m *migration) fail(ctx context.Context, reason string) error {
 	return m.setPhase(ctx, kubevirtv1.MigrationFailed)
 }
 
-// release lets go of a finished migration, and deletes one whose VMI is gone.
+// release removes the finalizer of a finished migration, and deletes a migration whose VMI is gone.
 func (m *migration) release(ctx context.Context) error {
 	err := m.Change(ctx, m.obj, func() {
 		controllerutil.RemoveFinalizer(m.obj, kubevirtv1.VirtualMachineInstanceMigrationFinalizer)

@@ -70,7 +70,7 @@ func (s *simulation) admitVMI(_ context.Context, vmi, old *unstructured.Unstruct
 			return refuse(http.StatusUnprocessableEntity, "label %s is reserved for KubeVirt", label)
 		}
 	}
-	vmi.Object["status"] = old.Object["status"] // the writer is told nothing
+	vmi.Object["status"] = old.Object["status"] // the change is dropped without an error
 	return admission.Allowed("")
 }
 

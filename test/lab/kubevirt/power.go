@@ -47,7 +47,8 @@ func (s *simulation) servePower(handle func(*powerRequest) error) func(*http.Req
 		if err := handle(r); err != nil || len(opts.DryRun) > 0 {
 			return err
 		}
-		// Upstream tests the one field that it changes. This tests the whole VM, and so loses a few more races.
+		// Upstream's patch tests only the field that it changes. This one conflicts on any change to the VM,
+		// and so fails a little more often.
 		if equality.Semantic.DeepEqual(stored.Spec, r.vm.Spec) {
 			err = s.ChangeStatus(ctx, stored, func() { stored.Status = r.vm.Status })
 		} else {
@@ -88,7 +89,7 @@ func stop(r *powerRequest) error {
 	case r.strategy == kubevirtv1.RunStrategyHalted:
 		return r.conflict("%s only supports manual stop requests with a shorter graceperiod", r.strategy)
 	default:
-		// A stop alone replaces whatever is queued.
+		// A stop without a start replaces whatever is queued.
 		r.vm.Status.StateChangeRequests = []stateChange{r.stopRequest()}
 		return nil
 	}
@@ -124,7 +125,8 @@ func (r *powerRequest) conflict(format string, args ...any) error {
 	return apierrors.NewConflict(kubevirtv1.Resource("virtualmachine"), r.vm.Name, fmt.Errorf(format, args...))
 }
 
-// setRunning uses whichever of the two fields the VM has. A stop and a start so turn Once into Always.
+// setRunning sets spec.running or spec.runStrategy, whichever the VM has. So stopping and starting a
+// VM changes Once to Always.
 func setRunning(vm *kubevirtv1.VirtualMachine, running bool) {
 	switch {
 	case vm.Spec.RunStrategy == nil:

@@ -161,8 +161,8 @@ func WaitUntilServing(ctx context.Context, infra *simulator.Cluster) error {
 		return err
 	}
 	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		// Only the webhook refuses a migration without a VMI. Its configuration
-		// was created after that of the eviction webhook.
+		// A migration without a VMI is refused only by the webhook, so a refusal shows that it is active. The
+		// eviction webhook was configured earlier, so it is active too.
 		probe := &kubevirtv1.VirtualMachineInstanceMigration{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"}}
 		if !apierrors.IsInvalid(infra.Create(ctx, probe, client.DryRunAll)) {
 			return false, nil

@@ -84,8 +84,8 @@ func (s *simulation) serveCancel(req *http.Request, resource string, key client.
 	return err
 }
 
-// authorize is the second check. The API server has made the first, in which it
-// takes evacuate/cancel for "evacuate", so a caller needs rights to both.
+// authorize checks the right to evacuate/cancel. The API server has already checked the right to
+// "evacuate", which is how it reads the path, so a caller needs both.
 func (s *simulation) authorize(req *http.Request, resource, subresource string, key client.ObjectKey) error {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User:   req.Header.Get("X-Remote-User"),

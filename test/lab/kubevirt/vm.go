@@ -87,7 +87,8 @@ func (s *simulation) runVM(ctx context.Context, vm *kubevirtv1.VirtualMachine, v
 	return nil
 }
 
-// nextRequest returns the head of the VM's queue, which is all that counts. It is empty if there is none.
+// nextRequest returns the first entry of the VM's stateChangeRequests, the only one that KubeVirt acts
+// on. It is empty if there is none.
 func nextRequest(vm *kubevirtv1.VirtualMachine) stateChange {
 	if len(vm.Status.StateChangeRequests) == 0 {
 		return stateChange{}
@@ -99,7 +100,8 @@ func stops(request stateChange, vmi *kubevirtv1.VirtualMachineInstance) bool {
 	return request.Action == kubevirtv1.StopRequest && vmi != nil && request.UID != nil && *request.UID == vmi.UID
 }
 
-// fulfilled is true of a stop once its VMI is gone, and of a start once there is a new one.
+// fulfilled reports whether a request is done: a stop once its VMI is gone, and a start once there is
+// a new VMI.
 func fulfilled(request stateChange, vmi *kubevirtv1.VirtualMachineInstance) bool {
 	if request.Action == kubevirtv1.StopRequest {
 		return !stops(request, vmi)

@@ -42,7 +42,7 @@ func (m *machines) tearDown(ctx context.Context, machine *machinev1.Machine, vm 
 
 	if controllerutil.ContainsFinalizer(machine, vmFinalizer) {
 		if vm != nil {
-			return false, m.Infra.Remove(ctx, vm) // its disappearance brings us back
+			return false, m.Infra.Remove(ctx, vm) // its deletion triggers the next reconcile
 		}
 		return false, m.User.Change(ctx, machine, func() { controllerutil.RemoveFinalizer(machine, vmFinalizer) })
 	}

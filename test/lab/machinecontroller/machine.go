@@ -33,7 +33,7 @@ const (
 	machineAnnotation      = "cluster.k8s.io/machine"
 	ownedByLabel           = "machine-controller/owned-by"
 
-	// pollInterval stands for upstream's ten seconds.
+	// pollInterval is a shortened form of upstream's ten seconds.
 	pollInterval = 250 * time.Millisecond
 )
 
@@ -87,8 +87,8 @@ func (m *machines) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 
 // provision creates the VM, for a new Machine or for one whose VM has vanished.
 func (m *machines) provision(ctx context.Context, machine *machinev1.Machine) (waiting bool, err error) {
-	// Upstream is slow enough for the cloud controller to delete a shut-down Node
-	// first. Were it still there, the new VM would be taken for broken too.
+	// Upstream is slow enough that the cloud controller deletes a shut-down Node first. If the Node were
+	// still there, the new VM would be treated as broken too.
 	if node, err := m.nodeOf(ctx, machine); err != nil || node != nil && cloudcontroller.ShutDown(node) {
 		return true, err
 	}
@@ -188,7 +188,7 @@ func setNode(machine *machinev1.Machine, node *corev1.Node) {
 	if node.Spec.ProviderID == fallbackProviderID(machine) {
 		machine.Spec.ProviderID = &node.Spec.ProviderID
 	}
-	// As upstream, the condition never goes back.
+	// As upstream, the condition is never set back to false.
 	if kubelet.NodeReady(node) {
 		machine.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	}

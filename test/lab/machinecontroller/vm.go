@@ -18,7 +18,7 @@ import (
 )
 
 // ProviderSpec is what the simulator reads from a Machine's providerSpec.value.
-// It is the lab's own format, with just the settings that decide a VM's fate.
+// It is the lab's own format, with only the settings that matter to a drain.
 type ProviderSpec struct {
 	// EvictionStrategy defaults to External.
 	EvictionStrategy kubevirtv1.EvictionStrategy `json:"evictionStrategy,omitempty"`

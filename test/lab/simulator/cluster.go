@@ -1,8 +1,8 @@
-// Package simulator is the frame that the lab's simulators run in.
+// Package simulator has the clients and helpers that the lab's simulators share.
 //
-// A simulator watches only metadata, to learn when to look, and reads live. So
-// it never acts on a stale cache, and an object that a test has made
-// undecodable troubles no other.
+// A simulator watches only metadata, to learn when to reconcile, and reads objects from the API
+// server. So it never acts on a stale cache, and an object that a test has made undecodable does not
+// break the watch for the others.
 package simulator
 
 import (

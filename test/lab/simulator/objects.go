@@ -52,7 +52,7 @@ func diff(obj client.Object, edit func()) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
 
-// Remove starts deleting obj unless that has begun, and spares a successor of the same name.
+// Remove starts deleting obj unless that has begun, and never deletes a newer object of the same name.
 func (c *Cluster) Remove(ctx context.Context, obj client.Object) error {
 	if obj.GetDeletionTimestamp() != nil {
 		return nil
@@ -61,7 +61,7 @@ func (c *Cluster) Remove(ctx context.Context, obj client.Object) error {
 }
 
 // Events reports changes to a kind in this cluster, for a controller of any
-// cluster. keyOf says what to reconcile; a key without a name is nothing.
+// cluster. keyOf says what to reconcile; a key without a name is ignored.
 func (c *Cluster) Events(kind schema.GroupVersionKind, keyOf func(client.Object) client.ObjectKey) source.Source {
 	metadata := &metav1.PartialObjectMetadata{}
 	metadata.SetGroupVersionKind(kind)

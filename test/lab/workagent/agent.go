@@ -1,7 +1,7 @@
 // Package workagent simulates Open Cluster Management's work agent, v1.3.1, with
 // its gRPC driver. Of the work service it knows only the generated types.
 //
-// It keeps upstream's awkward habits: works are stored by name, a resync is sent
+// It reproduces upstream's quirks: works are stored by name, a resync is sent
 // once per connection, a status is sent only when it changes, and feedback lags
 // behind the Applied condition. It remembers what it applied in memory, where
 // upstream has AppliedManifestWorks and owner references.
@@ -102,7 +102,7 @@ func (a *Agent) receive(ctx context.Context, event *pb.CloudEvent) error {
 	case event.GetType() == protocol.Heartbeat:
 		return nil
 	case event.GetType() == protocol.Bundles+".status.resync_request":
-		return a.answer(ctx, event)
+		return a.resendStatuses(ctx, event)
 	}
 	work, err := protocol.DecodeWork(event)
 	if err == nil && work.Namespace == a.cluster {
@@ -126,7 +126,7 @@ func (a *Agent) store(work *workv1.ManifestWork) {
 	}
 }
 
-func (a *Agent) answer(ctx context.Context, inquiry *pb.CloudEvent) error {
+func (a *Agent) resendStatuses(ctx context.Context, inquiry *pb.CloudEvent) error {
 	uids, err := protocol.DecodeInquiry(inquiry)
 	for _, work := range a.works {
 		if err == nil && (len(uids) == 0 || slices.Contains(uids, work.UID)) {

@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// applier is the agent's hand in the user cluster.
+// applier writes a work's manifests to the user cluster.
 type applier struct {
 	client client.Client
-	// owned has, by the work's name, the objects that go with it.
+	// owned lists, by a work's name, the objects that are deleted with that work.
 	owned map[string]map[workv1.ResourceIdentifier]schema.GroupVersionKind
 }
 

@@ -29,7 +29,7 @@ func (a *applier) observe(ctx context.Context, work *workv1.ManifestWork) error 
 		available := metav1.Condition{Type: workv1.ManifestAvailable, Status: metav1.ConditionTrue, Reason: "ResourceAvailable"}
 		switch err := a.client.Get(ctx, client.ObjectKeyFromObject(object), object); {
 		case apierrors.IsNotFound(err):
-			// The last feedback stays.
+			// Keep the feedback that was read last.
 			available.Status, available.Reason = metav1.ConditionFalse, "ResourceNotAvailable"
 			overall.Status, overall.Reason = metav1.ConditionFalse, "ResourcesNotAvailable"
 		case err != nil:

@@ -125,7 +125,7 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: An evacuation cannot end until a person acts.
-              description: Waiting will not end 2 evacuation(s).
+              description: Someone must act before 2 evacuation(s) can finish.
               runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorstalled
       - eval_time: 20m
         alertname: EvacuatorStalled
@@ -190,7 +190,7 @@ tests:
           - exp_labels: {severity: warning, role: infra}
             exp_annotations:
               summary: Evacuator cannot reach a cluster.
-              description: The infra cluster's API server does not answer, or refuses the credentials.
+              description: The infra cluster's API server does not respond, or refuses the credentials.
               runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorclusterunreachable
       - eval_time: 14m
         alertname: EvacuatorClusterUnreachable
@@ -214,7 +214,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops}
             exp_annotations:
               summary: No replica of Evacuator is leading.
-              description: Nothing answers a host drain, and the alerts on evacuations are blind.
+              description: Host drains get no response, and the alerts on evacuations cannot fire.
               runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatordown
 
   - name: with no pod at all, Evacuator is down
@@ -233,5 +233,5 @@ tests:
           - exp_labels: {severity: warning, job: evacuator}
             exp_annotations:
               summary: No replica of Evacuator is leading.
-              description: Nothing answers a host drain, and the alerts on evacuations are blind.
+              description: Host drains get no response, and the alerts on evacuations cannot fire.
               runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatordown
