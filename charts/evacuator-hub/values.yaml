@@ -1,24 +1,26 @@
 # The infra cluster's default, for VMIs that have no eviction strategy.
 defaultEvictionStrategy: ""
-# Record what would happen, and change nothing else. Clusters are still onboarded.
+# Write Evacuations that say what would happen, and change nothing else. Clusters are
+# still onboarded.
 dryRun: false
-# Keep records and undo, but take no step forward in any cluster.
+# Pause all evacuations in all clusters. Evacuations are still written, and the
+# changes of a cancelled one are still undone.
 paused: false
-# Hold a node that no policy selects, rather than delete its Machine at once.
+# Make a node that no policy selects wait, instead of deleting its Machine at once.
 requirePolicy: false
-# Force every evacuation that has lasted this long, such as 6h. Empty is no limit.
+# Force every evacuation that has lasted this long, such as 6h. Empty means no limit.
 maxDelay: ""
-# How long finished Evacuations and Commands are kept. Empty is a week.
+# How long finished Evacuations and Commands are kept. Empty means a week.
 retention: ""
 # The namespaces of every user cluster in which hooks may act.
 hookNamespaces: []
 # Allow the Restart strategy, with the right to delete VMIs.
 allowRestart: false
-# The namespaces in which the hub may read kubeconfig Secrets. They must exist. Empty is all.
+# The namespaces in which the hub may read kubeconfig Secrets. They must exist. Empty means all.
 secretNamespaces: []
 
 # One Deployment for each, such as [{name: a, selector: shard=a}, {name: rest, selector: "shard!=a"}].
-# Empty is one hub for every UserCluster.
+# Empty means one hub for every UserCluster.
 shards: []
 
 seed:
@@ -50,7 +52,8 @@ commands:
   enabled: false
   # How messages and the audit trail name this infra cluster.
   clusterID: ""
-  # projects/PROJECT/subscriptions/NAME. Empty takes no messages. The first shard takes them.
+  # The Pub/Sub subscription, as projects/PROJECT/subscriptions/NAME. Only the first
+  # shard reads it. If empty, the hub receives no messages.
   subscription: ""
   # A ConfigMap with the senders' public keys under keys.yaml. Required with a subscription.
   keysConfigMap: ""
@@ -82,7 +85,8 @@ image:
 imagePullSecrets: []
 serviceAccountAnnotations: {}
 
-# For each shard. One leads, and the other takes over when the leader's own host is drained.
+# Replicas for each shard. One is the leader, and the other takes over when the
+# leader's own host is drained.
 replicas: 2
 # Enough for 200 small clusters; see docs/performance.md.
 resources:

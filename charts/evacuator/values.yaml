@@ -29,15 +29,17 @@ clusterName: ""
 machineNamespace: kube-system
 # The infra cluster's default, for VMIs that have no eviction strategy.
 defaultEvictionStrategy: ""
-# Hold a node that no policy selects, rather than delete its Machine at once. policy.enabled implies it.
+# Make a node that no policy selects wait, instead of deleting its Machine at once.
+# policy.enabled implies this.
 requirePolicy: false
-# Record what would happen, and change nothing else.
+# Write Evacuations that say what would happen, and change nothing else.
 dryRun: false
-# Keep records and undo, but take no step forward.
+# Pause all evacuations. Evacuations are still written, and the changes of a cancelled
+# one are still undone.
 paused: false
-# Force every evacuation that has lasted this long, such as 6h. Empty is no limit.
+# Force every evacuation that has lasted this long, such as 6h. Empty means no limit.
 maxDelay: ""
-# How long finished Evacuations are kept. Empty is the manager's default, a week.
+# How long finished Evacuations are kept. Empty means the manager's default, a week.
 retention: ""
 # The namespaces in which hooks may act. They must exist. The manager, and so
 # whoever writes a policy, may act as any service account in them.
@@ -75,7 +77,8 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# One leads. The other takes over when the leader's own node is evacuated.
+# One replica is the leader. The other takes over when the leader's own node is
+# evacuated.
 replicas: 2
 resources:
   requests: {cpu: 10m, memory: 64Mi}

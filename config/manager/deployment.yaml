@@ -15,7 +15,8 @@ spec:
   template:
     metadata:
       labels:
-        # By this label a drain knows to spare the last replica.
+        # Evacuator recognises its own pods by this label, and does not evict the last
+        # replica.
         app.kubernetes.io/name: evacuator
     spec:
       serviceAccountName: evacuator
@@ -56,7 +57,7 @@ spec:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
-            # No subPath, which would hide a rotated Secret.
+            # No subPath: the kubelet does not update such a mount when the Secret changes.
             - name: infra-kubeconfig
               mountPath: /etc/evacuator/infra
               readOnly: true

@@ -7,8 +7,8 @@ groups:
   - name: evacuator
     rules:
       - alert: EvacuatorLongWait
-        # Waits that somebody chose do not count. Nor does waiting for one's
-        # turn, while the queue moves.
+        # Waits that were configured on purpose do not count. Nor does waiting for a budget,
+        # as long as other evacuations keep finishing.
         expr: |
           max by (cluster, namespace, reason) (
             evacuator_longest_wait_seconds{reason!~"Paused|DryRun|OutsideWindow|NoticePeriod|Held"}
@@ -34,12 +34,12 @@ groups:
           severity: warning
         annotations:
           summary: An evacuation cannot end until a person acts.
-          description: Waiting will not end {{ $value }} evacuation(s).
+          description: Someone must act before {{ $value }} evacuation(s) can finish.
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorstalled
 
       - alert: EvacuatorOverdue
         expr: max by (cluster, namespace) (evacuator_evacuations_overdue) > 0
-        # Time for a forcing deadline to do its work.
+        # This leaves a forcing deadline time to remove the node.
         for: 10m
         keep_firing_for: 2m
         labels:
@@ -69,18 +69,19 @@ groups:
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorpauseholdshost
 
       - alert: EvacuatorClusterUnreachable
-        # Every replica reports this one. A standby that gets through does not help a leader that does not.
+        # Every replica reports this metric. The alert fires if any of them cannot connect,
+        # since that one may be the leader.
         expr: min by (cluster, namespace, role) (evacuator_cluster_reachable) == 0
         for: 5m
         labels:
           severity: warning
         annotations:
           summary: Evacuator cannot reach a cluster.
-          description: The {{ $labels.role }} cluster's API server does not answer, or refuses the credentials.
+          description: The {{ $labels.role }} cluster's API server does not respond, or refuses the credentials.
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorclusterunreachable
 
       - alert: EvacuatorDown
-        # Without a leader the gauges vanish, and the alerts on them fall silent.
+        # Without a leader the gauges are missing, so the alerts that use them cannot fire.
         expr: |
           (group by (cluster, namespace) (up{job="evacuator"}) unless group by (cluster, namespace) (evacuator_paused))
           or absent(up{job="evacuator"})
@@ -89,5 +90,5 @@ groups:
           severity: warning
         annotations:
           summary: No replica of Evacuator is leading.
-          description: Nothing answers a host drain, and the alerts on evacuations are blind.
+          description: Host drains get no response, and the alerts on evacuations cannot fire.
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatordown

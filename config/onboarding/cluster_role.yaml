@@ -1,4 +1,4 @@
-# What the hub needs in a user cluster beyond a manager's roles: it keeps the CRDs and the policies.
+# What the hub needs in a user cluster beyond a manager's roles, to install and update the CRDs and the policies.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

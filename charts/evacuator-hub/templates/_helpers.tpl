@@ -1,4 +1,4 @@
-{{/* Names do not follow the release's name, since an infra cluster has room for one set of roles. */}}
+{{/* Names do not depend on the release's name, since an infra cluster can have only one set of these roles. */}}
 {{- define "hub.labels" -}}
 app.kubernetes.io/name: evacuator-hub
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -141,7 +141,7 @@ spec:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
       {{- with $volumes }}
-          # No subPath, which would hide a rotated file.
+          # No subPath: the kubelet does not update such a mount when its source changes.
           volumeMounts:
             {{- range $name, $_ := . }}
             - {name: {{ $name }}, mountPath: /etc/evacuator/{{ $name }}, readOnly: true}

@@ -1,6 +1,7 @@
 {{/*
-Names and this label do not follow the release's name. A cluster has room for
-one Evacuator, and by this label a drain knows to spare the last replica.
+Names and this label do not depend on the release's name. A cluster can have only
+one Evacuator, and its drains recognise its own pods by this label, so that they
+do not evict the last replica.
 */}}
 {{- define "evacuator.selector" -}}
 app.kubernetes.io/name: evacuator
@@ -13,7 +14,7 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | trunc 63 | q
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{/* Takes the root context and further labels. The chart's own win. */}}
+{{/* Takes the root context and further labels. The chart's own labels take precedence. */}}
 {{- define "evacuator.labelsWith" -}}
 {{ merge (include "evacuator.labels" (first .) | fromYaml) (last . | default dict) | toYaml }}
 {{- end }}

@@ -1,6 +1,6 @@
 {{- /*
 Templates rather than files in crds/, which Helm never upgrades. They outlast an
-uninstall, since deleting them deletes every policy and record.
+uninstall, since deleting them deletes every EvacuationPolicy and Evacuation.
 */}}
 {{- range $path, $_ := .Files.Glob "generated/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}

@@ -1,6 +1,6 @@
 {{- $seed := .Values.seed.kubeconfigSecret }}
 {{- if and $seed.name (not .Values.clusterName) }}
-{{- fail "with a seed there is no telling which Cluster is ours; set clusterName" }}
+{{- fail "a seed has many Clusters; set clusterName to say which one this is" }}
 {{- end }}
 {{- /* No PodDisruptionBudget and no local storage: it never blocks the drain of its own node. */ -}}
 apiVersion: apps/v1
@@ -38,7 +38,8 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "evacuator.selector" . | nindent 14 }}
-          # Replicas that are on their way out must not crowd the new ones onto one node.
+          # Count only pods of the same revision, or an upgrade could put the new replicas on
+          # one node.
           matchLabelKeys: [pod-template-hash]
       securityContext:
         runAsNonRoot: true
@@ -104,7 +105,7 @@ spec:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
           {{- $clusters := ternary (list "infra") (list "infra" "seed") (empty $seed.name) }}
-          # No subPath, which would hide a rotated Secret.
+          # No subPath: the kubelet does not update such a mount when the Secret changes.
           volumeMounts:
             {{- range $clusters }}
             - name: {{ . }}-kubeconfig

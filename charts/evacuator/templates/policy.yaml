@@ -4,18 +4,18 @@
 {{- $_ := set $policy.spec $field $value }}
 {{- end }}
 
-{{- /* Kept, or a rollback to the first revision, which lacks it, would delete it. */}}
+{{- /* Helm must keep the policy. The first revision does not list it, so a rollback to that would delete it. */}}
 {{- $annotations := dict "helm.sh/resource-policy" "keep" }}
 
 {{- /*
 Helm refuses a manifest with a kind that the cluster does not know yet. So the
-first time, the policy is a hook, which runs after the CRDs are there; the
-manager waits for it (--require-policy). It names its release, so that the next
-upgrade adopts it as an ordinary resource.
+first install creates the policy in a Helm hook, which runs once the CRDs exist.
+The manager waits for it (--require-policy). The policy has Helm's ownership
+annotations, so that the next upgrade adopts it as an ordinary resource.
 */}}
 {{- $hook := not (.Capabilities.APIVersions.Has (printf "%s/%s" $policy.apiVersion $policy.kind)) }}
 
-{{- /* Helm 3 would adopt it but drop that upgrade's changes. There it stays a hook, made anew each time. */}}
+{{- /* Helm 3 would adopt the policy but drop the changes of that upgrade. So with Helm 3 it stays a hook, which each upgrade recreates. */}}
 {{- if and (not $hook) (hasPrefix "v3" .Capabilities.HelmVersion.Version) }}
 {{- $hook = lookup $policy.apiVersion $policy.kind "" $policy.metadata.name | dig "metadata" "annotations" "helm.sh/hook" "" }}
 {{- end }}

@@ -1,4 +1,5 @@
-# It travels in each ManifestWork, so that Open Cluster Management's work agent may apply the policies.
+# The hub includes this role in each ManifestWork, so that Open Cluster Management's
+# work agent may apply the policies.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,5 @@
-# Reading the host, so that a record can tell a host drain from other evictions.
+# Reading Nodes, so that an Evacuation can say whether a host drain or another
+# eviction caused it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -31,11 +31,12 @@ kind: ClusterRole
 metadata:
   name: evacuator-infra-drainer
 rules:
-  # The request.
+  # Setting the request annotation on a VMI.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
     verbs: [patch]
-  # The mark. The API server checks the shorter name, and KubeVirt 1.9 the longer.
+  # Clearing a mark. The API server checks the shorter resource name, and KubeVirt 1.9
+  # checks the longer.
   - apiGroups: [subresources.kubevirt.io]
     resources: [virtualmachineinstances/evacuate, virtualmachineinstances/evacuate/cancel]
     verbs: [update]

@@ -1,5 +1,6 @@
-# What the work service asks of an agent, in the infra cluster. Bind it with a
-# RoleBinding in the cluster's namespace: a ClusterRoleBinding opens every cluster's works.
+# The rights that the work service requires of an agent, in the infra cluster. Bind
+# the role with a RoleBinding in the cluster's namespace. A ClusterRoleBinding would
+# let the agent read every cluster's ManifestWorks.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

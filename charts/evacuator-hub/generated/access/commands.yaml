@@ -50,7 +50,7 @@ subjects:
     name: evacuator-hub
     namespace: evacuator-system
 ---
-# The receipts of Pub/Sub messages, in --leader-election-namespace.
+# Noting which Pub/Sub messages have been handled, in --leader-election-namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

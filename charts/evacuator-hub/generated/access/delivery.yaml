@@ -7,7 +7,8 @@ rules:
   - apiGroups: [work.open-cluster-management.io]
     resources: [manifestworks]
     verbs: [get, list, watch, create, patch, delete]
-  # Open Cluster Management's webhook asks for this of a work's author.
+  # Open Cluster Management's webhook requires this right of whoever writes a
+  # ManifestWork.
   - apiGroups: [work.open-cluster-management.io]
     resources: [manifestworks]
     resourceNames: ["system:serviceaccount::klusterlet-work-sa"]

@@ -3,7 +3,7 @@ kind: ClusterRole
 metadata:
   name: evacuator
 rules:
-  # Records and policies.
+  # Evacuations and EvacuationPolicies.
   - apiGroups: [evacuator.dev]
     resources: [evacuations]
     verbs: [get, list, watch, create, delete]
@@ -13,11 +13,11 @@ rules:
   - apiGroups: [evacuator.dev]
     resources: [evacuations/status, evacuationpolicies/status]
     verbs: [update]
-  # The pause of the whole cluster.
+  # Reading the annotation on kube-system that pauses the whole cluster.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Notice and cordon.
+  # Tainting and cordoning a Node, and setting its Evacuating condition.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch, patch]
@@ -37,7 +37,7 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list]
-  # The wait for volumes.
+  # Waiting until a drained node's volumes are detached.
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments]
     verbs: [list]
