@@ -267,6 +267,6 @@ func TestARequestNeverReachesAVMIThatWasRecreated(t *testing.T) {
 	narrow, err := vmi.NewClient(infraCluster.Config)
 	tn.Expect(err).NotTo(HaveOccurred())
 	earlier := &vmi.VMI{ObjectMeta: metav1.ObjectMeta{Namespace: tn.name, Name: w.vmi.Name, UID: "earlier"}}
-	tn.Expect(annotation.SetRequest(t.Context(), narrow, earlier, &v1alpha1.Request{})).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+	tn.Expect(annotation.AddRequest(t.Context(), narrow, earlier, "admin", nil, time.Now())).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
 	tn.Expect(current(tn, infra, w.vmi).Annotations).To(BeEmpty())
 }

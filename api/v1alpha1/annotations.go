@@ -14,16 +14,16 @@ const (
 	// HoldUntilAnnotation on a Node or Pod delays the drain until an RFC 3339 time.
 	HoldUntilAnnotation = "evacuator.dev/hold-until"
 
-	// RequestAnnotation on a VMI holds a Request as JSON.
+	// RequestAnnotation on a VMI holds a RequestSet as JSON. A single Request is a valid one.
 	RequestAnnotation = "evacuator.dev/request"
 
 	// StatusAnnotation on a VMI holds an Answer as JSON.
 	StatusAnnotation = "evacuator.dev/status"
 
-	// EvacuatingTaint is the key of the PreferNoSchedule taint on a Node that is in line.
+	// EvacuatingTaint is the key of the PreferNoSchedule taint on a Node that is going to be evacuated.
 	EvacuatingTaint = "evacuator.dev/evacuating"
 
-	// NodeEvacuating is the type of the condition on a Node that is in line.
+	// NodeEvacuating is the type of the condition on a Node that is going to be evacuated.
 	NodeEvacuating corev1.NodeConditionType = "Evacuating"
 
 	// AnswerVersion is the version of the Answer that this release writes.
@@ -41,16 +41,19 @@ type Request struct {
 	At metav1.Time `json:"at"`
 	// Deadline is when the evacuation is forced.
 	Deadline *metav1.Time `json:"deadline,omitempty"`
+	// Owner says who made the request. Only that owner withdraws it, unless the
+	// infra admin cancels all of the VMI's requests.
+	Owner string `json:"owner,omitempty"`
 }
 
-// Answer tells the infra admin how a VMI's evacuation stands. It has no free
-// text, so that it cannot name a tenant's workload.
+// Answer is the value of the StatusAnnotation. It tells the infra admin how far a
+// VMI's evacuation has come. It has no free text, so it cannot name a tenant's workload.
 type Answer struct {
 	// Version is AnswerVersion. Fields may be added without a new version.
 	Version int `json:"version"`
-	// VMIUID is the UID of the VMI that the answer is about.
+	// VMIUID is the UID of the VMI that this status is about.
 	VMIUID types.UID `json:"vmiUID"`
-	// ClusterName is the name of the answering user cluster, if it was given one.
+	// ClusterName is the name of the user cluster that wrote this status, if it was given one.
 	ClusterName string `json:"clusterName,omitempty"`
 	// Phase is the phase of the Evacuation.
 	Phase Phase `json:"phase"`

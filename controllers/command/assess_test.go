@@ -154,6 +154,7 @@ func TestMigrate(t *testing.T) {
 
 func TestEvacuate(t *testing.T) {
 	requested := annotated(v1alpha1.RequestAnnotation, `{"vmiUID":"old","host":"h1","at":"2027-01-09T04:00:00Z"}`)
+	requestedByAdmin := annotated(v1alpha1.RequestAnnotation, `{"vmiUID":"old","host":"h1","at":"2027-01-09T04:00:00Z","owner":"admin"}`)
 	answered := func(phase string) func(*vmi.VMI) {
 		return annotated(v1alpha1.StatusAnnotation, `{"version":1,"heartbeat":"2027-01-09T04:00:00Z","vmiUID":"old","reason":"BudgetExhausted","phase":"`+phase+`"}`)
 	}
@@ -164,14 +165,16 @@ func TestEvacuate(t *testing.T) {
 			nil, sight{vmi: vmiWith(func(v *vmi.VMI) { v.EvictionStrategy = "LiveMigrate" })},
 			`Failed/NotApplicable: The eviction strategy of VM w1 is "LiveMigrate", and Evacuator moves only External VMs; use Migrate`,
 		},
-		"answer lost":           {unanswered, sight{vmi: vmiWith(requested)}, silence},
-		"an earlier answer":     {taken, sight{vmi: vmiWith(requested, answered("Cancelled"))}, silence},
-		"blocked":               {taken, sight{vmi: vmiWith(requested, answered("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
-		"withdrawn":             {taken, sight{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
-		"withdrawn, but marked": {taken, sight{vmi: vmiWith(marked)}, silence},
-		"still on the host":     {taken, sight{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
-		"deleted":               {taken, sight{}, left},
-		"migrated":              {taken, sight{vmi: vmiWith(requested, elsewhere)}, left},
+		"answer lost":            {unanswered, sight{vmi: vmiWith(requested)}, silence},
+		"only another's request": {unanswered, sight{vmi: vmiWith(requestedByAdmin)}, "send"},
+		"replaced by another's":  {taken, sight{vmi: vmiWith(requestedByAdmin)}, silence},
+		"an earlier answer":      {taken, sight{vmi: vmiWith(requested, answered("Cancelled"))}, silence},
+		"blocked":                {taken, sight{vmi: vmiWith(requested, answered("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
+		"withdrawn":              {taken, sight{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
+		"withdrawn, but marked":  {taken, sight{vmi: vmiWith(marked)}, silence},
+		"still on the host":      {taken, sight{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
+		"deleted":                {taken, sight{}, left},
+		"migrated":               {taken, sight{vmi: vmiWith(requested, elsewhere)}, left},
 	})
 }
 

@@ -13,6 +13,12 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
+// maxRequests keeps Commands from filling a VMI's request annotation, so that a drain always has room for its own.
+const maxRequests = 16
+
+// requestOwner is the owner of an Evacuate Command's request.
+func requestOwner(command *v1alpha1.Command) string { return "command-" + string(command.UID) }
+
 func assessEvacuate(command *v1alpha1.Command, seen *sight) verdict {
 	attempt, v := command.Status.Attempt, seen.vmi
 	switch {
@@ -25,7 +31,10 @@ func assessEvacuate(command *v1alpha1.Command, seen *sight) verdict {
 		return succeeded(command, "The VMI of %s has left host %s", describe(command), attempt.Host)
 	case v.DeletionTimestamp != nil:
 		return running("%s is shutting down", describe(command))
-	case hasRequest(v) || accepted(command) && predicate.Marked(v):
+	case ownRequest(command, v) != nil:
+		return progressOf(command, v)
+	case accepted(command) && (hasRequest(v) || predicate.Marked(v)):
+		// Our request is gone, but the VM is leaving all the same.
 		return progressOf(command, v)
 	case accepted(command):
 		return failed(v1alpha1.CommandReasonInterrupted, "Someone has withdrawn the request to %s", deed(command))
@@ -35,7 +44,7 @@ func assessEvacuate(command *v1alpha1.Command, seen *sight) verdict {
 }
 
 func hasRequest(v *vmi.VMI) bool {
-	valid, _ := predicate.Request(v) // A malformed one is overwritten.
+	valid, _ := predicate.Request(v)
 	return valid != nil
 }
 
@@ -51,23 +60,32 @@ func progressOf(command *v1alpha1.Command, v *vmi.VMI) verdict {
 	}
 }
 
-// requestEvacuation sets no deadline, so that every budget holds, and leaves someone else's request as it is.
-func requestEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
-	wanted, lacking := annotation.RequestFor(seen.vmi, nil, command.Status.Attempt.SentAt.Time)
-	if !lacking {
-		return nil
+// ownRequest returns the request that this Command has made, or nil.
+func ownRequest(command *v1alpha1.Command, v *vmi.VMI) *v1alpha1.Request {
+	if request := annotation.RequestOf(v, requestOwner(command)); request != nil {
+		return request
 	}
-	return annotation.SetRequest(ctx, infra, seen.vmi, wanted)
+	// A v0.1 hub may have begun this Command. Its request has no owner and no deadline, and the time of the attempt.
+	expected := annotation.NewRequest(v, "", nil, command.Status.Attempt.SentAt.Time)
+	if request := annotation.RequestOf(v, ""); request != nil && request.Deadline == nil && request.At.Equal(&expected.At) {
+		return request
+	}
+	return nil
 }
 
-// withdrawEvacuation knows its own request by its time, and by having no deadline.
+// requestEvacuation sets no deadline, so that every budget holds.
+func requestEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
+	if requests, _ := predicate.Requests(seen.vmi); len(requests) >= maxRequests {
+		return annotation.ErrTooManyRequests
+	}
+	return annotation.AddRequest(ctx, infra, seen.vmi, requestOwner(command), nil, command.Status.Attempt.SentAt.Time)
+}
+
+// withdrawEvacuation leaves the requests of other owners in place.
 func withdrawEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
-	present, _ := predicate.Request(seen.vmi) // A malformed one is not ours.
-	bare := seen.vmi.DeepCopy()
-	bare.Annotations = nil
-	ours, _ := annotation.RequestFor(bare, nil, command.Status.Attempt.SentAt.Time)
-	if present == nil || present.Deadline != nil || !present.At.Equal(&ours.At) {
+	request := ownRequest(command, seen.vmi)
+	if request == nil {
 		return nil
 	}
-	return lookup.IgnoreAbsent(annotation.SetRequest(ctx, infra, seen.vmi, nil), seen.vmi.Name)
+	return lookup.IgnoreAbsent(annotation.WithdrawRequest(ctx, infra, seen.vmi, request.Owner), seen.vmi.Name)
 }

@@ -49,6 +49,18 @@ func TestRequestIsRead(t *testing.T) {
 	}))
 }
 
+func TestTheEarliestDeadlineOfAllOwnersIsInEffect(t *testing.T) {
+	g, v := NewWithT(t), requested(`{`+fields+`, "owner": "alice", "deadline": "2027-01-09T08:00:00Z", "others": [
+		{"owner": "bob", "at": "2027-01-09T04:00:00Z"},
+		{"owner": "carol", "at": "2027-01-09T03:00:00Z", "deadline": "2027-01-09T06:00:00Z"}]}`)
+	ownedBy := func(owner string) OmegaMatcher { return HaveField("Owner", owner) }
+	g.Expect(predicate.Requests(v)).To(HaveExactElements(ownedBy("carol"), ownedBy("alice"), ownedBy("bob")))
+	g.Expect(predicate.Request(v)).To(And(ownedBy("carol"), HaveField("Host", "host-7")))
+
+	v.MigratedAt = requestedAt.Add(-time.Minute)
+	g.Expect(predicate.Request(v)).To(ownedBy("alice"), "a void request's deadline does not count")
+}
+
 func TestRequestBecomesVoid(t *testing.T) {
 	for name, test := range map[string]struct {
 		change func(*vmi.VMI)
@@ -87,6 +99,9 @@ func TestMalformedRequest(t *testing.T) {
 		"no time":                {`{"vmiUID": "uid-1", "host": "host-7"}`, required},
 		"a duration as deadline": {`{` + fields + `, "deadline": "2h"}`, "at and deadline must be RFC 3339 times such as 2027-01-09T04:00:00Z"},
 		"the end of time":        {`{` + fields + `, "deadline": "9999-12-31T23:59:59.999Z"}`, "deadline is too far away; leave it out to have none"},
+		"a number as owner":      {`{` + fields + `, "owner": 7}`, "owner must be a string"},
+		"names as others":        {`{` + fields + `, "others": ["alice"]}`, "others must be a list of objects whose at, deadline and owner are strings"},
+		"another without a time": {`{` + fields + `, "others": [{"owner": "alice"}]}`, "at is required in each of others"},
 		"too long":               {strings.Repeat(" ", 4097), "it has 4097 bytes and the limit is 4096"},
 	} {
 		t.Run(name, func(t *testing.T) {

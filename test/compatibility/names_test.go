@@ -174,7 +174,7 @@ func jsonKeys() (names []string) {
 		}
 	}
 	for name, t := range map[string]reflect.Type{
-		"request": reflect.TypeFor[v1alpha1.Request](), "answer": reflect.TypeFor[v1alpha1.Answer](),
+		"request": reflect.TypeFor[v1alpha1.RequestSet](), "answer": reflect.TypeFor[v1alpha1.Answer](),
 		"message": reflect.TypeFor[message.Message](), "audit": reflect.TypeFor[audit.Line](),
 		"cancel": reflect.TypeFor[cancel.Report](), "doctor": reflect.TypeFor[doctor.Report](), "drain": reflect.TypeFor[drain.Report](),
 		"pause": reflect.TypeFor[pause.Report](), "plan": reflect.TypeFor[plan.Report](), "send": reflect.TypeFor[send.Report](),

@@ -137,9 +137,8 @@ func (r *recorder) begin(name string) {
 	}
 	narrow, v := must(vmi.NewClient(configOf(r.infra))), &vmi.VMI{}
 	check(narrow.Get(r.ctx, client.ObjectKey{Namespace: infraNamespace, Name: member.VMI}, v))
-	wanted, _ := annotation.RequestFor(v, new(metav1.NewTime(time.Now().Add(6*time.Hour))), time.Now())
 	v.ResourceVersion = ""
-	check(annotation.SetRequest(r.ctx, narrow, v, wanted))
+	check(annotation.AddRequest(r.ctx, narrow, v, "admin", new(metav1.NewTime(time.Now().Add(6*time.Hour))), time.Now()))
 }
 
 // sendMessage keeps the public key and the signed message. The private key is thrown away.

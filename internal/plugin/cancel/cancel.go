@@ -40,7 +40,7 @@ func cancelAll(ctx context.Context, infra *connect.Infra, hostName string) ([]VM
 		if requested {
 			anyVersion := v.DeepCopy()
 			anyVersion.ResourceVersion = ""
-			result.Request = attempt(Withdrawn, lookup.IgnoreAbsent(annotation.SetRequest(ctx, infra.Client, anyVersion, nil), v.Name))
+			result.Request = attempt(Withdrawn, lookup.IgnoreAbsent(annotation.RemoveRequests(ctx, infra.Client, anyVersion), v.Name))
 		}
 		if marked {
 			result.Mark = attempt(Cleared, clearMark(ctx, infra, v))

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +24,9 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
+// requestOwner is the owner of the requests that a drain makes. It is the same for every run, so that a second run resumes the first.
+const requestOwner = "kubectl-evacuator"
+
 // phaseLeft is for a VM that took its answer with it.
 const phaseLeft v1alpha1.Phase = "Left"
 
@@ -30,7 +34,7 @@ const phaseLeft v1alpha1.Phase = "Left"
 func (d *drainer) requestAll(ctx context.Context, s *survey, external []*vmi.VMI) error {
 	for _, v := range external {
 		key := client.ObjectKeyFromObject(v)
-		if _, present := v.Annotations[v1alpha1.RequestAnnotation]; !present && d.requested[v.UID] {
+		if d.requested[v.UID] && withdrawn(v, requestOwner) {
 			return exit.Errorf(exit.CalledOff, "someone has withdrawn the request on VM %s, so the drain stops; host %s stays cordoned", key, d.host)
 		}
 		if d.isLate(v) && s.toleratesCordon(key) {
@@ -42,6 +46,16 @@ func (d *drainer) requestAll(ctx context.Context, s *survey, external []*vmi.VMI
 		errs = append(errs, d.request(ctx, v))
 	}
 	return errors.Join(errs...)
+}
+
+// withdrawn reports whether someone has removed a request that the owner had made. A request that is
+// void or malformed was not withdrawn. Nor was one that a v0.1 plugin has rewritten without its owner.
+func withdrawn(v *vmi.VMI, owner string) bool {
+	if !metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) {
+		return true
+	}
+	requests, _ := predicate.Requests(v)
+	return len(requests) > 0 && annotation.RequestOf(v, owner) == nil && annotation.RequestOf(v, "") == nil
 }
 
 func (d *drainer) isLate(v *vmi.VMI) bool {
@@ -56,13 +70,11 @@ func (s *survey) toleratesCordon(vmiKey types.NamespacedName) bool {
 }
 
 func (d *drainer) request(ctx context.Context, v *vmi.VMI) error {
-	if wanted, needed := annotation.RequestFor(v, d.deadline, time.Now()); needed {
-		switch err := annotation.SetRequest(ctx, d.infra.Client, v, wanted); {
-		case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-			return nil // The next pass sees what has become of it.
-		case err != nil:
-			return fmt.Errorf("requesting the evacuation of VM %s: %w", client.ObjectKeyFromObject(v), err)
-		}
+	switch err := annotation.AddRequest(ctx, d.infra.Client, v, requestOwner, d.deadline, time.Now()); {
+	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
+		return nil // The next pass sees what has become of it.
+	case err != nil:
+		return fmt.Errorf("requesting the evacuation of VM %s: %w", client.ObjectKeyFromObject(v), err)
 	}
 	d.requested[v.UID] = true
 	return nil
@@ -105,7 +117,7 @@ func (d *drainer) tidy(ctx context.Context, v *vmi.VMI) error {
 	if _, present := v.Annotations[v1alpha1.RequestAnnotation]; !present || v.Host == d.host || predicate.Asks(v) {
 		return nil
 	}
-	if err := annotation.SetRequest(ctx, d.infra.Client, v.DeepCopy(), nil); lookup.IgnoreAbsent(err, v.Name) != nil {
+	if err := annotation.RemoveRequests(ctx, d.infra.Client, v.DeepCopy()); lookup.IgnoreAbsent(err, v.Name) != nil {
 		return fmt.Errorf("removing the spent request of VM %s: %w", client.ObjectKeyFromObject(v), err)
 	}
 	return nil

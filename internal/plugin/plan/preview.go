@@ -55,7 +55,7 @@ func (p *planner) lineUp(ctx context.Context, t *tenant, candidates []*VM) ([]*t
 	t.observer.Cached.Infra = requested
 	var turns []*turn
 	for _, vm := range candidates {
-		wanted, _ := annotation.RequestFor(vm.vmi, p.deadline, p.report.now)
+		wanted := annotation.RequestFor(vm.vmi, p.deadline, p.report.now)
 		if err := requested.Request(vm.vmi, wanted); err != nil {
 			return nil, err
 		}
