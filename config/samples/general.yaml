@@ -6,11 +6,13 @@ metadata:
 spec:
   # Live-migrate if the VM can. Otherwise boot a replacement before the drain.
   # If none comes up in time, go without, one node of a pool at a time.
-  # Leave Migrate out unless the infra network keeps a migrated VM's address.
+  # Warning: on some networks a migrated VM loses its address, and its node goes
+  # offline. Remove Migrate unless you have checked yours.
   strategies: [Migrate, Replace, Delete]
   maxUnavailable: 1
   replace:
     timeout: 20m
-  # After two hours, warn and stop honouring holds. PodDisruptionBudgets still count.
+  # After two hours, warn, and ignore notice periods, windows and holds.
+  # maxUnavailable and PodDisruptionBudgets still apply.
   deadline: 2h
   onDeadline: Wait

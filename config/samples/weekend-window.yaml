@@ -16,8 +16,9 @@ spec:
       start: "02:00"
       duration: 4h
       timeZone: Europe/Berlin
-  # The Node carries its warning for at least this long before the drain.
+  # Warn on the Node for this long before the drain.
   notice: 30m
-  # Eight days always include a whole weekend. Past them, the host gets its way.
+  # Eight days always include a whole weekend. After that, the node is forced off
+  # its host, whatever the window, the notice or any PodDisruptionBudget says.
   deadline: 192h
   onDeadline: Force

@@ -78,7 +78,7 @@ func TestCommandLines(t *testing.T) {
 
 func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 	g := NewWithT(t)
-	manual, err := os.ReadFile("../../docs/plugin.md")
+	manual, err := os.ReadFile("../../docs/reference/plugin.md")
 	g.Expect(err).NotTo(HaveOccurred())
 	names := append([]string{}, everydayFlags...)
 	for _, cmd := range newRoot(&cli.Env{}).Commands() {
@@ -87,7 +87,7 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 	}
 	for _, name := range names {
 		if !strings.Contains(string(manual), name) {
-			t.Errorf("docs/plugin.md does not mention %s", name)
+			t.Errorf("docs/reference/plugin.md does not mention %s", name)
 		}
 	}
 }
