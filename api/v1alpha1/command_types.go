@@ -32,7 +32,7 @@ type Command struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="spec is immutable: make a new Command"
 	Spec CommandSpec `json:"spec"`
 
-	// status says how far it has come.
+	// status reports its progress.
 	// +optional
 	Status CommandStatus `json:"status,omitzero"`
 }
@@ -50,23 +50,23 @@ type CommandSpec struct {
 	// +required
 	Target CommandTarget `json:"target"`
 
-	// force lets Stop and Restart take a node of a UserCluster, and has Reconcile force a Helm release.
+	// force allows Stop and Restart on a VM that is a node of a UserCluster. With Reconcile, it forces a Helm release.
 	// +optional
 	// +kubebuilder:default=false
 	Force bool `json:"force,omitempty"`
 
-	// expiresAt is when the Command fails unless its effect has been seen. The default is an hour after its creation.
+	// expiresAt is when the Command fails if its effect has not been observed yet. The default is an hour after its creation.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="type(self) == google.protobuf.Timestamp",message="must be an RFC 3339 time"
 	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 
-	// timeoutSeconds lets it expire sooner, that long after its turn has come.
+	// timeoutSeconds makes the Command expire sooner: this many seconds after status.startedAt.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=86400
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 
-	// after lists Commands that must finish first, well or badly. One that does not exist counts as finished.
+	// after lists Commands that must finish first, whether they succeed or fail. One that does not exist counts as finished.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
@@ -111,20 +111,20 @@ type CommandOrigin struct {
 	// +kubebuilder:validation:MaxLength=128
 	KeyFingerprint string `json:"keyFingerprint"`
 
-	// requestID is the sender's name for the message.
+	// requestID is the ID that the sender gave the message.
 	// +required
 	// +kubebuilder:validation:MaxLength=128
 	RequestID string `json:"requestID"`
 
-	// messageID is Pub/Sub's name for it.
+	// messageID is the ID that Pub/Sub gave the message.
 	// +required
 	// +kubebuilder:validation:MaxLength=128
 	MessageID string `json:"messageID"`
 }
 
-// CommandStatus says how far a Command has come.
+// CommandStatus reports the progress of a Command.
 type CommandStatus struct {
-	// phase sums it up. Succeeded and Failed are final.
+	// phase is Pending, Running, Succeeded or Failed. Succeeded and Failed are final.
 	// +optional
 	Phase CommandPhase `json:"phase,omitempty"`
 
@@ -132,7 +132,7 @@ type CommandStatus struct {
 	// +optional
 	Reason CommandReason `json:"reason,omitempty"`
 
-	// message says the same in plain words.
+	// message explains the reason to a person.
 	// +optional
 	Message string `json:"message,omitempty"`
 
@@ -140,7 +140,7 @@ type CommandStatus struct {
 	// +optional
 	Shard string `json:"shard,omitempty"`
 
-	// startedAt is when its turn came.
+	// startedAt is when the Command stopped waiting for earlier Commands.
 	// +optional
 	StartedAt *Instant `json:"startedAt,omitempty"`
 
@@ -167,7 +167,7 @@ type CommandAttempt struct {
 	// +required
 	SentAt Instant `json:"sentAt"`
 
-	// vmiUID is the UID that the target's VMI had then.
+	// vmiUID is the UID that the target's VMI had at sentAt.
 	// +optional
 	VMIUID types.UID `json:"vmiUID,omitempty"`
 
@@ -175,16 +175,16 @@ type CommandAttempt struct {
 	// +optional
 	Host string `json:"host,omitempty"`
 
-	// releaseVersion is the version of a HelmRelease's latest release then.
+	// releaseVersion is the version of a HelmRelease's latest release at sentAt.
 	// +optional
 	ReleaseVersion int64 `json:"releaseVersion,omitempty"`
 
-	// reply is what came of the request. It is absent while that is unknown.
+	// reply says whether the request was accepted or declined. It is absent while that is unknown.
 	// +optional
 	Reply Reply `json:"reply,omitempty"`
 }
 
-// Expiry returns when the Command fails unless its effect has been seen.
+// Expiry returns when the Command fails if its effect has not been observed yet.
 func (c *Command) Expiry() time.Time {
 	expiry := c.CreationTimestamp.Add(DefaultCommandLifetime)
 	if c.Spec.ExpiresAt != nil {

@@ -53,7 +53,7 @@ const (
 	TargetKustomization  TargetKind = "Kustomization"
 )
 
-// Reply is what came of a Command's request.
+// Reply says whether KubeVirt or Flux accepted a Command's request.
 //
 // +kubebuilder:validation:Enum=Accepted;Declined
 type Reply string
@@ -61,7 +61,7 @@ type Reply string
 const (
 	// ReplyAccepted means that the request has arrived, and is never sent again.
 	ReplyAccepted Reply = "Accepted"
-	// ReplyDeclined means that the request has had no effect for certain.
+	// ReplyDeclined means that the request is known to have had no effect.
 	ReplyDeclined Reply = "Declined"
 )
 
@@ -73,7 +73,7 @@ type CommandPhase string
 const (
 	// CommandPhasePending means that nothing is known to be under way; the reason says why.
 	CommandPhasePending CommandPhase = "Pending"
-	// CommandPhaseRunning means that the effect is on its way.
+	// CommandPhaseRunning means that the action is under way.
 	CommandPhaseRunning CommandPhase = "Running"
 	// CommandPhaseSucceeded means that the effect has been seen.
 	CommandPhaseSucceeded CommandPhase = "Succeeded"
@@ -89,17 +89,17 @@ func (p CommandPhase) Finished() bool {
 // CommandReason is a stable name for what a Command waits for, or for how it ended.
 type CommandReason string
 
-// Reasons of an open Command.
+// Reasons of a Command that has not finished.
 const (
-	// CommandReasonQueued means that its turn has not come.
+	// CommandReasonQueued means that the Command waits for earlier Commands.
 	CommandReasonQueued CommandReason = "Queued"
 	// CommandReasonPaused means that the hub or the VM's UserCluster is paused.
 	CommandReasonPaused CommandReason = "Paused"
 	// CommandReasonTargetBusy means that the VM is in the middle of another change.
 	CommandReasonTargetBusy CommandReason = "TargetBusy"
-	// CommandReasonUnconfirmed means that a request may have been sent, and no answer to it is known.
+	// CommandReasonUnconfirmed means that a request may have been sent, but no reply was recorded.
 	CommandReasonUnconfirmed CommandReason = "Unconfirmed"
-	// CommandReasonRetrying means that a fault that may pass is in the way.
+	// CommandReasonRetrying means that the last try failed with an error that may be temporary.
 	CommandReasonRetrying CommandReason = "Retrying"
 	// CommandReasonInProgress means that KubeVirt, Flux or an evacuation is at work.
 	CommandReasonInProgress CommandReason = "InProgress"
@@ -107,9 +107,9 @@ const (
 
 // Reasons of a Command that has succeeded.
 const (
-	// CommandReasonDone means that the effect followed the request.
+	// CommandReasonDone means that the request had its effect.
 	CommandReasonDone CommandReason = "Done"
-	// CommandReasonAlreadyDone means that the VM was running, or stopped, without a request.
+	// CommandReasonAlreadyDone means that the VM was already running or stopped, so no request was sent.
 	CommandReasonAlreadyDone CommandReason = "AlreadyDone"
 )
 
@@ -119,9 +119,9 @@ const (
 	CommandReasonTargetNotFound CommandReason = "TargetNotFound"
 	// CommandReasonNotApplicable means that the target's state rules the action out, as with a stopped VM or a suspended HelmRelease.
 	CommandReasonNotApplicable CommandReason = "NotApplicable"
-	// CommandReasonClusterNode means that a Stop or Restart would take a node of a UserCluster, and is not forced.
+	// CommandReasonClusterNode means that a Stop or Restart would take down a node of a UserCluster, and is not forced.
 	CommandReasonClusterNode CommandReason = "ClusterNode"
-	// CommandReasonDeclined means that KubeVirt or the API server said no; the message has its words.
+	// CommandReasonDeclined means that KubeVirt or the API server refused the request; the message quotes the refusal.
 	CommandReasonDeclined CommandReason = "Declined"
 	// CommandReasonActionFailed means that KubeVirt or Flux tried and failed.
 	CommandReasonActionFailed CommandReason = "ActionFailed"
@@ -129,7 +129,7 @@ const (
 	CommandReasonInterrupted CommandReason = "Interrupted"
 	// CommandReasonExpired means that its time ran out.
 	CommandReasonExpired CommandReason = "Expired"
-	// CommandReasonDeleted means that the Command was deleted while it was open.
+	// CommandReasonDeleted means that the Command was deleted before it finished.
 	CommandReasonDeleted CommandReason = "Deleted"
 	// CommandReasonDryRun means that the request would have been sent but for the hub's --dry-run.
 	CommandReasonDryRun CommandReason = "DryRun"

@@ -41,7 +41,7 @@ type Hook struct {
 	// serviceAccount creates and reads the resources, in its own namespace. That must be one of --hook-namespaces.
 	ServiceAccount ServiceAccountReference `json:"serviceAccount"`
 
-	// values are texts that the templates may use as .Values.
+	// values are strings that the templates may use as .Values.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	Values map[string]string `json:"values,omitempty"`
@@ -72,9 +72,9 @@ type ServiceAccountReference struct {
 type HookPoint string
 
 const (
-	// HookBeforeDrain is when the node has its turn in the budget, ahead of the cordon.
+	// HookBeforeDrain is when the budget allows the node to go, before it is cordoned.
 	HookBeforeDrain HookPoint = "BeforeDrain"
-	// HookAfterDrain is when the pods and volumes have left, ahead of the deletion.
+	// HookAfterDrain is when the pods and volumes have left the node, before the deletion.
 	HookAfterDrain HookPoint = "AfterDrain"
 	// HookFinished is when the evacuation has ended, whatever its outcome.
 	HookFinished HookPoint = "Finished"
@@ -92,7 +92,7 @@ const (
 	FailureContinue FailureAction = "Continue"
 )
 
-// HookState is how a hook, or one of its resources, stands.
+// HookState is the state of a hook, or of one of its resources.
 type HookState string
 
 const (
@@ -108,7 +108,7 @@ const (
 	HookStateLost HookState = "Lost"
 	// HookStateTimedOut means that the hook did not succeed within its timeout.
 	HookStateTimedOut HookState = "TimedOut"
-	// HookStateAbandoned means that the evacuation no longer waits for the hook: it was forced or has ended, or the policy has lost the hook.
+	// HookStateAbandoned means that the evacuation no longer waits for the hook: it was forced or has ended, or the hook was removed from the policy.
 	HookStateAbandoned HookState = "Abandoned"
 )
 
@@ -119,14 +119,14 @@ type HookStatus struct {
 	Name string `json:"name"`
 	// when is the point at which it runs.
 	When HookPoint `json:"when"`
-	// startedAt is when it was called for. Its timeout counts from here.
+	// startedAt is when the evacuation reached the hook. Its timeout counts from here.
 	StartedAt Instant `json:"startedAt"`
 	// state sums up the resources.
 	State HookState `json:"state"`
 	// done is true once nothing waits for the hook, and its resources are no longer tracked.
 	// +optional
 	Done bool `json:"done,omitempty"`
-	// message says what is not well, or not finished.
+	// message names the resources that have failed or are not finished.
 	// +optional
 	Message string `json:"message,omitempty"`
 	// resources has one entry for each of the hook's resources.
@@ -141,7 +141,7 @@ type HookResource struct {
 	Kind string `json:"kind"`
 	// name is the object's name.
 	Name string `json:"name"`
-	// state is how the object stands.
+	// state is Pending, Running, Succeeded, Failed or Lost.
 	State HookState `json:"state"`
 	// created is true once the object has been seen to exist.
 	// +optional
@@ -164,7 +164,7 @@ type HookLabels struct {
 	Node map[string]string `json:"node,omitempty"`
 }
 
-// Hook returns the run of the named hook, or nil if it has not been called for.
+// Hook returns the run of the named hook, or nil if it has not started.
 func (s *EvacuationStatus) Hook(name string) *HookStatus {
 	for i := range s.Hooks {
 		if s.Hooks[i].Name == name {
@@ -174,7 +174,7 @@ func (s *EvacuationStatus) Hook(name string) *HookStatus {
 	return nil
 }
 
-// HooksRun reports whether a hook has been called for and is not done.
+// HooksRun reports whether a hook has started and is not done.
 func (s *EvacuationStatus) HooksRun() bool {
 	return slices.ContainsFunc(s.Hooks, func(run HookStatus) bool { return !run.Done })
 }

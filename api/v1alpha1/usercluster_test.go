@@ -44,7 +44,7 @@ func TestAWrongUserClusterIsRefused(t *testing.T) {
 	}
 }
 
-func TestAUserClusterKeepsItsWayIn(t *testing.T) {
+func TestAUserClusterCannotSwitchBetweenKubeconfigAndManifestWork(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(send(t, at(server.Post(), userClusters), userCluster(t, "kept", `{kubeconfigSecretRef: {name: s}}`))).NotTo(BeEmpty())
 	_, err := send(t, at(server.Patch(types.MergePatchType), userClusters, "kept"), toJSON(t, `spec: {kubeconfigSecretRef: null, manifestWork: {infraKubeconfigSecretName: s}}`))

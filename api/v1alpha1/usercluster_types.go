@@ -6,8 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// UserCluster puts a user cluster under the hub's care. It lives in the infra
-// cluster, in the namespace of that cluster's VMIs, and acts on no other.
+// UserCluster registers a user cluster with the hub. It lives in the infra
+// cluster, in the namespace of that cluster's VMIs, and affects no other namespace.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=evacuator
@@ -40,7 +40,7 @@ type UserClusterSpec struct {
 	// +optional
 	KubeconfigSecretRef *SecretKeyReference `json:"kubeconfigSecretRef,omitempty"`
 
-	// manifestWork delivers a manager into a cluster that the hub cannot dial.
+	// manifestWork delivers a manager into a cluster that the hub cannot connect to.
 	// +optional
 	ManifestWork *ManifestWorkDelivery `json:"manifestWork,omitempty"`
 
@@ -55,7 +55,8 @@ type UserClusterSpec struct {
 	// +kubebuilder:default=kube-system
 	MachineNamespace NamespaceName `json:"machineNamespace,omitempty"`
 
-	// paused stops every step forward. Records, undoing and onboarding go on.
+	// paused stops the cluster's evacuations from proceeding. Evacuations are still recorded, a cancelled one
+	// is still rolled back, and the CRDs and policies are still applied.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
@@ -99,7 +100,7 @@ type SecretKeyReference struct {
 	Key string `json:"key,omitempty"`
 }
 
-// ManifestWorkDelivery configures a manager that travels as a ManifestWork.
+// ManifestWorkDelivery configures a manager that is delivered in a ManifestWork.
 type ManifestWorkDelivery struct {
 	// infraKubeconfigSecretName names a Secret that is already in the user
 	// cluster, in the manager's namespace, with the infra kubeconfig under the key kubeconfig.
@@ -139,7 +140,8 @@ type UserClusterStatus struct {
 	// +listMapKey=id
 	Inventory []InventoryEntry `json:"inventory,omitempty"`
 
-	// conditions are Ready, which sums up Connected, Applied and Available, and Reconciling and Stalled.
+	// conditions are Connected, Applied and Available, and Ready, which is true when those three are.
+	// Reconciling and Stalled follow the conventions of kstatus.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -159,7 +161,7 @@ type InventoryEntry struct {
 	Version string `json:"v"`
 }
 
-// ClusterName returns the name by which VMIs' labels know the cluster.
+// ClusterName returns the cluster's name as its VMIs' labels have it.
 func (c *UserCluster) ClusterName() string { return cmp.Or(c.Spec.ClusterName, c.Name) }
 
 // UserClusterList is a list of UserClusters.

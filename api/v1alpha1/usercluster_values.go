@@ -4,17 +4,17 @@ const (
 	// OffboardFinalizer keeps a UserCluster until its evacuations have ended and what the hub applied is gone.
 	OffboardFinalizer = "evacuator.dev/offboard"
 
-	// AbandonAnnotation on a UserCluster that is being deleted lets it go without a word from its cluster.
+	// AbandonAnnotation on a UserCluster that is being deleted lets the deletion finish without cleaning up the user cluster.
 	AbandonAnnotation = "evacuator.dev/abandon"
 )
 
 // Condition types of a UserCluster, which Ready sums up in this order.
 const (
-	// ConditionConnected is true while the user cluster answers the hub, or once its work agent has reported.
+	// ConditionConnected is true while the hub can reach the user cluster, or once its work agent has reported.
 	ConditionConnected = "Connected"
 	// ConditionApplied is true once the CRDs, policies and other objects of the current spec are in the user cluster.
 	ConditionApplied = "Applied"
-	// ConditionAvailable is true while the hub, or the manager that it delivered, stands ready to evacuate.
+	// ConditionAvailable is true while the hub, or the manager that it delivered, is ready to evacuate.
 	ConditionAvailable = "Available"
 )
 
@@ -32,9 +32,9 @@ const (
 	UserClusterSecretUnavailable UserClusterReason = "SecretUnavailable"
 	// UserClusterKubeconfigRefused means that the kubeconfig is malformed, or would run a program, read a file or skip TLS checks.
 	UserClusterKubeconfigRefused UserClusterReason = "KubeconfigRefused"
-	// UserClusterUnreachable means that the user cluster's API server does not answer.
+	// UserClusterUnreachable means that the user cluster's API server does not respond.
 	UserClusterUnreachable UserClusterReason = "Unreachable"
-	// UserClusterAccessDenied means that the server's certificate is not trusted, or the kubeconfig's credentials or rights fall short.
+	// UserClusterAccessDenied means that the server's certificate is not trusted, or the kubeconfig's credentials are rejected or lack rights.
 	UserClusterAccessDenied UserClusterReason = "AccessDenied"
 	// UserClusterNotOwned means that an object to apply already exists, and is someone else's.
 	UserClusterNotOwned UserClusterReason = "NotOwned"
@@ -42,7 +42,7 @@ const (
 	UserClusterApplyFailed UserClusterReason = "ApplyFailed"
 	// UserClusterLeaseHeld means that a manager or another hub holds the lease in the user cluster.
 	UserClusterLeaseHeld UserClusterReason = "LeaseHeld"
-	// UserClusterCannotDeliver means that the hub lacks --manager-image, the ManifestWork CRD or the right to it, or has a seed.
+	// UserClusterCannotDeliver means that the hub lacks --manager-image, the ManifestWork CRD or the right to it, or runs with --seed-kubeconfig.
 	UserClusterCannotDeliver UserClusterReason = "CannotDeliver"
 	// UserClusterAwaitingAgent means that the work agent has not reported on the current ManifestWork.
 	UserClusterAwaitingAgent UserClusterReason = "AwaitingAgent"

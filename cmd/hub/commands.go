@@ -91,7 +91,7 @@ func (f *commandFlags) add(ctx context.Context, mgr manager.Manager, hub *option
 	if !f.enabled {
 		return nil
 	}
-	// Either gap would otherwise show only as a cache that does not sync.
+	// A missing CRD or right would otherwise show only as a cache that never syncs.
 	switch err := mgr.GetAPIReader().List(ctx, &v1alpha1.CommandList{}, client.Limit(1)); {
 	case meta.IsNoMatchError(err):
 		return &preflight.Mistake{Cluster: "infra", Cause: "--enable-commands needs the Command CRD", Fix: "apply config/crd/hub"}
@@ -108,7 +108,7 @@ func (f *commandFlags) add(ctx context.Context, mgr manager.Manager, hub *option
 	return f.addIntake(mgr, hub)
 }
 
-// addIntake runs on the leader only, so that one process keeps the rate.
+// addIntake receives messages on the leader only, since the rate limit is kept in memory.
 func (f *commandFlags) addIntake(mgr manager.Manager, hub *options) error {
 	shardLabels, labelsErr := intake.LabelsFor(hub.selector)
 	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})

@@ -77,9 +77,9 @@ func TestANeighboursUIDLeadsNowhere(t *testing.T) {
 	h := startHub(t)
 	a, neighbour := h.addCluster().connect(), h.addCluster()
 	theirs := neighbour.create("theirs", workv1.ManifestWorkFinalizer)
-	claimed := theirs.DeepCopy()
-	claimed.Generation = 0
-	a.Expect(a.resync(claimed)).To(Succeed())
+	fromResync := theirs.DeepCopy()
+	fromResync.Generation = 0
+	a.Expect(a.resync(fromResync)).To(Succeed())
 	a.expect("inquiry [" + string(theirs.UID) + "]")
 
 	event := protocol.StatusEvent(theirs)

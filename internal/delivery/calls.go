@@ -16,7 +16,7 @@ import (
 
 // Subscribe streams a cluster's works until the agent leaves or loses its right to them.
 func (s *Service) Subscribe(request *cloudeventpb.SubscriptionRequest, out grpc.ServerStreamingServer[cloudeventpb.CloudEvent]) error {
-	return s.conclude(out.Context(), "Subscribe", s.subscribe(out.Context(), request, out))
+	return s.finishCall(out.Context(), "Subscribe", s.subscribe(out.Context(), request, out))
 }
 
 func (s *Service) subscribe(ctx context.Context, request *cloudeventpb.SubscriptionRequest, out grpc.ServerStreamingServer[cloudeventpb.CloudEvent]) error {
@@ -31,7 +31,8 @@ func (s *Service) subscribe(ctx context.Context, request *cloudeventpb.Subscript
 	if err := s.gate.Authorize(ctx, user, auth.Subscribe, cluster); err != nil {
 		return err
 	}
-	// Before the header, on which the agent sends its resync.
+	// The subscription must exist before the header is sent, since the agent then sends its resync
+	// request.
 	subscribed, err := s.subscriptions.add(cluster, connectionOf(ctx))
 	if err != nil {
 		return err
@@ -46,9 +47,10 @@ func (s *Service) subscribe(ctx context.Context, request *cloudeventpb.Subscript
 	return (&stream{Service: s, subscription: subscribed, out: out, log: log}).run(ctx)
 }
 
-// Publish takes an agent's status or its request to resync, whose answers travel on its stream.
+// Publish receives a status or a resync request from an agent. The responses to a resync go out on the
+// agent's stream.
 func (s *Service) Publish(ctx context.Context, request *cloudeventpb.PublishRequest) (*emptypb.Empty, error) {
-	return &emptypb.Empty{}, s.conclude(ctx, "Publish", s.publish(ctx, request))
+	return &emptypb.Empty{}, s.finishCall(ctx, "Publish", s.publish(ctx, request))
 }
 
 func (s *Service) publish(ctx context.Context, request *cloudeventpb.PublishRequest) error {
@@ -64,19 +66,20 @@ func (s *Service) publish(ctx context.Context, request *cloudeventpb.PublishRequ
 		if err := s.gate.Authorize(ctx, user, auth.Report, message.Cluster); err != nil {
 			return err
 		}
-		return s.takeReport(ctx, message.Cluster, message.Report)
+		return s.storeReport(ctx, message.Cluster, message.Report)
 	}
 	if err := s.gate.Authorize(ctx, user, auth.Resync, message.Cluster); err != nil {
 		return err
 	}
 	if !s.subscriptions.post(message.Cluster, connectionOf(ctx), func(i *inbox) { i.resync = message.Resync }) {
-		return status.Errorf(codes.FailedPrecondition, "cluster %s has no stream for the answers; subscribe first, on the same connection", message.Cluster)
+		return status.Errorf(codes.FailedPrecondition, "cluster %s has no stream for the responses; subscribe first, on the same connection", message.Cluster)
 	}
 	return nil
 }
 
-// conclude counts and logs a call's end. The hub's own troubles stay in its log, since the caller may be anyone.
-func (s *Service) conclude(ctx context.Context, method string, err error) error {
+// finishCall counts and logs the end of a call. The details of an internal error go only to the log,
+// since the caller may be anyone.
+func (s *Service) finishCall(ctx context.Context, method string, err error) error {
 	log := s.log.WithValues("method", method, "peer", connectionOf(ctx))
 	refusal, isRefusal := status.FromError(err)
 	switch {
@@ -86,7 +89,7 @@ func (s *Service) conclude(ctx context.Context, method string, err error) error 
 	case isRefusal:
 		log.Info("Refused a call", "code", refusal.Code().String(), "message", refusal.Message())
 	default:
-		log.Error(err, "Cannot answer a call")
+		log.Error(err, "Cannot serve a call")
 		err = status.Error(codes.Unavailable, "the hub cannot use the infra cluster's API, and its log says why; try again")
 	}
 	s.metrics.calls.WithLabelValues(method, status.Code(err).String()).Inc()

@@ -90,7 +90,8 @@ func newClient(config *rest.Config) (client.Client, error) {
 	return client.New(config, client.Options{Scheme: scheme})
 }
 
-// NeedLeaderElection is false: a Service sends agents to standbys too, and an agent that is refused waits for minutes.
+// NeedLeaderElection is false: the Kubernetes Service routes agents to every replica, and an agent
+// that is refused waits for minutes before it tries again.
 func (*Service) NeedLeaderElection() bool { return false }
 
 // Start serves until the context ends. When it returns, the address is free again.
@@ -112,7 +113,7 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 		grpc.MaxConcurrentStreams(maxCallsPerConnection),
 		// Pings find an agent that has vanished without closing its connection.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 20 * time.Second, MaxConnectionIdle: 5 * time.Minute}),
-		// gRPC's default would hang up on agents that ping in turn.
+		// gRPC's default policy would disconnect agents that send pings of their own.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.WaitForHandlers(true),
 	)
@@ -125,7 +126,7 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 	background.Go(func() { s.watch.run(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
-		// Streams never end by themselves, so a graceful stop would only wait. Agents repeat what fails.
+		// Streams never end by themselves, so a graceful stop would hang. Agents retry the calls that fail.
 		server.Stop()
 	})
 	s.log.Info("Serving ManifestWorks", "address", listener.Addr().String())

@@ -15,32 +15,33 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	"github.com/evacuator/evacuator/internal/delivery/cloudeventpb"
-	"github.com/evacuator/evacuator/internal/delivery/ledger"
 	"github.com/evacuator/evacuator/internal/delivery/wire"
 )
 
 const (
 	headerSubscriptionID = "subscription-id"
 	heartbeatEvery       = 10 * time.Second
-	// recheckEvery ends the idle stream of an agent that has lost its right, and covers gaps in the watch.
+	// recheckEvery is how often an idle stream checks the agent's rights and works again. That ends the
+	// stream of an agent that has lost access, and covers gaps in the watch.
 	recheckEvery = 5 * time.Minute
 )
 
-// stream belongs to the goroutine of one Subscribe call, which alone waits for that agent.
+// stream serves one Subscribe call. Only that call's goroutine ever waits for the agent.
 type stream struct {
 	*Service
 	*subscription
-	out    grpc.ServerStreamingServer[cloudeventpb.CloudEvent]
-	log    logr.Logger
-	ledger ledger.Ledger
+	out   grpc.ServerStreamingServer[cloudeventpb.CloudEvent]
+	log   logr.Logger
+	agent agentstate.Tracker
 
-	// informed is true once the agent has said what it holds, or has been asked.
-	informed bool
-	// checkedAt is zero while something may be due.
-	checkedAt time.Time
-	namesDue  <-chan time.Time
+	// resynced is true once the agent has said which works it has, or has been asked to.
+	resynced bool
+	// checkedAt is when the agent was last brought up to date. It is zero after a failure.
+	checkedAt    time.Time
+	nameWaitOver <-chan time.Time
 }
 
 func (s *stream) run(ctx context.Context) error {
@@ -60,17 +61,18 @@ func (s *stream) run(ctx context.Context) error {
 			started, woken = nil, s.woken
 		case <-woken:
 			err = s.catchUp(ctx)
-		case <-s.namesDue:
+		case <-s.nameWaitOver:
 			err = s.catchUp(ctx)
 		case <-heartbeats.C():
 			if err = s.out.Send(wire.Heartbeat()); err == nil && s.watch.hasStarted() {
-				err = s.makeUp(ctx)
+				err = s.recheck(ctx)
 			}
 		}
 		if err == nil || ctx.Err() != nil {
 			continue
 		}
-		// A refusal or a broken stream ends it. An outage does not, since agents wait up to minutes to reconnect.
+		// A refusal or a broken connection ends the stream. An outage of the infra cluster does not, since
+		// agents wait up to minutes to reconnect.
 		if _, final := status.FromError(err); final {
 			return err
 		}
@@ -78,19 +80,21 @@ func (s *stream) run(ctx context.Context) error {
 	}
 }
 
-// makeUp does what a failure has left undone. An agent never repeats a failed resync, so it is asked instead.
-func (s *stream) makeUp(ctx context.Context) error {
-	if s.informed && s.clock.Since(s.checkedAt) < recheckEvery {
+// recheck runs with each heartbeat, and catches up after a failure or when recheckEvery has passed. An
+// agent never repeats a failed resync request, so one that has sent none is asked for the status of
+// all its works.
+func (s *stream) recheck(ctx context.Context) error {
+	if s.resynced && s.clock.Since(s.checkedAt) < recheckEvery {
 		return nil
 	}
-	if err := s.catchUp(ctx); err != nil || s.informed {
+	if err := s.catchUp(ctx); err != nil || s.resynced {
 		return err
 	}
-	s.informed = true
-	return s.inquire(nil)
+	s.resynced = true
+	return s.requestStatus(nil)
 }
 
-// catchUp sends all that the agent is owed.
+// catchUp sends everything that the agent lacks.
 func (s *stream) catchUp(ctx context.Context) error {
 	began := s.clock.Now()
 	s.checkedAt = time.Time{}
@@ -106,39 +110,39 @@ func (s *stream) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	due := s.ledger.Compare(works, s.clock.Now())
-	for _, item := range due.Works {
+	diff := s.agent.Compare(works, s.clock.Now())
+	for _, item := range diff.Works {
 		if err := s.sendWork(ctx, item); err != nil {
 			return err
 		}
 	}
-	for _, item := range due.Removed {
+	for _, item := range diff.Removed {
 		removed := metav1.ObjectMeta{Namespace: s.cluster, Name: item.Name, UID: item.UID, Generation: item.Generation, DeletionTimestamp: &metav1.Time{Time: s.clock.Now()}}
 		if err := s.send(item.Action, &workv1.ManifestWork{ObjectMeta: removed}); err != nil {
 			return err
 		}
 	}
 	s.checkedAt = began
-	s.ledger.Settled(due, s.clock.Now())
-	if len(due.Unnamed) == 0 {
+	s.agent.DiffSent(diff, s.clock.Now())
+	if len(diff.Unnamed) == 0 {
 		return nil
 	}
-	s.namesDue = s.clock.After(ledger.NameWait)
-	return s.inquire(due.Unnamed)
+	s.nameWaitOver = s.clock.After(agentstate.NameWait)
+	return s.requestStatus(diff.Unnamed)
 }
 
 func (s *stream) readInbox() {
 	posted := s.subscriptions.collect(s.subscription)
 	if posted.resync != nil {
-		s.informed = true
-		s.ledger.Resync(posted.resync.Held)
+		s.resynced = true
+		s.agent.Resync(posted.resync.Held)
 	}
-	for uid, stray := range posted.strays {
-		s.ledger.Found(uid, stray)
+	for uid, orphan := range posted.orphans {
+		s.agent.AddOrphan(uid, orphan)
 	}
 }
 
-func (s *stream) sendWork(ctx context.Context, item ledger.Item) error {
+func (s *stream) sendWork(ctx context.Context, item agentstate.Item) error {
 	work := &workv1.ManifestWork{}
 	err := s.client.Get(ctx, client.ObjectKey{Namespace: s.cluster, Name: item.Name}, work)
 	if client.IgnoreNotFound(err) != nil {
@@ -151,7 +155,7 @@ func (s *stream) sendWork(ctx context.Context, item ledger.Item) error {
 	if err := s.send(item.Action, work); err != nil {
 		return err
 	}
-	s.ledger.Sent(&work.ObjectMeta)
+	s.agent.Sent(&work.ObjectMeta)
 	return nil
 }
 
@@ -165,8 +169,8 @@ func (s *stream) send(action wire.Action, work *workv1.ManifestWork) error {
 	return s.out.Send(event)
 }
 
-func (s *stream) inquire(uids []types.UID) error {
-	event, err := wire.Inquiry(s.cluster, uids, s.clock.Now())
+func (s *stream) requestStatus(uids []types.UID) error {
+	event, err := wire.StatusRequest(s.cluster, uids, s.clock.Now())
 	if err != nil {
 		return err
 	}

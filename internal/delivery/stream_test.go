@@ -20,7 +20,7 @@ import (
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/internal/delivery/ledger"
+	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 	"github.com/evacuator/evacuator/test/lab/crds"
 	"github.com/evacuator/evacuator/test/lab/workagent/protocol"
 )
@@ -75,7 +75,7 @@ func TestAnAgentThatNamesNothingGetsTheBareUID(t *testing.T) {
 	a := startHub(t).addCluster().connect()
 	a.Expect(a.resync(a.madeUp())).To(Succeed())
 	a.expect("inquiry [made-up]")
-	a.clock.Step(ledger.NameWait)
+	a.clock.Step(agentstate.NameWait)
 	a.expect("spec.resync_response made-up@1 deleting")
 }
 

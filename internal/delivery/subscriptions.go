@@ -8,14 +8,14 @@ import (
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evacuator/evacuator/internal/delivery/ledger"
+	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 	"github.com/evacuator/evacuator/internal/delivery/wire"
 )
 
 // maxPerCluster leaves room for the streams of vanished agents, which last until a ping fails.
 const maxPerCluster = 8
 
-// subscriptions is how the rest of the service reaches the streams. No method waits for one.
+// subscriptions passes signals and agents' messages to the streams. No method waits for a stream.
 type subscriptions struct {
 	// mu also guards each subscription's inbox.
 	mu        sync.Mutex
@@ -33,8 +33,8 @@ type subscription struct {
 
 // inbox is what the agent has published since its stream last looked.
 type inbox struct {
-	resync *wire.Resync
-	strays map[types.UID]ledger.Stray
+	resync  *wire.Resync
+	orphans map[types.UID]agentstate.Orphan
 }
 
 func newSubscriptions() *subscriptions {
@@ -69,8 +69,9 @@ func (s *subscriptions) wake(cluster string) {
 	}
 }
 
-// post changes the inbox of the agent on a connection, and reports whether it has one.
-// Calls name no subscription, so with none on that connection it is all of the cluster's.
+// post changes the inbox of the cluster's subscription on this connection. A Publish call names no
+// subscription, so if none is on that connection, all of the cluster's inboxes are changed. It returns
+// false if the cluster has no subscription.
 func (s *subscriptions) post(cluster, connection string, change func(*inbox)) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,11 +101,11 @@ func (s *subscription) wake() {
 	}
 }
 
-func (i *inbox) addStray(report *wire.Report) {
-	if i.strays == nil {
-		i.strays = map[types.UID]ledger.Stray{}
+func (i *inbox) addOrphan(report *wire.Report) {
+	if i.orphans == nil {
+		i.orphans = map[types.UID]agentstate.Orphan{}
 	}
-	if len(i.strays) < wire.MaxWorks {
-		i.strays[report.UID] = ledger.Stray{Name: report.Name, Deleting: report.Deleting}
+	if len(i.orphans) < wire.MaxWorks {
+		i.orphans[report.UID] = agentstate.Orphan{Name: report.Name, Deleting: report.Deleting}
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 	ctrlcache "sigs.k8s.io/controller-runtime/pkg/cache"
 
-	"github.com/evacuator/evacuator/internal/delivery/ledger"
+	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 )
 
-// watch tells of the namespaces in which a work has changed. It is not the
-// manager's informer, whose start would wait for a CRD that may be missing.
+// watch reports the namespaces in which a work has changed. It has its own informer, because the
+// manager's cache would block the start while the ManifestWork CRD is missing.
 type watch struct {
 	informer cache.SharedIndexInformer
 }
@@ -40,14 +40,14 @@ func newWatch(config *rest.Config, changed func(namespace string)) (*watch, erro
 	}
 	_, err = informer.AddEventHandler(cache.ResourceEventHandlerDetailedFuncs{
 		AddFunc: func(object any, initial bool) {
-			// No stream has compared yet, and each will.
+			// The initial list wakes no stream, since streams make their first comparison after it.
 			if !initial {
 				notify(object)
 			}
 		},
 		DeleteFunc: notify,
 		UpdateFunc: func(before, after any) {
-			if ledger.Changed(&before.(*metav1.PartialObjectMetadata).ObjectMeta, &after.(*metav1.PartialObjectMetadata).ObjectMeta) {
+			if agentstate.Changed(&before.(*metav1.PartialObjectMetadata).ObjectMeta, &after.(*metav1.PartialObjectMetadata).ObjectMeta) {
 				notify(after)
 			}
 		},

@@ -27,7 +27,7 @@ const maxRefusalBytes = 1024
 
 var workAPI = schema.GroupVersion(workv1.GroupVersion)
 
-// listWorks reads live, and only metadata.
+// listWorks lists the works' metadata from the API server, with no cache.
 func (s *Service) listWorks(ctx context.Context, cluster string) ([]metav1.PartialObjectMetadata, error) {
 	works := &metav1.PartialObjectMetadataList{}
 	works.SetGroupVersionKind(workAPI.WithKind("ManifestWorkList"))
@@ -37,15 +37,15 @@ func (s *Service) listWorks(ctx context.Context, cluster string) ([]metav1.Parti
 	return works.Items, nil
 }
 
-// takeReport looks for the work in the cluster's namespace alone, so another cluster's UID finds nothing.
-func (s *Service) takeReport(ctx context.Context, cluster string, report *wire.Report) error {
+// storeReport looks for the work in the cluster's namespace alone, so another cluster's UID finds nothing.
+func (s *Service) storeReport(ctx context.Context, cluster string, report *wire.Report) error {
 	works, err := s.listWorks(ctx, cluster)
 	if err != nil {
 		return err
 	}
 	found := slices.IndexFunc(works, func(work metav1.PartialObjectMetadata) bool { return work.UID == report.UID })
 	if found < 0 {
-		s.subscriptions.post(cluster, connectionOf(ctx), func(i *inbox) { i.addStray(report) })
+		s.subscriptions.post(cluster, connectionOf(ctx), func(i *inbox) { i.addOrphan(report) })
 		return nil
 	}
 	err = retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -89,15 +89,16 @@ func lockedTo(before *workv1.ManifestWork) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
 
-// forAgent passes on the API server's verdict on a status, in the form from which agents rebuild the error.
+// forAgent passes on the API server's rejection of a status, as the JSON from which agents rebuild the
+// error.
 func forAgent(err error) error {
 	refusal, isRefusal := errors.AsType[*apierrors.StatusError](err)
 	if !isRefusal || !apierrors.IsInvalid(err) && !apierrors.IsConflict(err) && !apierrors.IsRequestEntityTooLargeError(err) {
 		return err
 	}
-	verdict := refusal.Status()
-	verdict.Message, verdict.Details = phrase.Shorten(verdict.Message, maxRefusalBytes), nil
-	encoded, err := json.Marshal(apierrors.StatusError{ErrStatus: verdict})
+	rejection := refusal.Status()
+	rejection.Message, rejection.Details = phrase.Shorten(rejection.Message, maxRefusalBytes), nil
+	encoded, err := json.Marshal(apierrors.StatusError{ErrStatus: rejection})
 	if err != nil {
 		return err
 	}

@@ -74,14 +74,14 @@ func TestAStatusThatGoesStaleOnItsWayIsDropped(t *testing.T) {
 	c.Expect(c.read(work)).To(And(HaveField("Generation", int64(2)), HaveField("Status.Conditions", BeEmpty())))
 }
 
-func TestAnInvalidStatusGetsTheAPIServersVerdict(t *testing.T) {
+func TestAnInvalidStatusGetsTheAPIServersRejection(t *testing.T) {
 	t.Parallel()
 	a := startHub(t).addCluster().connect()
 	err := a.report(a.create("w"), "not a type "+strings.Repeat("x", 50_000))
 	a.Expect(status.Code(err)).To(Equal(codes.FailedPrecondition))
-	verdict := &apierrors.StatusError{}
-	a.Expect(json.Unmarshal([]byte(status.Convert(err).Message()), verdict)).To(Succeed())
-	a.Expect(verdict).To(And(Satisfy(apierrors.IsInvalid), MatchError(ContainSubstring("conditions[0].type"))))
+	rejection := &apierrors.StatusError{}
+	a.Expect(json.Unmarshal([]byte(status.Convert(err).Message()), rejection)).To(Succeed())
+	a.Expect(rejection).To(And(Satisfy(apierrors.IsInvalid), MatchError(ContainSubstring("conditions[0].type"))))
 }
 
 func TestBadCallsAreRefusedAndHarmNothing(t *testing.T) {

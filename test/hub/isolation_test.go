@@ -19,8 +19,8 @@ import (
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-// impostor returns a kubeconfig for a server that is no API server.
-func (w *world) impostor(handler http.HandlerFunc) harness.Kubeconfig {
+// fakeAPIServer returns a kubeconfig for a server that is no API server.
+func (w *world) fakeAPIServer(handler http.HandlerFunc) harness.Kubeconfig {
 	server := httptest.NewUnstartedServer(handler)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
@@ -42,18 +42,18 @@ func hang(_ http.ResponseWriter, request *http.Request) {
 func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 	w := newWorld(t, true)
 	var stalled, followed atomic.Bool
-	stalling := w.join("stalling", w.impostor(func(out http.ResponseWriter, request *http.Request) {
+	stalling := w.join("stalling", w.fakeAPIServer(func(out http.ResponseWriter, request *http.Request) {
 		if request.URL.Path != "/api" {
 			stalled.Store(true)
 			hang(out, request)
 		}
 	}), `{}`)
-	hanging := w.join("hanging", w.impostor(hang), `{}`)
-	redirecting := w.join("redirecting", w.impostor(func(out http.ResponseWriter, request *http.Request) {
+	hanging := w.join("hanging", w.fakeAPIServer(hang), `{}`)
+	redirecting := w.join("redirecting", w.fakeAPIServer(func(out http.ResponseWriter, request *http.Request) {
 		followed.CompareAndSwap(false, request.URL.Path == "/elsewhere")
 		http.Redirect(out, request, "/elsewhere", http.StatusFound)
 	}), `{}`)
-	shouting := w.join("shouting", w.impostor(func(out http.ResponseWriter, _ *http.Request) {
+	shouting := w.join("shouting", w.fakeAPIServer(func(out http.ResponseWriter, _ *http.Request) {
 		out.Header().Set("Content-Type", "application/json")
 		out.WriteHeader(http.StatusInternalServerError)
 		_, _ = fmt.Fprintf(out, `{"kind":"Status","apiVersion":"v1","status":"Failure","code":500,"message":"\u001b[2J\n%s"}`, strings.Repeat("x", 1<<16))
@@ -74,7 +74,7 @@ func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 
 	t.Log("The answer goes with the mark")
 	w.patch(infra, silent.vmi, `status: {evacuationNodeName: null}`)
-	w.Eventually(w.answerOn).WithArguments(silent).Should(BeZero())
+	w.Eventually(w.statusOf).WithArguments(silent).Should(BeZero())
 }
 
 func TestAKubeconfigThatRunsAProgramIsRefused(t *testing.T) {
@@ -98,7 +98,7 @@ func TestARotatedSecretTakesEffectAndALostClusterCanBeAbandoned(t *testing.T) {
 	w := newWorld(t, true)
 	rotate := func(c *v1alpha1.UserCluster, kubeconfig harness.Kubeconfig) {
 		w.must(infra.admin.PutSecret(w.ctx, w.namespace, c.Name, kubeconfig))
-		w.nudge(c)
+		w.reconcileNow(c)
 	}
 	expired := w.edited(w.user.account, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Token = "expired" })
 	c := w.join("t1", expired, `policies: [{name: default, spec: {nodeSelector: {matchLabels: {pool: none}}}}]`)
@@ -106,20 +106,20 @@ func TestARotatedSecretTakesEffectAndALostClusterCanBeAbandoned(t *testing.T) {
 	v := w.marked("t1")
 	w.awaitAnswer(v, v1alpha1.ReasonUserClusterUnreachable)
 
-	// With no nudge: the hub looks by itself.
+	// No reconcile is requested: the hub polls the Secret.
 	w.must(infra.admin.PutSecret(w.ctx, w.namespace, c.Name, w.user.account))
 	w.awaitGone(w.user, v.machine)
 	w.awaitAnswer(v, v1alpha1.ReasonVMILeaving)
 
-	rotate(c, w.impostor(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))
+	rotate(c, w.fakeAPIServer(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))
 	w.awaitAnswer(v, v1alpha1.ReasonUserClusterUnreachable)
-	w.Expect(w.answerOn(v).Phase).To(Equal(v1alpha1.PhaseDeleting), "what was known stays")
+	w.Expect(w.statusOf(v).Phase).To(Equal(v1alpha1.PhaseDeleting), "what was known stays")
 	w.must(infra.Delete(w.ctx, c))
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterOffboarding)).To(ContainSubstring(v1alpha1.AbandonAnnotation))
 	w.patch(infra, c, `metadata: {annotations: {%s: ""}}`, v1alpha1.AbandonAnnotation)
 	w.awaitGone(infra, c)
 	w.Expect(w.exists(w.user, policy("default"))).To(BeTrue())
-	w.Eventually(w.answerOn).WithArguments(v).Should(BeZero())
+	w.Eventually(w.statusOf).WithArguments(v).Should(BeZero())
 }
 
 func TestClustersThatComeAndGoLeaveNothingBehind(t *testing.T) {
@@ -131,7 +131,7 @@ func TestClustersThatComeAndGoLeaveNothingBehind(t *testing.T) {
 		rotated, err := os.ReadFile(string(w.user.account))
 		w.must(err)
 		w.patch(infra, secret(w.namespace, name), `stringData: {kubeconfig: %q}`, string(rotated)+"\n")
-		w.nudge(c)
+		w.reconcileNow(c)
 		w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 		w.must(infra.Delete(w.ctx, c))
 		w.awaitGone(infra, c)
@@ -144,7 +144,7 @@ func TestClustersThatComeAndGoLeaveNothingBehind(t *testing.T) {
 	for i := range visits {
 		visit(fmt.Sprint("t", i))
 	}
-	// Each visit has two links and three runs, so one leak in any of them would show.
+	// Each round has two connections and three managers, so one leak in any of them would show.
 	w.Eventually(w.metric).WithArguments(w.hub, "go_goroutines").Should(BeNumerically("<", goroutines+visits))
 	w.Eventually(w.metric).WithArguments(w.hub, "process_open_fds").Should(BeNumerically("<", files+visits))
 }

@@ -44,7 +44,7 @@ func inventory(ids ...string) OmegaMatcher {
 	return ConsistOf(entries)
 }
 
-func TestAClusterIsOnboardedKeptAndLetGo(t *testing.T) {
+func TestAClusterIsOnboardedKeptUpToDateAndOffboarded(t *testing.T) {
 	w := newWorld(t, true)
 	_, err := w.user.admin.Kubectl(w.ctx, "delete", "--ignore-not-found", "crd/evacuations.evacuator.dev", "crd/evacuationpolicies.evacuator.dev")
 	w.must(err)
@@ -56,7 +56,7 @@ func TestAClusterIsOnboardedKeptAndLetGo(t *testing.T) {
 	w.Expect(w.kstatusOf(c)).To(Equal(kstatus.InProgressStatus))
 	w.Eventually(w.metric).WithArguments(w.hub, w.seriesOf("evacuator_user_cluster_ready", c)).Should(BeZero())
 	w.must(infra.admin.PutSecret(w.ctx, w.namespace, "t1", w.user.account))
-	w.nudge(c)
+	w.reconcileNow(c)
 	w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 	w.Expect(w.kstatusOf(c)).To(Equal(kstatus.CurrentStatus))
 	w.Expect(c.Status.Inventory).To(inventory(evacuationsID, policiesID, "_default_evacuator.dev_EvacuationPolicy", "_spare_evacuator.dev_EvacuationPolicy"))
@@ -120,7 +120,7 @@ func TestDeletionUndoesAnEvacuationEvenIfTheSecretWentFirst(t *testing.T) {
 	w.Expect(records.Items).To(ConsistOf(HaveField("Status.Outcome", v1alpha1.OutcomeCancelled)))
 	w.Expect(taints()).NotTo(ContainElement(HaveField("Key", v1alpha1.EvacuatingTaint)))
 	w.Expect(w.exists(w.user, v.machine)).To(BeTrue())
-	w.Expect(w.answerOn(v)).To(BeZero())
+	w.Expect(w.statusOf(v)).To(BeZero())
 }
 
 func TestAPauseHoldsAndDeletionWaitsForWhatCannotBeUndone(t *testing.T) {
@@ -146,15 +146,15 @@ func TestUserClustersShareANamespaceByLabel(t *testing.T) {
 	w.join("b", "", `clusterName: t2`)
 	twin := w.join("c", w.user.account, `clusterName: t1`)
 	w.Expect(w.awaitReason(twin, v1alpha1.UserClusterDuplicateName)).To(Equal("UserCluster a already has the cluster name t1; change spec.clusterName, or delete one of the two"))
-	w.nudge(first)
+	w.reconcileNow(first)
 	w.awaitReason(first, v1alpha1.UserClusterSucceeded)
 
 	// The cluster has a Machine of each name.
 	unlabelled, theirs, ours := w.marked(""), w.marked("t2"), w.marked("t1")
 	w.awaitGone(w.user, ours.machine)
 	w.awaitAnswer(ours, v1alpha1.ReasonVMILeaving)
-	w.Expect(w.answerOn(theirs)).To(And(HaveField("ClusterName", "t2"), HaveField("Reason", v1alpha1.ReasonUserClusterUnreachable)))
-	w.Expect(w.answerOn(unlabelled)).To(BeZero())
+	w.Expect(w.statusOf(theirs)).To(And(HaveField("ClusterName", "t2"), HaveField("Reason", v1alpha1.ReasonUserClusterUnreachable)))
+	w.Expect(w.statusOf(unlabelled)).To(BeZero())
 	w.Expect(w.exists(w.user, theirs.machine) && w.exists(w.user, unlabelled.machine)).To(BeTrue())
 
 	t.Log("Alone in the namespace, it takes an unlabelled VMI that has its Machine's name")
@@ -163,7 +163,7 @@ func TestUserClustersShareANamespaceByLabel(t *testing.T) {
 	w.Expect(w.exists(w.user, theirs.machine)).To(BeTrue())
 }
 
-func TestAForgedRecordGivesNoHoldOnANeighboursMigration(t *testing.T) {
+func TestAForgedEvacuationCannotTouchANeighboursMigration(t *testing.T) {
 	w := newWorld(t, true)
 	w.awaitReason(w.join("t1", w.user.account, `{}`), v1alpha1.UserClusterSucceeded)
 	theirs := w.marked("t2").vmi

@@ -23,9 +23,9 @@ func TestTheHubStandsByWhileAManagerHoldsTheLease(t *testing.T) {
 
 	c := w.join("t1", w.user.account, `{}`)
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterLeaseHeld)).To(ContainSubstring(w.leaseHolder()))
-	w.nudge(c)
+	w.reconcileNow(c)
 	w.Expect(w.exists(w.user, v.machine)).To(BeTrue())
-	w.Expect(w.answerOn(v).Reason).To(Equal(v1alpha1.ReasonPaused))
+	w.Expect(w.statusOf(v).Reason).To(Equal(v1alpha1.ReasonPaused))
 
 	manager.Stop()
 	w.awaitGone(w.user, v.machine)

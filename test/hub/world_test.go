@@ -112,7 +112,7 @@ func (w *world) join(name string, kubeconfig harness.Kubeconfig, spec string) *v
 	return c
 }
 
-// patch takes a merge patch as YAML. It signs as kubectl, as a person's edit does.
+// patch takes a merge patch as YAML. Its field manager is kubectl, as a person's edit does.
 func (w *world) patch(in *cluster, object client.Object, format string, args ...any) {
 	w.t.Helper()
 	patch, err := yaml.YAMLToJSON(fmt.Appendf(nil, format, args...))
@@ -120,8 +120,8 @@ func (w *world) patch(in *cluster, object client.Object, format string, args ...
 	w.must(in.Patch(w.ctx, object, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-patch")))
 }
 
-// nudge asks for a reconcile, and waits until it has been made.
-func (w *world) nudge(c *v1alpha1.UserCluster) {
+// reconcileNow asks for a reconcile, and waits until it has been made.
+func (w *world) reconcileNow(c *v1alpha1.UserCluster) {
 	w.t.Helper()
 	value := rand.String(8)
 	w.patch(infra, c, `metadata: {annotations: {reconcile.fluxcd.io/requestedAt: %q}}`, value)
@@ -185,8 +185,8 @@ func (w *world) marked(clusterName string) worker {
 	return made
 }
 
-// answerOn returns the zero Answer for a VMI that has none.
-func (w *world) answerOn(v worker) (answer v1alpha1.Answer) {
+// statusOf returns the zero Answer for a VMI that has none.
+func (w *world) statusOf(v worker) (answer v1alpha1.Answer) {
 	w.t.Helper()
 	stored := &kubevirtv1.VirtualMachineInstance{}
 	w.must(infra.Get(w.ctx, client.ObjectKeyFromObject(v.vmi), stored))
@@ -198,7 +198,7 @@ func (w *world) answerOn(v worker) (answer v1alpha1.Answer) {
 
 func (w *world) awaitAnswer(v worker, reason v1alpha1.Reason) {
 	w.t.Helper()
-	w.Eventually(w.answerOn).WithArguments(v).Should(HaveField("Reason", reason))
+	w.Eventually(w.statusOf).WithArguments(v).Should(HaveField("Reason", reason))
 }
 
 func (w *world) leaseHolder() string {

@@ -32,7 +32,8 @@ var lines = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts
 // Result is what a line records.
 type Result string
 
-// Each Command is Requested, and then has Succeeded or Failed. What is Refused never becomes one.
+// Each Command has a Requested line, and later a Succeeded or Failed one. A Refused request never
+// becomes a Command.
 const (
 	Requested Result = "Requested"
 	Refused   Result = "Refused"
@@ -75,7 +76,7 @@ type Target struct {
 	Name      string              `json:"name"`
 }
 
-// Line is an Entry with its time and place.
+// Line is an Entry with its time and the infra cluster's ID.
 type Line struct {
 	Time      time.Time `json:"time"`
 	ClusterID string    `json:"clusterID"`
@@ -107,8 +108,8 @@ func (t *Trail) Record(entry Entry) error {
 	return nil
 }
 
-// escapeInvisible covers what JSON lets through, though some readers take it
-// for a line break (U+0085), a terminal command (U+009B) or a change of direction.
+// escapeInvisible escapes characters that JSON allows, but that a reader may take for a line break
+// (U+0085), a terminal command (U+009B) or a change of text direction.
 func escapeInvisible(encoded []byte) []byte {
 	var escaped bytes.Buffer
 	for _, r := range string(encoded) {

@@ -21,11 +21,12 @@ import (
 )
 
 const (
-	// Pub/Sub takes messages of 10 MB, so these two bound what strangers can make the receiver hold.
+	// Pub/Sub allows messages of 10 MB. These two limit the memory that unverified messages can take.
 	maxInFlight      = 16
 	maxBytesInFlight = 16 << 20
 
-	// A crash holds back its messages for this long. It is the least that Pub/Sub allows.
+	// After a crash, the messages that were in flight are delivered again this much later. It is the least
+	// that Pub/Sub allows.
 	leaseExtension = 10 * time.Second
 	// A subscription without a retry policy would deliver a returned message again at once.
 	returnDelay    = time.Second
@@ -86,8 +87,8 @@ func (s *Subscription) String() string { return s.name }
 // Handler returns nil to acknowledge a message, and an error to have it delivered again. Calls are concurrent.
 type Handler func(ctx context.Context, messageID string, data []byte) error
 
-// Receive runs until the context ends. It outlasts every fault, since the
-// process that it is part of has other work.
+// Receive runs until the context ends. It retries after every error, since a broken subscription must
+// not stop the hub's other work.
 func (s *Subscription) Receive(ctx context.Context, log logr.Logger, handle Handler) {
 	log = log.WithValues("subscription", s.name)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
@@ -128,7 +129,7 @@ func (s *Subscription) receive(ctx context.Context, log logr.Logger, handle Hand
 	return errors.Join(err, client.Close())
 }
 
-// reportFailures tells of a Pub/Sub that cannot be reached, which the client would retry in silence.
+// reportFailures logs and counts failures to reach Pub/Sub, which the client would retry silently.
 func reportFailures(log logr.Logger) grpc.StreamClientInterceptor {
 	sometimes := rate.Sometimes{Interval: time.Minute}
 	return func(ctx context.Context, desc *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {

@@ -54,7 +54,8 @@ func (in *Intake) storeCommands(ctx context.Context, d delivery) error {
 	return nil
 }
 
-// newCommand waits for all earlier events, since one in the middle may time out or be deleted.
+// newCommand has the Command wait for all earlier ones and not just the last, since one in the middle
+// may time out or be deleted.
 func (in *Intake) newCommand(d delivery, event message.Event, name string, earlier []v1alpha1.CommandReference) *v1alpha1.Command {
 	return &v1alpha1.Command{
 		ObjectMeta: metav1.ObjectMeta{
@@ -73,7 +74,8 @@ func (in *Intake) newCommand(d delivery, event message.Event, name string, earli
 	}
 }
 
-// store returns an error only for a fault that may pass before the Command expires.
+// store returns an error only if a retry may succeed before the Command expires, and otherwise a
+// refusal.
 func (in *Intake) store(ctx context.Context, command *v1alpha1.Command) (*message.Refusal, error) {
 	switch err := in.Client.Create(ctx, command); {
 	case client.IgnoreAlreadyExists(err) == nil:
@@ -87,7 +89,7 @@ func (in *Intake) store(ctx context.Context, command *v1alpha1.Command) (*messag
 	}
 }
 
-// namespaceIsGone tells that from a missing CRD, which is a 404 too.
+// namespaceIsGone tells a missing or terminating namespace from a missing CRD, which gives a 404 too.
 func namespaceIsGone(err error) bool {
 	status, isStatus := errors.AsType[*apierrors.StatusError](err)
 	missing := isStatus && apierrors.IsNotFound(err) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "namespaces"

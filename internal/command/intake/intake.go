@@ -1,8 +1,8 @@
 // Package intake turns signed messages into Commands, once each.
 //
-// A message's receipt is stored first, then its Commands under names derived
-// from its content, and only then is it acknowledged. Wherever a crash falls,
-// the next delivery finishes the job. No state but the rate limit is in memory.
+// A message's receipt is stored first, then its Commands under names derived from its content, and
+// only then is it acknowledged. After a crash at any point, the next delivery finishes the job. Only
+// the rate limit is kept in memory.
 package intake
 
 import (
@@ -26,7 +26,7 @@ const clockSkew = 5 * time.Minute
 
 // Intake handles the messages for one cluster. It is safe for concurrent use.
 type Intake struct {
-	// Client must read live.
+	// Client must not use a cache.
 	Client    client.Client
 	ClusterID string
 	// KeysFile is read for each message, so that a key can be revoked without a restart.
@@ -43,7 +43,7 @@ type Intake struct {
 	limiters sync.Map // actor to *rate.Limiter
 }
 
-// delivery is one arrival of a message, with as much as is proven about it.
+// delivery is one arrival of a message. key and message are nil until they have been verified.
 type delivery struct {
 	id      string
 	key     *message.Key
@@ -85,7 +85,8 @@ func (in *Intake) admit(ctx context.Context, d delivery) error {
 			return err
 		}
 	}
-	// Such a message gets a receipt too, or a copy of it would run once its expiry has come near.
+	// A message that expires too far ahead gets a receipt too. Otherwise a replay of it would be accepted
+	// once its expiry is near enough.
 	if left > message.MaxLifetime+clockSkew {
 		err = in.refuseAll(d, message.Refuse(message.TooLongLived, "The message expires at %s, which is more than %.0f hours away", phrase.Time(d.message.ExpiresAt), message.MaxLifetime.Hours()))
 	} else {

@@ -50,7 +50,8 @@ func (in *Intake) findReceipt(ctx context.Context, d delivery) (*receipt, error)
 	}
 }
 
-// issueReceipt fails if a copy of the message has just won the race. The next delivery then finds that one's receipt.
+// issueReceipt fails if a copy of the message has just created the receipt. The next delivery then
+// finds it.
 func (in *Intake) issueReceipt(ctx context.Context, d delivery) (*receipt, error) {
 	if err := in.checkRate(d.message); err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// By these keys agents depart from the standard protobuf format, so the SDK's own binding does not fit.
+// Agents depart from the standard protobuf format in these keys, so the SDK's own binding cannot be
+// used.
 const (
 	keyPrefix      = "ce-"
 	keyContentType = "contenttype"

@@ -33,7 +33,7 @@ type Resync struct {
 	Held map[types.UID]int64
 }
 
-// Report is an agent's word on one work.
+// Report is an agent's status for one work.
 type Report struct {
 	UID        types.UID
 	Generation int64
@@ -60,7 +60,7 @@ func Decode(message *cloudeventpb.CloudEvent) (*Message, error) {
 	switch e.Type() {
 	case typeSpecResync:
 		decoded.Resync, err = decodeResync(e)
-	case typeStatusUpdate, typeStatusAnswer:
+	case typeStatusUpdate, typeStatusResyncResponse:
 		decoded.Report, err = decodeReport(e)
 	default:
 		err = fmt.Errorf("events of type %s are not accepted; send %s or %s", phrase.Quote(e.Type()), typeStatusUpdate, typeSpecResync)

@@ -35,7 +35,7 @@ func Work(action Action, work *workv1.ManifestWork, now time.Time) (*cloudeventp
 	}
 	e := newEvent(DataType+"."+string(action), work.Namespace, now)
 	e.SetExtension(extensionUID, string(work.UID))
-	// Agents discard even a deletion that has none.
+	// Agents discard an event that has no generation, even a deletion.
 	e.SetExtension(extensionGeneration, work.Generation)
 	e.SetExtension(extensionMetadata, string(metadata))
 	if work.DeletionTimestamp != nil {
@@ -52,9 +52,11 @@ func Work(action Action, work *workv1.ManifestWork, now time.Time) (*cloudeventp
 	return toProto(e)
 }
 
-// Inquiry returns the event that has an agent report on some works, or with no UIDs on all.
-func Inquiry(cluster string, uids []types.UID, now time.Time) (*cloudeventpb.CloudEvent, error) {
-	// An agent answers where its hash differs, and it never is empty.
+// StatusRequest returns the event that asks an agent for the status of these works, or of all if there
+// are no UIDs.
+func StatusRequest(cluster string, uids []types.UID, now time.Time) (*cloudeventpb.CloudEvent, error) {
+	// An agent reports each work whose status hash differs from ours. Its hashes are never empty, so we
+	// send empty ones.
 	type statusHash struct {
 		UID  types.UID `json:"resourceID"`
 		Hash string    `json:"statusHash"`

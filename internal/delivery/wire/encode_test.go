@@ -55,9 +55,9 @@ func TestADeletionHasAVersionAndNoData(t *testing.T) {
 	g.Expect(event.GetAttributes()["ce-deletiontimestamp"].GetTimestamp().AsTime()).To(Equal(now))
 }
 
-func TestAnInquiryListsHashesThatCannotMatch(t *testing.T) {
+func TestAStatusRequestListsHashesThatCannotMatch(t *testing.T) {
 	g := NewWithT(t)
-	event, err := wire.Inquiry("c1", []types.UID{"u1"}, now)
+	event, err := wire.StatusRequest("c1", []types.UID{"u1"}, now)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(event.GetBinaryData()).To(MatchJSON(`{"statusHashes": [{"resourceID": "u1", "statusHash": ""}]}`))
 }

@@ -11,7 +11,7 @@ const (
 	// MaxWorks is the largest number of works that an agent may claim to hold.
 	MaxWorks = 10_000
 
-	// These two bound what is remembered of each such work.
+	// These two limit the memory that each of those works takes.
 	maxUIDBytes  = 128
 	maxNameBytes = 253
 )
@@ -21,18 +21,18 @@ type Action string
 
 // The actions. Whichever it is, agents take an event with a deletion timestamp for a deletion.
 const (
-	Create       Action = "spec.create_request"
-	Update       Action = "spec.update_request"
-	Delete       Action = "spec.delete_request"
-	ResyncAnswer Action = "spec.resync_response"
+	Create         Action = "spec.create_request"
+	Update         Action = "spec.update_request"
+	Delete         Action = "spec.delete_request"
+	ResyncResponse Action = "spec.resync_response"
 )
 
 const (
-	typeSpecResync   = DataType + ".spec.resync_request"
-	typeStatusUpdate = DataType + ".status.update_request"
-	typeStatusResync = DataType + ".status.resync_request"
-	typeStatusAnswer = DataType + ".status.resync_response"
-	typeHeartbeat    = "io.open-cluster-management.cloudevents.heartbeat"
+	typeSpecResync           = DataType + ".spec.resync_request"
+	typeStatusUpdate         = DataType + ".status.update_request"
+	typeStatusResync         = DataType + ".status.resync_request"
+	typeStatusResyncResponse = DataType + ".status.resync_response"
+	typeHeartbeat            = "io.open-cluster-management.cloudevents.heartbeat"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// assess tells how an object stands. Jobs and Pods are not left to kstatus,
-// which calls a running Job, and a failed Pod, current.
+// assess returns the state of a hook's object. Jobs and Pods are not left to kstatus, which reports a
+// running Job and a failed Pod as Current.
 func assess(object *unstructured.Unstructured) (v1alpha1.HookState, string) {
 	switch object.GroupVersionKind().GroupKind() {
 	case schema.GroupKind{Group: batchv1.GroupName, Kind: "Job"}:

@@ -19,7 +19,7 @@ type Object struct {
 	Labels    map[string]string
 }
 
-// fieldsOf takes the fields from the record alone, so that they are the same after a crash.
+// fieldsOf takes the fields from the Evacuation alone, so that they are the same after a crash.
 func fieldsOf(record *v1alpha1.Evacuation, hook *v1alpha1.Hook) Fields {
 	labels := record.Status.HookLabels
 	if labels == nil {

@@ -41,7 +41,8 @@ func truth(v value) bool {
 	return v != "" && v != 0 && v != false
 }
 
-// firstThatIs returns the last argument if no other has that truth.
+// firstThatIs returns the first argument whose truth value is the wanted one, or else the last
+// argument.
 func firstThatIs(wanted bool, args []value) (value, error) {
 	if len(args) == 0 {
 		return nil, errors.New("it takes an argument")

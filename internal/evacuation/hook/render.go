@@ -25,7 +25,7 @@ import (
 // Render returns the hook's resource of that index, named, labelled and owned.
 // With an error it returns as much of the kind and name as is known.
 func Render(evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, index int) (*unstructured.Unstructured, error) {
-	// Derived, not generated, so that a crash cannot make a second copy.
+	// The name is a digest and not random, so that a retry after a crash cannot create a second copy.
 	name := hook.Name + "-" + record.Digest(fmt.Sprint(evacuation.UID, hook.Name, index))
 	object := &unstructured.Unstructured{}
 	err := fill(object, hook.Resources[index].Raw, fieldsOf(evacuation, hook))
@@ -46,7 +46,7 @@ func Render(evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, index int) (*u
 	object.SetLabels(labels)
 	object.SetName(cmp.Or(object.GetName(), name))
 	object.SetNamespace(hook.ServiceAccount.Namespace)
-	// Without blockOwnerDeletion, for which the service account would need rights on Evacuations.
+	// blockOwnerDeletion is not set, since the service account would need rights on Evacuations for it.
 	object.SetOwnerReferences([]metav1.OwnerReference{{
 		APIVersion: v1alpha1.GroupVersion.String(), Kind: "Evacuation", Name: evacuation.Name, UID: evacuation.UID, Controller: new(true),
 	}})
@@ -111,7 +111,8 @@ func checkMetadata(object *unstructured.Unstructured, namespace string) error {
 	}
 }
 
-// Check returns the first fault of the hooks that shows without running them. It names the field.
+// Check renders the hooks for an example evacuation, and returns the first error, with the path of its
+// field.
 func Check(hooks []v1alpha1.Hook, namespaces []string) error {
 	reference := v1alpha1.Reference{Name: "example", UID: "00000000-0000-0000-0000-000000000000"}
 	example := &v1alpha1.Evacuation{

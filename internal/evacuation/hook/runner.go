@@ -35,7 +35,8 @@ type Runner struct {
 	Namespaces []string
 }
 
-// Advance creates what is missing, looks at what exists, and updates the run. It never waits.
+// Advance creates the missing resources, reads the existing ones, and updates the hook's status. It
+// does not wait for any to be ready.
 func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
 	earlier := run.Resources
 	run.Resources = nil
@@ -85,7 +86,8 @@ func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evac
 		err = account.Get(ctx, client.ObjectKeyFromObject(wanted), found)
 	}
 	if lookup.IsAbsent(err, wanted.GetName()) {
-		// Deleting a failed object is how a person asks for another try. Any other may have done its work.
+		// Deleting a failed object is how a person asks for another try. Any other deleted object may already
+		// have done its work, so it is not created again.
 		if resource.Created && resource.State != v1alpha1.HookStateFailed {
 			resource.State, resource.Message = v1alpha1.HookStateLost, "it was deleted before its result was seen"
 			return
@@ -107,7 +109,7 @@ func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evac
 	}
 }
 
-// stateAfter tells a refusal from a fault that may pass.
+// stateAfter returns Failed if the API server refused the request, and Pending if a retry may succeed.
 func stateAfter(err error, resource *v1alpha1.HookResource) v1alpha1.HookState {
 	refused := apierrors.IsForbidden(err) && !strings.Contains(err.Error(), "exceeded quota") || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 	if refused || resource.Created && resource.State == v1alpha1.HookStateFailed {

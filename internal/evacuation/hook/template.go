@@ -16,7 +16,7 @@ const (
 	maxRenderedBytes = 256 << 10
 	maxRenderTime    = time.Second
 
-	maxWorkedBytes = 8 * maxRenderedBytes
+	maxIntermediateBytes = 8 * maxRenderedBytes
 )
 
 var (
@@ -26,14 +26,15 @@ var (
 
 // renderer fills in the strings of one resource, within the limits.
 //
-// It has text/template's parser, and not its executor. That one calls methods by
-// name, so the linker would keep every method of every type in the manager.
+// It uses text/template's parser but not its executor. The executor calls methods by reflection, which
+// would make the linker keep every method of every type in the manager.
 type renderer struct {
 	fields Fields
 	left   int
-	// worked counts what functions have returned, which may be held and never written.
-	worked   int
-	deadline time.Time
+	// intermediateBytes counts what functions have returned, which takes memory even if it is never
+	// written.
+	intermediateBytes int
+	deadline          time.Time
 }
 
 func newRenderer(fields Fields) *renderer {
@@ -55,9 +56,9 @@ func (r *renderer) fill(text string) (string, error) {
 	return filled, err
 }
 
-func (r *renderer) admit(text string) error {
+func (r *renderer) checkLimits(text string) error {
 	switch {
-	case len(text) > r.left || r.worked > maxWorkedBytes:
+	case len(text) > r.left || r.intermediateBytes > maxIntermediateBytes:
 		return errTooLarge
 	case time.Now().After(r.deadline):
 		return errTooSlow
@@ -77,7 +78,7 @@ func (r *renderer) list(list *parse.ListNode) (string, error) {
 			return "", err
 		}
 		fmt.Fprint(&out, part)
-		if err := r.admit(out.String()); err != nil {
+		if err := r.checkLimits(out.String()); err != nil {
 			return "", err
 		}
 	}
@@ -168,6 +169,6 @@ func (r *renderer) command(head parse.Node, rest []parse.Node, piped value) (val
 		return nil, fmt.Errorf("the function %s is misused: %w", name.Ident, err)
 	}
 	text, _ := result.(string)
-	r.worked += len(text)
-	return result, r.admit(text)
+	r.intermediateBytes += len(text)
+	return result, r.checkLimits(text)
 }

@@ -32,7 +32,8 @@ var outcomes = []v1alpha1.Outcome{
 	v1alpha1.OutcomeForced, v1alpha1.OutcomeCancelled, v1alpha1.OutcomeRemovedExternally,
 }
 
-// steps are the only ones that are measured, since anyone in the user cluster may have written a record.
+// steps lists the steps that are measured. Anyone in the user cluster may have written an Evacuation,
+// so its step names cannot be trusted as label values.
 var steps = []v1alpha1.StepName{
 	v1alpha1.StepNotified, v1alpha1.StepMigrationStarted, v1alpha1.StepRolloutAwaited, v1alpha1.StepDetached, v1alpha1.StepReplaced,
 	v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepForced, v1alpha1.StepDeleted, v1alpha1.StepCancelStarted,
@@ -103,7 +104,7 @@ func (m *Metrics) Serve(ctx context.Context, state State) {
 	m.state.CompareAndSwap(&state, nil)
 }
 
-// Finished counts a record that has just been closed.
+// Finished counts an evacuation that has just ended.
 func (m *Metrics) Finished(record *v1alpha1.Evacuation) {
 	// Leaders' clocks may differ, and one negative value would look like a reset of the sum.
 	outcome, previous := string(record.Status.Outcome), record.Spec.StartedAt.Time

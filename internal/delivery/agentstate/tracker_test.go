@@ -1,4 +1,4 @@
-package ledger_test
+package agentstate_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/evacuator/evacuator/internal/delivery/ledger"
+	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 	"github.com/evacuator/evacuator/internal/delivery/wire"
 )
 
@@ -19,9 +19,9 @@ type (
 	claims = map[types.UID]int64
 )
 
-// agent is a ledger whose every event arrives.
+// agent is a Tracker for an agent that receives every event.
 type agent struct {
-	ledger.Ledger
+	agentstate.Tracker
 	now time.Time
 }
 
@@ -32,18 +32,18 @@ func (a *agent) catchUp(existing ...metav1.ObjectMeta) (sent []string) {
 	for i := range existing {
 		list[i].ObjectMeta, byUID[existing[i].UID] = existing[i], &existing[i]
 	}
-	due := a.Compare(list, a.now)
-	for _, item := range due.Works {
+	diff := a.Compare(list, a.now)
+	for _, item := range diff.Works {
 		a.Sent(byUID[item.UID])
 		sent = append(sent, fmt.Sprintf("%s %s", item.Action, item.UID))
 	}
-	for _, item := range due.Removed {
+	for _, item := range diff.Removed {
 		sent = append(sent, fmt.Sprintf("%s removes %s named %q", item.Action, item.UID, item.Name))
 	}
-	for _, uid := range due.Unnamed {
+	for _, uid := range diff.Unnamed {
 		sent = append(sent, "ask for "+string(uid))
 	}
-	a.Settled(due, a.now)
+	a.DiffSent(diff, a.now)
 	return sent
 }
 
@@ -62,7 +62,7 @@ func deleting(w *metav1.ObjectMeta)  { w.DeletionTimestamp = &metav1.Time{Time: 
 func recreated(w *metav1.ObjectMeta) { w.UID = "u2" }
 func finalized(w *metav1.ObjectMeta) { w.Finalizers, w.ResourceVersion = []string{"f"}, "9" }
 
-func TestWhatIsDue(t *testing.T) {
+func TestOnlyWhatTheAgentLacksIsSent(t *testing.T) {
 	for name, test := range map[string]struct {
 		sent, existing works
 		resync         claims
@@ -98,42 +98,42 @@ func TestWhatIsDue(t *testing.T) {
 
 func TestAWorkRemovedWhileTheAgentWasAway(t *testing.T) {
 	for name, test := range map[string]struct {
-		answer       *ledger.Stray
+		reported     *agentstate.Orphan
 		existing     works
 		atOnce, late []string
 	}{
-		"named":            {answer: &ledger.Stray{Name: "w"}, atOnce: []string{`spec.resync_response removes u1 named "w"`}},
-		"restored":         {answer: &ledger.Stray{Name: "w"}, existing: works{work(recreated)}, atOnce: []string{`spec.resync_response removes u1 named ""`}},
-		"already deleting": {answer: &ledger.Stray{Name: "w", Deleting: true}},
-		"no name":          {answer: &ledger.Stray{}, late: []string{`spec.resync_response removes u1 named ""`}},
-		"no answer":        {late: []string{`spec.resync_response removes u1 named ""`}},
+		"named":            {reported: &agentstate.Orphan{Name: "w"}, atOnce: []string{`spec.resync_response removes u1 named "w"`}},
+		"restored":         {reported: &agentstate.Orphan{Name: "w"}, existing: works{work(recreated)}, atOnce: []string{`spec.resync_response removes u1 named ""`}},
+		"already deleting": {reported: &agentstate.Orphan{Name: "w", Deleting: true}},
+		"no name":          {reported: &agentstate.Orphan{}, late: []string{`spec.resync_response removes u1 named ""`}},
+		"no reported":      {late: []string{`spec.resync_response removes u1 named ""`}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, a := NewWithT(t), newAgent()
 			a.Resync(claims{"u1": 2})
 			g.Expect(a.catchUp(test.existing...)).To(ContainElement("ask for u1"))
-			if test.answer != nil {
-				a.Found("u1", *test.answer)
+			if test.reported != nil {
+				a.AddOrphan("u1", *test.reported)
 			}
 			g.Expect(a.catchUp(test.existing...)).To(Equal(test.atOnce))
-			a.now = a.now.Add(ledger.NameWait)
+			a.now = a.now.Add(agentstate.NameWait)
 			g.Expect(a.catchUp(test.existing...)).To(Equal(test.late))
 		})
 	}
 }
 
-func TestAStrayIsDeletedOnce(t *testing.T) {
+func TestAnOrphanIsDeletedOnce(t *testing.T) {
 	g, a := NewWithT(t), newAgent()
-	a.Found("u1", ledger.Stray{Name: "w"})
+	a.AddOrphan("u1", agentstate.Orphan{Name: "w"})
 	g.Expect(a.catchUp()).To(HaveExactElements(`spec.delete_request removes u1 named "w"`))
-	a.Found("u1", ledger.Stray{Name: "w", Deleting: true})
+	a.AddOrphan("u1", agentstate.Orphan{Name: "w", Deleting: true})
 	g.Expect(a.catchUp()).To(BeEmpty())
 }
 
-func TestStraysAreBounded(t *testing.T) {
+func TestOrphansAreBounded(t *testing.T) {
 	a := newAgent()
 	for i := range wire.MaxWorks + 1 {
-		a.Found(types.UID(strconv.Itoa(i)), ledger.Stray{Name: "w"})
+		a.AddOrphan(types.UID(strconv.Itoa(i)), agentstate.Orphan{Name: "w"})
 	}
 	NewWithT(t).Expect(len(a.catchUp())).To(Equal(wire.MaxWorks))
 }
