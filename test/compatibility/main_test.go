@@ -1,6 +1,6 @@
-// Package compatibility_test holds today's code to each release. A folder in
-// testdata has a release's public names, and what it stored in the middle of its
-// work. See docs/releasing.md.
+// Package compatibility_test checks today's code against each release. A folder in testdata has a
+// release's public names, and the objects that it stored while evacuations were under way. See
+// docs/releasing.md.
 package compatibility_test
 
 import (

@@ -37,14 +37,14 @@ import (
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-// surfaces list today's public names, one to a line, by the file that has a release's.
+// surfaces maps each file of a release's public names to the function that lists today's. Go names are
+// checked by apidiff instead.
 var surfaces = map[string]func() []string{
 	"flags.txt":   func() []string { return slices.Concat(programFlags("manager"), programFlags("hub"), pluginFlags()) },
 	"metrics.txt": metricNames,
 	"fields.txt":  apiFields,
 	"json.txt":    jsonKeys,
 	"values.txt":  chartValues,
-	"go.txt":      goNames,
 }
 
 func TestEveryReleasedNameIsStillServed(t *testing.T) {
@@ -79,7 +79,7 @@ func programFlags(program string) (names []string) {
 
 var completion = regexp.MustCompile(`(?m)^[a-z-]+`)
 
-// pluginFlags gives a flag that every command has only once.
+// pluginFlags lists the plugin's commands and flags. A global flag is listed only once.
 func pluginFlags() (names []string) {
 	complete := func(args ...string) []string {
 		return completion.FindAllString(output("kubectl-evacuator", append([]string{"__complete"}, args...)...), -1)

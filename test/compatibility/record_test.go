@@ -31,10 +31,11 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// stills are the evacuations that are caught in the middle. Each has a policy of its name.
-var stills = map[string]struct {
+// scenarios are the evacuations that are under way when the hub is stopped. Each has a policy of the
+// same name.
+var scenarios = map[string]struct {
 	spec string
-	// reason is the blocker at which it stays. The one without it ends.
+	// reason is the blocker at which the evacuation waits. If it is empty, the evacuation ends.
 	reason v1alpha1.Reason
 }{
 	"replace": {`strategies: [Replace], deadline: 2h, windows: [{days: [Mon, Tue, Wed, Thu, Fri, Sat, Sun], start: "00:00", duration: 24h, timeZone: UTC}]`, v1alpha1.ReasonPDBNeverAllows},
@@ -46,7 +47,7 @@ var stills = map[string]struct {
 	"ended": {`strategies: [Delete]`, ""},
 }
 
-// recorder has a hub at work in the lab.
+// recorder runs a hub in the lab, and saves what it stores.
 type recorder struct {
 	*fixture.Site
 	release
@@ -64,6 +65,7 @@ func record(r release) error {
 	for file, list := range surfaces {
 		r.write(file, []byte(strings.Join(slices.Compact(slices.Sorted(slices.Values(list()))), "\n")+"\n"))
 	}
+	recordGoPackages(r)
 
 	ctx := context.Background()
 	l := must(lab.Start(ctx, lab.Options{Tenants: []lab.TenantOptions{{Name: clusterName}}}))
@@ -75,11 +77,11 @@ func record(r release) error {
 	hub := rec.startHub(l.Dir)
 	defer hub.Kill()
 
-	for name := range stills {
+	for name := range scenarios {
 		rec.begin(name)
 	}
 	rec.sendMessage()
-	check(wait.PollUntilContextTimeout(ctx, time.Second, 5*time.Minute, true, rec.standsStill))
+	check(wait.PollUntilContextTimeout(ctx, time.Second, 5*time.Minute, true, rec.allBlockedOrEnded))
 	hub.Stop()
 	r.write("recorded-at.txt", must(time.Now().UTC().MarshalText()))
 	rec.dump("user.yaml", rec.User, userKinds)
@@ -95,8 +97,8 @@ func (r *recorder) startHub(dir string) *harness.Manager {
 	allowHook(r.ctx, r.user)
 
 	var policies []string
-	for name, still := range stills {
-		policies = append(policies, fmt.Sprintf("{name: %s, spec: {nodeSelector: {matchLabels: {still: %[1]s}}, %s}}", name, still.spec))
+	for name, scenario := range scenarios {
+		policies = append(policies, fmt.Sprintf("{name: %s, spec: {nodeSelector: {matchLabels: {still: %[1]s}}, %s}}", name, scenario.spec))
 	}
 	slices.Sort(policies)
 	must(r.infra.KubectlWithInput(r.ctx, fmt.Sprintf(`apiVersion: evacuator.dev/v1alpha1
@@ -155,19 +157,19 @@ func (r *recorder) sendMessage() {
 	check(r.intake(r.Infra, clock.RealClock{}, io.Discard).Handle(r.ctx, messageID, r.read("message.jws")))
 }
 
-func (r *recorder) standsStill(ctx context.Context) (bool, error) {
+func (r *recorder) allBlockedOrEnded(ctx context.Context) (bool, error) {
 	var records v1alpha1.EvacuationList
 	var commands v1alpha1.CommandList
 	check(r.User.List(ctx, &records))
 	check(r.Infra.List(ctx, &commands))
 	moving := slices.ContainsFunc(records.Items, func(e v1alpha1.Evacuation) bool {
-		if reason := stills[e.Status.Policy].reason; reason != "" {
-			// The wait lets the answers and the hook's resource be written.
+		if reason := scenarios[e.Status.Policy].reason; reason != "" {
+			// The wait lets the status annotations and the hook's resource be written.
 			return e.Status.Blocker == nil || e.Status.Blocker.Reason != reason || time.Since(e.Status.Blocker.Since.Time) < 5*time.Second
 		}
 		return !e.Status.Phase.Finished()
 	})
-	return len(records.Items) == len(stills) && !moving && commands.Items[0].Status.Phase == v1alpha1.CommandPhaseRunning, nil
+	return len(records.Items) == len(scenarios) && !moving && commands.Items[0].Status.Phase == v1alpha1.CommandPhaseRunning, nil
 }
 
 func (r *recorder) dump(file string, cluster client.Reader, kinds []kind) {

@@ -18,7 +18,7 @@ import (
 
 const module = "github.com/evacuator/evacuator"
 
-func TestImportersCanNameEveryTypeThatIsPromised(t *testing.T) {
+func TestNoExportedNameUsesAnInternalType(t *testing.T) {
 	g := NewWithT(t)
 	for folder, file := range publicFiles() {
 		for _, imported := range file.Imports {
@@ -29,26 +29,14 @@ func TestImportersCanNameEveryTypeThatIsPromised(t *testing.T) {
 	}
 }
 
-// goNames has the values of constants too, and so the annotations and the reasons.
-func goNames() (names []string) {
-	for folder, file := range publicFiles() {
-		for _, name := range declaredIn(file) {
-			names = append(names, folder+": "+name)
-		}
-	}
-	return names
-}
-
-// publicFiles yields each file with its folder.
+// publicFiles yields each Go file of the public packages, with its folder.
 func publicFiles() iter.Seq2[string, *ast.File] {
-	root := must(harness.Path("."))
 	return func(yield func(string, *ast.File) bool) {
-		for _, pattern := range []string{"api/*/*.go", "controllers/*.go", "controllers/*/*.go", "pkg/*/*.go", "pkg/*/*/*.go", "config/*.go"} {
-			for _, name := range must(filepath.Glob(filepath.Join(root, pattern))) {
+		for _, folder := range publicPackages() {
+			for _, name := range must(filepath.Glob(filepath.Join(must(harness.Path(folder)), "*.go"))) {
 				if strings.HasSuffix(name, "_test.go") || strings.Contains(name, "zz_generated") {
 					continue
 				}
-				folder := filepath.ToSlash(must(filepath.Rel(root, filepath.Dir(name))))
 				if !yield(folder, must(parser.ParseFile(token.NewFileSet(), name, nil, 0))) {
 					return
 				}
@@ -57,6 +45,7 @@ func publicFiles() iter.Seq2[string, *ast.File] {
 	}
 }
 
+// declaredIn spells out each exported name of the file, with its type or value.
 func declaredIn(file *ast.File) (names []string) {
 	for _, declaration := range file.Decls {
 		names = append(names, declared(declaration)...)
@@ -68,12 +57,12 @@ func declared(declaration ast.Decl) (names []string) {
 	if function, isFunction := declaration.(*ast.FuncDecl); isFunction {
 		owner := ""
 		if function.Recv != nil {
-			owner = strings.TrimPrefix(typeOf(function.Recv.List[0].Type), "*") + "."
+			owner = strings.TrimPrefix(types.ExprString(function.Recv.List[0].Type), "*") + "."
 		}
 		if !function.Name.IsExported() || !ast.IsExported(owner+function.Name.Name) {
 			return nil
 		}
-		return []string{owner + function.Name.Name + " " + typeOf(function.Type)}
+		return []string{owner + function.Name.Name + " " + types.ExprString(function.Type)}
 	}
 	for _, spec := range declaration.(*ast.GenDecl).Specs {
 		switch spec := spec.(type) {
@@ -103,43 +92,19 @@ func members(spec *ast.TypeSpec) (names []string) {
 	case *ast.StructType:
 		fields = t.Fields.List
 	case *ast.InterfaceType:
-		// A further method would break those who implement it, so all are one name.
-		var methods []string
-		for _, method := range t.Methods.List {
+		fields = t.Methods.List
+		for _, method := range fields {
 			if len(method.Names) == 0 {
-				methods = append(methods, typeOf(method.Type))
-			} else {
-				methods = append(methods, method.Names[0].Name)
+				names = append(names, spec.Name.Name+" embeds "+types.ExprString(method.Type))
 			}
 		}
-		names, fields = []string{spec.Name.Name + " has only " + strings.Join(methods, ", ")}, t.Methods.List
 	}
 	for _, field := range fields {
 		for _, name := range field.Names {
 			if name.IsExported() {
-				names = append(names, spec.Name.Name+"."+name.Name+" "+typeOf(field.Type))
+				names = append(names, spec.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
 			}
 		}
 	}
 	return names
-}
-
-// typeOf leaves out the names of parameters, which may change.
-func typeOf(t ast.Expr) string {
-	function, isFunction := t.(*ast.FuncType)
-	if !isFunction {
-		return types.ExprString(t)
-	}
-	list := func(fields *ast.FieldList) string {
-		var each []string
-		if fields != nil {
-			for _, field := range fields.List {
-				for range max(len(field.Names), 1) {
-					each = append(each, typeOf(field.Type))
-				}
-			}
-		}
-		return "(" + strings.Join(each, ", ") + ")"
-	}
-	return "func" + list(function.Params) + " " + list(function.Results)
 }
