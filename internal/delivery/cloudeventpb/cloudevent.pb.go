@@ -422,7 +422,7 @@ const file_cloudevent_proto_rawDesc = "" +
 	"\x05value2\xaf\x01\n" +
 	"\x11CloudEventService\x12D\n" +
 	"\aPublish\x12!.io.cloudevents.v1.PublishRequest\x1a\x16.google.protobuf.Empty\x12T\n" +
-	"\tSubscribe\x12&.io.cloudevents.v1.SubscriptionRequest\x1a\x1d.io.cloudevents.v1.CloudEvent0\x01BFZDgithub.com/evacuator/evacuator/internal/workservice/cloudeventpbb\x06proto3"
+	"\tSubscribe\x12&.io.cloudevents.v1.SubscriptionRequest\x1a\x1d.io.cloudevents.v1.CloudEvent0\x01BCZAgithub.com/evacuator/evacuator/internal/delivery/cloudeventpbb\x06proto3"
 
 var (
 	file_cloudevent_proto_rawDescOnce sync.Once
