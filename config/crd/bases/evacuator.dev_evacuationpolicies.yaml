@@ -152,7 +152,7 @@ spec:
                     values:
                       additionalProperties:
                         type: string
-                      description: values are texts that the templates may use as
+                      description: values are strings that the templates may use as
                         .Values.
                       maxProperties: 32
                       type: object

@@ -33,8 +33,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          UserCluster puts a user cluster under the hub's care. It lives in the infra
-          cluster, in the namespace of that cluster's VMIs, and acts on no other.
+          UserCluster registers a user cluster with the hub. It lives in the infra
+          cluster, in the namespace of that cluster's VMIs, and affects no other namespace.
         properties:
           apiVersion:
             description: |-
@@ -99,7 +99,7 @@ spec:
                 type: string
               manifestWork:
                 description: manifestWork delivers a manager into a cluster that the
-                  hub cannot dial.
+                  hub cannot connect to.
                 properties:
                   infraKubeconfigSecretName:
                     description: |-
@@ -112,8 +112,9 @@ spec:
                 - infraKubeconfigSecretName
                 type: object
               paused:
-                description: paused stops every step forward. Records, undoing and
-                  onboarding go on.
+                description: |-
+                  paused stops the cluster's evacuations from proceeding. Evacuations are still recorded, a cancelled one
+                  is still rolled back, and the CRDs and policies are still applied.
                 type: boolean
               policies:
                 description: policies are kept in the user cluster as EvacuationPolicies,
@@ -223,8 +224,8 @@ spec:
                               values:
                                 additionalProperties:
                                   type: string
-                                description: values are texts that the templates may
-                                  use as .Values.
+                                description: values are strings that the templates
+                                  may use as .Values.
                                 maxProperties: 32
                                 type: object
                               when:
@@ -489,8 +490,9 @@ spec:
                 format: int64
                 type: integer
               conditions:
-                description: conditions are Ready, which sums up Connected, Applied
-                  and Available, and Reconciling and Stalled.
+                description: |-
+                  conditions are Connected, Applied and Available, and Ready, which is true when those three are.
+                  Reconciling and Stalled follow the conventions of kstatus.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

@@ -294,7 +294,8 @@ spec:
                         its resources are no longer tracked.
                       type: boolean
                     message:
-                      description: message says what is not well, or not finished.
+                      description: message names the resources that have failed or
+                        are not finished.
                       type: string
                     name:
                       description: name is the hook's name.
@@ -321,7 +322,8 @@ spec:
                             description: name is the object's name.
                             type: string
                           state:
-                            description: state is how the object stands.
+                            description: state is Pending, Running, Succeeded, Failed
+                              or Lost.
                             type: string
                         required:
                         - kind
@@ -331,8 +333,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     startedAt:
-                      description: startedAt is when it was called for. Its timeout
-                        counts from here.
+                      description: startedAt is when the evacuation reached the hook.
+                        Its timeout counts from here.
                       format: date-time
                       type: string
                       x-kubernetes-validations:

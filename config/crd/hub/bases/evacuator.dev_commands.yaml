@@ -77,8 +77,8 @@ spec:
                 - Reconcile
                 type: string
               after:
-                description: after lists Commands that must finish first, well or
-                  badly. One that does not exist counts as finished.
+                description: after lists Commands that must finish first, whether
+                  they succeed or fail. One that does not exist counts as finished.
                 items:
                   description: CommandReference names another Command.
                   properties:
@@ -100,8 +100,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               expiresAt:
-                description: expiresAt is when the Command fails unless its effect
-                  has been seen. The default is an hour after its creation.
+                description: expiresAt is when the Command fails if its effect has
+                  not been observed yet. The default is an hour after its creation.
                 format: date-time
                 type: string
                 x-kubernetes-validations:
@@ -109,8 +109,8 @@ spec:
                   rule: type(self) == google.protobuf.Timestamp
               force:
                 default: false
-                description: force lets Stop and Restart take a node of a UserCluster,
-                  and has Reconcile force a Helm release.
+                description: force allows Stop and Restart on a VM that is a node
+                  of a UserCluster. With Reconcile, it forces a Helm release.
                 type: boolean
               origin:
                 description: origin is the signed message that the hub made the Command
@@ -125,11 +125,11 @@ spec:
                     maxLength: 128
                     type: string
                   messageID:
-                    description: messageID is Pub/Sub's name for it.
+                    description: messageID is the ID that Pub/Sub gave the message.
                     maxLength: 128
                     type: string
                   requestID:
-                    description: requestID is the sender's name for the message.
+                    description: requestID is the ID that the sender gave the message.
                     maxLength: 128
                     type: string
                 required:
@@ -158,8 +158,8 @@ spec:
                 - name
                 type: object
               timeoutSeconds:
-                description: timeoutSeconds lets it expire sooner, that long after
-                  its turn has come.
+                description: 'timeoutSeconds makes the Command expire sooner: this
+                  many seconds after status.startedAt.'
                 format: int32
                 maximum: 86400
                 minimum: 1
@@ -178,7 +178,7 @@ spec:
               rule: '!has(self.force) || !self.force || self.action in [''Stop'',
                 ''Restart'', ''Reconcile'']'
           status:
-            description: status says how far it has come.
+            description: status reports its progress.
             properties:
               attempt:
                 description: attempt is the latest request to KubeVirt or Flux. It
@@ -189,12 +189,12 @@ spec:
                     type: string
                   releaseVersion:
                     description: releaseVersion is the version of a HelmRelease's
-                      latest release then.
+                      latest release at sentAt.
                     format: int64
                     type: integer
                   reply:
-                    description: reply is what came of the request. It is absent while
-                      that is unknown.
+                    description: reply says whether the request was accepted or declined.
+                      It is absent while that is unknown.
                     enum:
                     - Accepted
                     - Declined
@@ -207,7 +207,7 @@ spec:
                     - message: must be an RFC 3339 time
                       rule: type(self) == google.protobuf.Timestamp
                   vmiUID:
-                    description: vmiUID is the UID that the target's VMI had then.
+                    description: vmiUID is the UID that the target's VMI had at sentAt.
                     type: string
                 required:
                 - sentAt
@@ -284,10 +284,11 @@ spec:
                 - message: must be an RFC 3339 time
                   rule: type(self) == google.protobuf.Timestamp
               message:
-                description: message says the same in plain words.
+                description: message explains the reason to a person.
                 type: string
               phase:
-                description: phase sums it up. Succeeded and Failed are final.
+                description: phase is Pending, Running, Succeeded or Failed. Succeeded
+                  and Failed are final.
                 enum:
                 - Pending
                 - Running
@@ -303,7 +304,8 @@ spec:
                   taken the Command.
                 type: string
               startedAt:
-                description: startedAt is when its turn came.
+                description: startedAt is when the Command stopped waiting for earlier
+                  Commands.
                 format: date-time
                 type: string
                 x-kubernetes-validations:
