@@ -47,8 +47,8 @@ func TestClean(t *testing.T) {
 	}
 }
 
-func TestNoWayOutPassesAControlCharacter(t *testing.T) {
-	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\x1b[2J", "\x9b", "\u009b", "\u0085", "\u202e", "\r", "\n", `"`, `\`, `\u001b`, "\x7f"}))
+func TestNoFormatPrintsAControlCharacter(t *testing.T) {
+	pieces := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"\x1b[2J", "\x9b", "\u009b", "\u0085", "\u202e", "\r", "\n", `"`, `\`, `\u001b`, "\x7f", "\u2028", "\U000e0041"}))
 	rapid.Check(t, func(t *rapid.T) {
 		report := echo{strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")}
 		g := NewWithT(t)
@@ -57,21 +57,36 @@ func TestNoWayOutPassesAControlCharacter(t *testing.T) {
 			var document strings.Builder
 			g.Expect(NewPrinter(&document).Report(format, report)).To(Succeed())
 			g.Expect(NewPrinter(&all).Live(format).Show(report, time.Now())).To(BeTrue())
-			// What a script extracts must be inert too, and still the same text.
+			// A script gets the true value. Only invalid UTF-8, which JSON cannot hold, is replaced.
 			var decoded echo
 			switch format {
 			case JSON:
 				g.Expect(json.Unmarshal([]byte(document.String()), &decoded)).To(Succeed())
-				g.Expect(decoded.Text).To(Equal(Clean(string([]rune(report.Text)))))
+				g.Expect(decoded.Text).To(Equal(string([]rune(report.Text))))
 			case YAML:
 				g.Expect(yaml.Unmarshal([]byte(document.String()), &decoded)).To(Succeed())
+				g.Expect(decoded.Text).To(Equal(string([]rune(report.Text))))
 			}
-			all.WriteString(document.String() + decoded.Text)
+			all.WriteString(document.String())
 		}
 		_, _ = fmt.Fprint(NewPrinter(&all), report.Text)
 		g.Expect(utf8.ValidString(all.String())).To(BeTrue())
 		g.Expect(strings.IndexFunc(all.String(), func(r rune) bool { return !unicode.IsGraphic(r) && r != '\n' && r != '\t' })).To(Equal(-1))
 	})
+}
+
+type numbers struct {
+	Items []map[string]int `json:"items"`
+	Flag  string           `json:"flag"`
+}
+
+func (numbers) Draw(*Page) {}
+
+func TestYAMLLooksLikeKubectls(t *testing.T) {
+	g, report := NewWithT(t), numbers{Items: []map[string]int{{"large": 123456789, "small": 1}}, Flag: "no"}
+	var document strings.Builder
+	g.Expect(NewPrinter(&document).Report(YAML, report)).To(Succeed())
+	g.Expect(yaml.Marshal(report)).To(BeEquivalentTo(document.String()))
 }
 
 func TestTableAlignsColouredCellsAndDropsEmptyColumns(t *testing.T) {
