@@ -105,8 +105,12 @@ func (s *Service) Start(ctx context.Context) error {
 
 // Serve is Start with a listener, which it closes.
 func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
+	tlsConfig, err := s.gate.Keys.TLSConfig(ctx)
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(s.gate.Keys.TLSConfig())),
+		grpc.Creds(credentials.NewTLS(tlsConfig)),
 		grpc.ConnectionTimeout(handshakeTimeout),
 		grpc.MaxRecvMsgSize(wire.MaxEventBytes),
 		grpc.MaxHeaderListSize(maxHeaderBytes),

@@ -1,29 +1,34 @@
 package message
 
 import (
+	"bytes"
 	"crypto"
 	"errors"
 	"fmt"
-	"regexp"
+	"io"
+	"os"
 	"slices"
 	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
-// maxKeys bounds the work that a message from a stranger can cause.
-const maxKeys = 100
+const (
+	// maxKeys limits the work that a forged message can cause, since every key is tried on it.
+	maxKeys         = 100
+	maxKeyringBytes = 1 << 20
+)
 
 // Keyring holds the keys that a hub trusts.
 type Keyring []Key
 
-// Key is a public key, with whose it is and what it may ask for.
+// Key is a public key, with its owner and what the owner may ask for.
 type Key struct {
 	Actor   string            `json:"actor"`
 	Actions []v1alpha1.Action `json:"actions"`
@@ -58,31 +63,30 @@ func (k *Key) Check(event Event) *Refusal {
 	}
 }
 
-// LoadKeyring reads a file of keys, in YAML or JSON.
+// LoadKeyring reads a file of keys, in YAML or JSON. The YAML parser itself accepts
+// a byte order mark, CRLF and UTF-16.
 func LoadKeyring(path string) (Keyring, error) {
-	text, err := textfile.Read(path)
+	data, err := os.ReadFile(path) //nolint:gosec // The path is the operator's own setting.
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the keys in %s: %w", path, err)
+		return nil, fmt.Errorf("cannot read the keys in %s: %w", path, errors.Unwrap(err))
 	}
-	keyring, err := parseKeyring(text)
+	keyring, err := parseKeyring(data)
 	if err != nil {
 		return nil, fmt.Errorf("the keys in %s: %w", path, err)
 	}
 	return keyring, nil
 }
 
-var (
-	yamlLine       = regexp.MustCompile(`line \d+`)
-	secondDocument = regexp.MustCompile(`(?m)^[^#\s%-](?s:.*)^---(?s:.*)^[^#\s-]`)
-)
-
-// parseKeyring keeps the parsers' words out of its errors, since a private key may have been pasted in.
-func parseKeyring(text []byte) (Keyring, error) {
-	document, err := yaml.YAMLToJSONStrict(text)
-	if err != nil {
-		return nil, fmt.Errorf("it is not valid YAML or JSON; look for a tab, a no-break space, a repeated key or a wrong indent %s", near(err))
+// parseKeyring does not pass on the parsers' errors, which could quote a private key that was pasted in by mistake.
+func parseKeyring(data []byte) (Keyring, error) {
+	if len(data) > maxKeyringBytes {
+		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxKeyringBytes>>20)
 	}
-	if secondDocument.Match(text) {
+	document, err := yaml.YAMLToJSONStrict(data)
+	if err != nil {
+		return nil, errors.New("it is not valid YAML or JSON; look for a tab, a no-break space, a repeated key, a wrong indent or text that is not UTF-8")
+	}
+	if hasSeveralDocuments(data) {
 		return nil, errors.New("it has several YAML documents; put all keys into one list")
 	}
 	var file struct {
@@ -109,11 +113,19 @@ func parseKeyring(text []byte) (Keyring, error) {
 	return keyring, nil
 }
 
-func near(yamlErr error) string {
-	if line := yamlLine.FindString(yamlErr.Error()); line != "" {
-		return "near " + line
+// hasSeveralDocuments reports whether anything follows the first YAML document.
+// Only the first is loaded, so keys in another would be ignored without a word.
+func hasSeveralDocuments(data []byte) bool {
+	decoder := yamlv3.NewDecoder(bytes.NewReader(data))
+	for first := true; ; first = false {
+		var document any
+		if err := decoder.Decode(&document); err != nil {
+			return !errors.Is(err, io.EOF)
+		}
+		if !first && document != nil {
+			return true
+		}
 	}
-	return "in it"
 }
 
 // complete validates an entry and parses its public key.
@@ -122,7 +134,7 @@ func (k *Key) complete() (err error) {
 		return fmt.Errorf("actor %w", err)
 	}
 	if len(k.Actions) == 0 || len(k.Namespaces) == 0 {
-		return errors.New(`list the actions and the namespaces that it may use; ["*"] is every namespace`)
+		return errors.New(`list the actions and the namespaces that it may use; ["*"] means every namespace`)
 	}
 	for _, action := range k.Actions {
 		if err := checkAction(action); err != nil {

@@ -85,27 +85,29 @@ func TestOpen(t *testing.T) {
 	keyring, good := must(load(t, "keys:\n"+entry(publicPEM(key)))), signRaw(t, jose.EdDSA, key, sample)
 	header := encode(`{"alg":"EdDSA","kid":"any","typ":"JWT"}`) + "." + encode(sample)
 	for name, c := range map[string]struct {
-		data   string
-		want   Reason
-		proven bool
+		data     string
+		want     Reason
+		verified bool
 	}{
 		"made without a library":   {header + "." + encode(string(ed25519.Sign(key, []byte(header)))), "", true},
-		"from PowerShell":          {utf16(signRaw(t, jose.EdDSA, key, utf16(sample)) + "\r\n"), "", true},
+		"with a line ending":       {good + "\r\n", "", true},
+		"in UTF-16":                {utf16(good), Unsigned, false},
+		"with a payload in UTF-16": {signRaw(t, jose.EdDSA, key, utf16(sample)), Malformed, true},
 		"as large as may be":       {good + strings.Repeat(" ", MaxBytes-len(good)), "", true},
 		"a byte larger":            {good + strings.Repeat(" ", MaxBytes-len(good)+1), Oversized, false},
 		"empty":                    {"", Unsigned, false},
 		"plain JSON":               {sample, Unsigned, false},
 		"alg none":                 {encode(`{"alg":"none"}`) + "." + encode(sample) + ".", Unsigned, false},
 		"HMAC with the public key": {signRaw(t, jose.HS256, []byte(publicPEM(key)), sample), Unsigned, false},
-		"a stranger's key":         {signRaw(t, jose.EdDSA, newKey(), sample), BadSignature, false},
+		"an unknown key":           {signRaw(t, jose.EdDSA, newKey(), sample), BadSignature, false},
 		"changed":                  {strings.Replace(good, encode(sample), encode(strings.Replace(sample, "w1", "w2", 1)), 1), BadSignature, false},
 		"signed nonsense":          {signRaw(t, jose.EdDSA, key, "{"), Malformed, true},
-		"another's name":           {signRaw(t, jose.EdDSA, key, strings.Replace(sample, "tickets", "admin", 1)), WrongActor, true},
+		"another actor's name":     {signRaw(t, jose.EdDSA, key, strings.Replace(sample, "tickets", "admin", 1)), WrongActor, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			signer, _, refusal := keyring.Open([]byte(c.data))
-			g.Expect(signer != nil).To(Equal(c.proven))
+			g.Expect(signer != nil).To(Equal(c.verified))
 			if c.want == "" {
 				g.Expect(refusal).To(BeNil())
 			} else {
@@ -133,9 +135,11 @@ func TestWhatAKeyMayDo(t *testing.T) {
 func TestKeyFilesAsPeopleSaveThem(t *testing.T) {
 	key := newKey()
 	file := "keys:\n" + entry(publicPEM(key))
+	asJSON := string(must(yaml.YAMLToJSON([]byte(file))))
 	for name, text := range map[string]string{
 		"BOM": "\ufeff" + file, "UTF-16 with CRLF": utf16(strings.ReplaceAll(file, "\n", "\r\n")),
-		"markers": "# keys\n---\n" + file + "---\n", "JSON": string(must(yaml.YAMLToJSON([]byte(file)))),
+		"markers": "# keys\n---\n" + file + "---\n", "JSON": asJSON,
+		"JSON with a BOM": "\ufeff" + asJSON, "JSON in UTF-16": utf16(asJSON), "BOM and a comment": "\ufeff# keys\n" + file,
 	} {
 		t.Run(name, func(t *testing.T) {
 			NewWithT(t).Expect(load(t, text)).To(ConsistOf(And(HaveField("Actor", "tickets"), HaveField("PublicKey", publicPEM(key)))))
@@ -149,8 +153,9 @@ func TestBadKeyFiles(t *testing.T) {
 	edited := func(old, replacement string) string { return "keys:\n" + strings.Replace(good, old, replacement, 1) }
 	for problem, text := range map[string]string{
 		"it must have a list named keys":        privatePEM(key),
-		"near line 3":                           edited("  actions", "\tactions"),
+		"look for a tab":                        edited("  actions", "\tactions"),
 		"several YAML documents":                "keys:\n" + good + "---\nkeys: []\n",
+		"put all keys into one list":            utf16("keys:\n" + good + "---\nkeys: []\n"),
 		`unknown field "keys[0].namespace"`:     edited("namespaces", "namespace"),
 		"key 1: list the actions":               edited("[Stop]", "[]"),
 		`there is no action "stop"`:             edited("Stop", "stop"),

@@ -1,7 +1,7 @@
 // Package message is the format in which other systems send Commands: a JSON
 // document, signed as a JWS in compact form. docs/schemas has its JSON schema.
 //
-// Nothing of a message is parsed as JSON before its signature has been checked.
+// A message's payload is not parsed until its signature has been verified.
 package message
 
 import (
@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -18,17 +17,16 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
 const (
 	// Version is the version of the format.
 	Version = 1
-	// MaxBytes is the most that a signed message may have.
+	// MaxBytes limits the size of a signed message.
 	MaxBytes = 32 << 10
-	// MaxEvents is the most events in one message.
+	// MaxEvents limits the number of events in one message.
 	MaxEvents = 20
-	// MaxLifetime is the furthest that a message's expiry may be away.
+	// MaxLifetime limits how far in the future a message may expire.
 	MaxLifetime = 24 * time.Hour
 )
 
@@ -52,22 +50,22 @@ type Event struct {
 	TimeoutSeconds int32           `json:"timeoutSeconds,omitempty"`
 }
 
-// Target is an event's object.
+// Target is the object that an event acts on.
 type Target struct {
 	Kind      v1alpha1.TargetKind `json:"kind"`
 	Namespace string              `json:"namespace"`
 	Name      string              `json:"name"`
 }
 
-// Parse reads and validates the JSON. It refuses unknown and repeated keys, since
-// the signer may have meant something by them that would not happen.
+// Parse reads and validates the JSON. It refuses unknown and repeated fields, because
+// ignoring one could run something other than what the sender signed.
 func Parse(payload []byte) (*Message, error) {
 	m := &Message{}
-	problems, err := json.UnmarshalStrict(textfile.Decode(payload), m)
+	problems, err := json.UnmarshalStrict(payload, m)
 	if err != nil {
 		return nil, describeJSON(err)
 	}
-	// The keys of a later version would be the lesser news.
+	// Another version may have other fields. Validate then reports the version, which is more useful.
 	if len(problems) > 0 && m.Version == Version {
 		return nil, fmt.Errorf("it does not follow the schema: %s", phrase.Quote(problems[0].Error()))
 	}
@@ -77,22 +75,24 @@ func Parse(payload []byte) (*Message, error) {
 	return m, nil
 }
 
-// describeJSON leaves out the names of Go types.
+// describeJSON replaces the decoder's errors, which name Go types that mean nothing to a sender.
 func describeJSON(err error) error {
 	mismatch, isMismatch := errors.AsType[*stdjson.UnmarshalTypeError](err)
+	isSyntaxError, _ := json.SyntaxErrorOffset(err)
 	switch {
 	case isMismatch && mismatch.Field != "":
 		return fmt.Errorf("%s has a value of the wrong type or size", mismatch.Field)
-	case strings.Contains(err.Error(), "parsing time"), strings.Contains(err.Error(), "Time.UnmarshalJSON"):
-		return errExpiry
+	case isMismatch, isSyntaxError:
+		return errors.New("what was signed is not a JSON object in UTF-8")
 	default:
-		return errors.New("what was signed is not a JSON object")
+		// expiresAt is the only field with a decoder, and so errors, of its own.
+		return errExpiry
 	}
 }
 
 var errExpiry = errors.New("expiresAt must be an RFC 3339 time such as 2027-01-09T04:00:00Z")
 
-// Validate checks all that does not depend on the time or the receiver.
+// Validate checks everything that does not depend on the current time or on the receiver.
 func (m *Message) Validate() error {
 	if m.Version != Version {
 		return fmt.Errorf("version must be %d", Version)
@@ -102,7 +102,7 @@ func (m *Message) Validate() error {
 			return fmt.Errorf("%s %w", field[0], err)
 		}
 	}
-	// Go reads offsets such as +24:00, which it cannot write.
+	// Go parses some offsets, such as +24:00, that it then refuses to write.
 	if _, err := m.ExpiresAt.MarshalText(); err != nil || m.ExpiresAt.IsZero() {
 		return errExpiry
 	}
@@ -148,7 +148,7 @@ func checkAction(action v1alpha1.Action) error {
 
 var identifier = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@#+-]{0,127}$`)
 
-// CheckIdentifier checks a request ID, actor or cluster ID. Its error reads on from the name of the field.
+// CheckIdentifier checks a request ID, actor or cluster ID. The caller puts the field's name in front of the error.
 func CheckIdentifier(text string) error {
 	if !identifier.MatchString(text) {
 		return fmt.Errorf("must be 1 to 128 of the characters A-Z a-z 0-9 ._:/@#+- and begin with a letter or digit, not %s", phrase.Quote(text))

@@ -79,13 +79,13 @@ func TestARepeatedKeyIsRefused(t *testing.T) {
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("duplicate field")))
 }
 
-func expectInert(t *testing.T, text string) {
+func expectOnePlainLine(t *testing.T, text string) {
 	if len(text) > 2048 || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		t.Fatalf("this is not one short line of plain text: %q", text)
 	}
 }
 
-// FuzzParse is for what a holder of a key can send.
+// FuzzParse covers what a sender with a trusted key can send.
 func FuzzParse(f *testing.F) {
 	for _, edit := range edits {
 		f.Add([]byte(strings.Replace(sample, edit.old, edit.replacement, 1)))
@@ -94,7 +94,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		m, err := Parse(payload)
 		if err != nil {
-			expectInert(t, err.Error())
+			expectOnePlainLine(t, err.Error())
 			return
 		}
 		g := NewWithT(t)
@@ -104,7 +104,7 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-// FuzzOpen is for what anyone who can publish can send.
+// FuzzOpen covers what anyone who can publish to the topic can send.
 func FuzzOpen(f *testing.F) {
 	// Every worker process must have the same key.
 	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
@@ -120,7 +120,7 @@ func FuzzOpen(f *testing.F) {
 			NewWithT(t).Expect(m).To(BeComparableTo(want), "only one message was ever signed")
 			return
 		}
-		expectInert(t, refusal.Message)
+		expectOnePlainLine(t, refusal.Message)
 		NewWithT(t).Expect(signer).To(BeNil(), "nothing else was signed")
 	})
 }

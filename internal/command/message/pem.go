@@ -35,7 +35,7 @@ func ParsePrivateKey(text []byte) (crypto.Signer, error) {
 	case bytes.Contains(text, []byte("PUBLIC KEY")):
 		return nil, errors.New("it is a public key; give the private one")
 	default:
-		return nil, errors.New("it is not a private key in PEM; make one with openssl genpkey -algorithm ed25519")
+		return nil, errors.New("it is not a private key in PEM; save it as ASCII with no byte order mark, or make one with openssl genpkey -algorithm ed25519 -out FILE")
 	}
 }
 

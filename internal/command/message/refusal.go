@@ -20,10 +20,10 @@ const (
 	Unstorable   Reason = "Unstorable"
 )
 
-// Refusal is a final no: another delivery would get the same.
+// Refusal says why a message or event is not run. It is final: delivering the message again would not help.
 type Refusal struct {
 	Reason Reason
-	// Message says why in plain words. What it has of the sender's text is checked or quoted.
+	// Message says why in plain words. Any text from the sender in it has been validated or quoted.
 	Message string
 }
 

@@ -8,11 +8,9 @@ import (
 	"fmt"
 
 	"github.com/go-jose/go-jose/v4"
-
-	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
-// accepted has no HMAC, so that the hub holds nothing with which to sign.
+// accepted lists only asymmetric algorithms, so that the hub never holds a key that can sign.
 var accepted = []jose.SignatureAlgorithm{jose.EdDSA, jose.ES256, jose.ES384, jose.RS256, jose.PS256}
 
 // Sign validates a message and returns it as a compact JWS.
@@ -37,8 +35,9 @@ func Sign(m *Message, key crypto.Signer) ([]byte, error) {
 	return []byte(compact), err
 }
 
-// Open checks a signed message as far as that needs neither the time nor the
-// cluster. With a refusal it still returns the key and the message if it got that far.
+// Open verifies and parses a signed message. The caller still has to check its expiry, its
+// cluster ID and each event. With a refusal, Open also returns the key and the message
+// if it got that far, so that the audit trail can name them.
 func (r Keyring) Open(data []byte) (*Key, *Message, *Refusal) {
 	key, payload, refusal := r.verify(data)
 	if refusal != nil {
@@ -55,12 +54,12 @@ func (r Keyring) Open(data []byte) (*Key, *Message, *Refusal) {
 	}
 }
 
-// verify tries each key, which spares senders from agreeing on key IDs.
+// verify tries every key, so that senders and the hub need not agree on key IDs.
 func (r Keyring) verify(data []byte) (*Key, []byte, *Refusal) {
 	if len(data) > MaxBytes {
 		return nil, nil, Refuse(Oversized, "The message has %d bytes, and the limit is %d", len(data), MaxBytes)
 	}
-	signed, err := jose.ParseSignedCompact(string(bytes.TrimSpace(textfile.Decode(data))), accepted)
+	signed, err := jose.ParseSignedCompact(string(bytes.TrimSpace(data)), accepted)
 	if err != nil {
 		return nil, nil, Refuse(Unsigned, "The message is not a JWS in compact form that is signed with one of %v", accepted)
 	}

@@ -1,5 +1,5 @@
-// Package auth decides who an agent is, by its client certificate or its token,
-// and what it may do, by the infra cluster's RBAC. No decision is cached.
+// Package auth authenticates work agents by client certificate or token, and
+// authorizes them with the infra cluster's RBAC. No decision is cached.
 package auth
 
 import (
@@ -31,7 +31,7 @@ const (
 // Right is something that an agent does with its cluster's ManifestWorks.
 type Right struct{ verb, subresource string }
 
-// The rights are those that an OCM hub asks for, so the same roles serve both.
+// These are the rights that an Open Cluster Management hub checks, so the same roles work for both.
 var (
 	Subscribe = Right{verb: "watch"}
 	Resync    = Right{verb: "list"}
@@ -42,14 +42,15 @@ func (r Right) String() string {
 	return r.verb + " " + strings.TrimSuffix(resource+"/"+r.subresource, "/")
 }
 
-// Gate checks gRPC calls. A refusal is a gRPC status; any other error means that there is no telling.
+// Gate checks gRPC calls. It returns a gRPC status when it refuses a call.
+// Any other error means that the check itself failed.
 type Gate struct {
 	Keys    *Keys
 	Reviews client.Writer
 	Clock   clock.PassiveClock
 }
 
-// Identify returns who makes a call. As with an API server, one good credential is enough.
+// Identify returns the user who makes a call. As with an API server, one good credential is enough.
 func (g *Gate) Identify(ctx context.Context) (*authenticationv1.UserInfo, error) {
 	refusal := status.Error(codes.Unauthenticated, "no credentials were accepted; send a bearer token, or a client certificate if the hub has a client CA")
 	if chain := clientChain(ctx); len(chain) > 0 {
@@ -88,11 +89,11 @@ func (g *Gate) Authorize(ctx context.Context, user *authenticationv1.UserInfo, r
 
 func (g *Gate) identifyCertificate(chain []*x509.Certificate) (*authenticationv1.UserInfo, error) {
 	options := x509.VerifyOptions{
-		Roots: g.Keys.current().clientCAs, Intermediates: x509.NewCertPool(),
+		Roots: g.Keys.clientCAs(), Intermediates: x509.NewCertPool(),
 		KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}, CurrentTime: g.Clock.Now(),
 	}
 	if options.Roots == nil {
-		// Verify would fall back on the system's authorities.
+		// Verify would fall back on the system's root CAs.
 		return nil, errors.New("the hub has no client CA")
 	}
 	for _, intermediate := range chain[1:] {
@@ -114,7 +115,7 @@ func (g *Gate) identifyToken(ctx context.Context, token string) (*authentication
 		return nil, err
 	}
 	if !review.Status.Authenticated {
-		// The review's own error comes from any authenticator, and might quote the token.
+		// Leave out the review's own error: it comes from an authenticator, which might quote the token.
 		return nil, status.Error(codes.Unauthenticated, "the infra cluster does not accept the token; give the agent a current one and restart it")
 	}
 	return &review.Status.User, nil

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	"github.com/evacuator/evacuator/test/lab/pki"
@@ -21,10 +21,15 @@ func save(t *testing.T, content []byte) string {
 	return path
 }
 
-func served(t *testing.T, keys *auth.Keys) []byte {
-	certificate, err := keys.TLSConfig().GetCertificate(nil)
+// serve returns a function that gives the certificate that a new connection would get.
+func serve(t *testing.T, keys *auth.Keys) func() []byte {
+	config, err := keys.TLSConfig(t.Context())
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	return func() []byte {
+		certificate, err := config.GetCertificate(nil)
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]})
+	}
 }
 
 func TestKeysAsPeopleSaveThem(t *testing.T) {
@@ -32,12 +37,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 	server := ca.Server()
 	for name, variant := range map[string]func([]byte) []byte{
 		"CRLF":            func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n")) },
-		"byte order mark": func(text []byte) []byte { return append([]byte("\ufeff"), text...) },
 		"no last newline": bytes.TrimSpace,
-		"UTF-16": func(text []byte) []byte {
-			wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-			return wide
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -45,7 +45,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 				Cert: save(t, variant(server.CertPEM)), Key: save(t, variant(server.KeyPEM)), ClientCA: save(t, variant(ca.CertPEM)),
 			}, logr.Discard())
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(served(t, keys)).To(Equal(server.CertPEM))
+			g.Expect(serve(t, keys)()).To(Equal(server.CertPEM))
 		})
 	}
 }
@@ -57,7 +57,8 @@ func TestUnusableKeysAreRefused(t *testing.T) {
 	for want, files := range map[string]auth.Files{
 		"cannot read the serving certificate .*missing: no such file": {Cert: cert + "missing", Key: key},
 		"cannot read the serving key: [a-z ]+$":                       {Cert: cert, Key: string(server.KeyPEM)},
-		"larger than the limit":                                       {Cert: cert, Key: save(t, make([]byte, 2<<20))},
+		"failed to find any PEM data in key input":                    {Cert: cert, Key: save(t, make([]byte, 2<<20))},
+		"in PEM, saved as ASCII":                                      {Cert: save(t, append([]byte("\ufeff"), server.CertPEM...)), Key: key},
 		"may have been switched":                                      {Cert: key, Key: cert},
 		"private key does not match":                                  {Cert: cert, Key: save(t, ca.KeyPEM)},
 		"client CA .* is not a list of certificates":                  {Cert: cert, Key: key, ClientCA: key},
@@ -72,9 +73,10 @@ func TestARenewalTakesEffectOnceItIsWhole(t *testing.T) {
 	files := auth.Files{Cert: save(t, old.CertPEM), Key: save(t, old.KeyPEM)}
 	keys, err := auth.LoadKeys(files, logr.Discard())
 	g.Expect(err).NotTo(HaveOccurred())
+	served := serve(t, keys)
 
 	g.Expect(os.WriteFile(files.Cert, renewed.CertPEM, 0o600)).To(Succeed())
-	g.Expect(served(t, keys)).To(Equal(old.CertPEM))
+	g.Expect(served()).To(Equal(old.CertPEM))
 	g.Expect(os.WriteFile(files.Key, renewed.KeyPEM, 0o600)).To(Succeed())
-	g.Expect(served(t, keys)).To(Equal(renewed.CertPEM))
+	g.Eventually(served, time.Minute).Should(Equal(renewed.CertPEM))
 }

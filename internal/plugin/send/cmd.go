@@ -6,6 +6,8 @@ import (
 	"crypto"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"time"
 
@@ -17,7 +19,6 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
 const publishTimeout = 30 * time.Second
@@ -39,15 +40,16 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Use:   "send ACTION TARGET [ACTION TARGET]...",
 		Short: "Sign a list of actions and publish it for a hub",
 		Long: `Sign one message and publish it to a Google Cloud Pub/Sub topic. The hub of the
-named cluster runs its events in order. This takes no cluster credentials, and
-so cannot tell how they end: see the hub's Commands or its audit trail.
+named cluster runs its events in order. This command has no access to the
+cluster, so it cannot report their results. Look for those in the hub's Commands
+or in its audit trail.
 
 ACTION is migrate, evacuate, start, stop, restart or reconcile. TARGET is a VM's
 name, KIND/NAME or NAMESPACE/KIND/NAME, where KIND is vm, helmrelease (hr) or
 kustomization (ks). -n gives the namespace of targets that name none.
 
-Google's credentials are the application default ones. PUBSUB_EMULATOR_HOST
-names an emulator instead.`,
+It signs in to Google with Application Default Credentials. To use an emulator
+instead, set PUBSUB_EMULATOR_HOST.`,
 		Example: `  # Move one VM, and then restart another
   kubectl evacuator send migrate db-1 restart bastion -n cluster-shop \
     --topic projects/ops/topics/commands --cluster-id eu-1 --actor tickets --key tickets.pem`,
@@ -64,8 +66,8 @@ names an emulator instead.`,
 	flags.StringVar(&opts.clusterID, "cluster-id", "", "The hub's cluster `ID`")
 	flags.StringVar(&opts.requestID, "request-id", "", "An `ID` that the hub runs only once, such as a ticket's number (default: random)")
 	flags.DurationVar(&opts.expiresIn, "expires-in", time.Hour, "How long all events together may take, up to 24h")
-	flags.DurationVar(&opts.eventTimeout, "event-timeout", 0, "How long one event may take before the next has its turn (default: until the message expires)")
-	flags.BoolVar(&opts.force, "force", false, "Let stop and restart take a cluster's node, and have reconcile force a Helm release")
+	flags.DurationVar(&opts.eventTimeout, "event-timeout", 0, "How long one event may take before the next one starts (default: until the message expires)")
+	flags.BoolVar(&opts.force, "force", false, "Allow stop and restart on a VM that is a cluster's node, and make reconcile force a Helm release")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "Print the signed message instead of publishing it")
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
@@ -84,14 +86,14 @@ func run(ctx context.Context, env *cli.Env, opts *options, args []string) error 
 	defer cancel()
 	if report.MessageID, err = opts.topic.Publish(ctx, signed); err != nil {
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer from Pub/Sub within %s", publishTimeout)
+			err = fmt.Errorf("Pub/Sub did not respond within %s", publishTimeout)
 		}
 		return fmt.Errorf("publishing to %s: %w. To try again with no risk of running it twice, pass --request-id %s", &opts.topic, err, report.RequestID)
 	}
 	return env.Out.Report(opts.format, report)
 }
 
-// prepare finds all that is wrong with the command line, before anything is published.
+// prepare checks the command line and signs the message. It publishes nothing.
 func prepare(opts *options, args []string, now time.Time) (*Report, []byte, error) {
 	events, err := parseEvents(args, opts)
 	if err != nil {
@@ -135,9 +137,13 @@ func (o *options) check() error {
 }
 
 func loadKey(path string) (crypto.Signer, error) {
-	text, err := textfile.Read(path)
+	data, err := os.ReadFile(path) //nolint:gosec // The path is the user's own flag.
+	if pathErr, found := errors.AsType[*fs.PathError](err); found {
+		// Leave the path out: it may be the key itself, given by mistake.
+		err = pathErr.Err
+	}
 	if err != nil {
 		return nil, err
 	}
-	return message.ParsePrivateKey(text)
+	return message.ParsePrivateKey(data)
 }

@@ -12,7 +12,7 @@ import (
 type Report struct {
 	*message.Message
 	KeyFingerprint string `json:"keyFingerprint"`
-	// MessageID is Pub/Sub's.
+	// MessageID is the ID that Pub/Sub gave the message.
 	MessageID string `json:"messageID,omitempty"`
 	// Signed is the JWS, in a dry run only.
 	Signed string `json:"signed,omitempty"`
@@ -34,5 +34,5 @@ func (r *Report) Draw(page *output.Page) {
 	}
 	page.Heading(fmt.Sprintf("Published request %s for cluster %s as message %s. It expires at %s.", r.RequestID, r.ClusterID, r.MessageID, phrase.Time(r.ExpiresAt)))
 	page.Table([]string{"ACTION", "NAMESPACE", "KIND", "NAME", "FORCED"}, rows)
-	page.Notes([]string{"Published is not done. To follow it: kubectl get commands -A --field-selector spec.origin.requestID=" + r.RequestID})
+	page.Notes([]string{"The hub may not have run it yet. To follow it: kubectl get commands -A --field-selector spec.origin.requestID=" + r.RequestID})
 }

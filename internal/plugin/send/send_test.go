@@ -35,8 +35,8 @@ func setUp(t *testing.T) (*pstest.Server, ed25519.PublicKey) {
 	public, private, keyErr := ed25519.GenerateKey(nil)
 	der, err := x509.MarshalPKCS8PrivateKey(private)
 	g.Expect(errors.Join(keyErr, err)).To(Succeed())
-	asOnWindows := "\ufeff" + strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})), "\n", "\r\n")
-	for name, text := range map[string]string{"key.pem": asOnWindows, "public.pem": "-----BEGIN PUBLIC KEY-----", "junk.pem": "s3cret"} {
+	withCRLF := strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})), "\n", "\r\n")
+	for name, text := range map[string]string{"key.pem": withCRLF, "bom.pem": "\ufeff" + withCRLF, "public.pem": "-----BEGIN PUBLIC KEY-----", "junk.pem": "s3cret"} {
 		g.Expect(os.WriteFile(name, []byte(text), 0o600)).To(Succeed())
 	}
 	return emulator, public
@@ -94,6 +94,7 @@ func TestMistakesPublishNothing(t *testing.T) {
 		sender + "stop a/vm/w1 --key s3cret":         "no such file",
 		sender + "stop a/vm/w1 --key public.pem":     "it is a public key",
 		sender + "stop a/vm/w1 --key junk.pem":       "it is not a private key in PEM",
+		sender + "stop a/vm/w1 --key bom.pem":        "save it as ASCII with no byte order mark",
 		sender + strings.Repeat("stop a/vm/w1 ", 21): "1 to 20 events",
 	} {
 		code, printed := run(t, line)

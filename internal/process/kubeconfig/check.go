@@ -16,8 +16,8 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// These checks come ahead of client-go's, which would quote a credential, hang,
-// or let a mistake pass for an outage. Their errors read on from the kubeconfig's name.
+// These checks run before client-go sees the kubeconfig. On the same mistakes, client-go
+// would quote a credential, hang, or fail later in a way that looks like an outage.
 
 // checkAddresses quotes neither URL, since they may hold a password.
 func checkAddresses(cluster *clientcmdapi.Cluster) error {
@@ -31,7 +31,7 @@ func checkAddresses(cluster *clientcmdapi.Cluster) error {
 	return nil
 }
 
-// checkFiles quotes no path, since people paste the key or token itself there.
+// checkFiles quotes no path, because people sometimes paste the key or token itself there.
 func checkFiles(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) error {
 	for _, file := range []struct{ field, path, inlineField string }{
 		{"certificate-authority", cluster.CertificateAuthority, "certificate-authority-data"},
@@ -52,7 +52,7 @@ func checkFiles(cluster *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) erro
 func checkToken(user *clientcmdapi.AuthInfo) error {
 	field, token := "token", strings.TrimSpace(user.Token)
 	if user.TokenFile != "" {
-		data, _ := readFile(user.TokenFile) // checkFiles explains a failure.
+		data, _ := readFile(user.TokenFile) // checkFiles reports a file that cannot be read.
 		if field, token = "tokenFile", strings.TrimSpace(string(data)); token == "" {
 			return errors.New("has a tokenFile that is empty; write the token into it")
 		}
@@ -68,7 +68,7 @@ func checkPlugin(plugin *clientcmdapi.ExecConfig) error {
 		return nil
 	}
 	if _, err := exec.LookPath(plugin.Command); err != nil {
-		// A whole command line may have been put there, secret and all.
+		// Name only the program: the field may hold a whole command line, with a secret in it.
 		program, _, _ := strings.Cut(plugin.Command, " ")
 		return fmt.Errorf("gets its credentials from the program %s, which cannot be run here; install it, or use a token or a client certificate", phrase.Quote(filepath.Base(program)))
 	}

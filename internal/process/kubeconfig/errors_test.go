@@ -17,7 +17,7 @@ func encoded(text string) string { return base64.StdEncoding.EncodeToString([]by
 
 func TestWrongKubeconfig(t *testing.T) {
 	const (
-		notOne    = "is not a kubeconfig; it must be YAML or JSON with apiVersion v1 and kind Config"
+		notOne    = "is not a kubeconfig in YAML or JSON; check that it is not base64-encoded, and run kubectl config view --kubeconfig on it to see what is wrong"
 		noServer  = "has no valid server for its current context; set it to a URL such as https://host:6443, with no user or password in it"
 		givePath  = "; give a path, absolute or from the kubeconfig's folder, or put the value in "
 		tokenOnly = " with a space, a line break or a byte order mark in it; give the token alone, as one line of ASCII"
@@ -26,11 +26,11 @@ func TestWrongKubeconfig(t *testing.T) {
 		"empty":            {"", "has no contexts; check that it is a whole kubeconfig"},
 		"only the token":   {secret, notOne},
 		"the whole Secret": {"apiVersion: v1\nkind: Secret\nstringData: {token: " + secret + "}", notOne},
-		"still encoded":    {encoded(plain) + "\n", "is still base64-encoded, as in a Secret; decode it with base64 -d"},
-		"tabs":             {edited("      token", "\ttoken"), "is not valid YAML, which allows no tabs; indent it with spaces, near line 14"},
-		"open quote":       {withUser(`token: "` + secret), "is not valid YAML or JSON; correct it near line 15"},
+		"still encoded":    {encoded(plain) + "\n", notOne},
+		"tabs":             {edited("      token", "\ttoken"), notOne},
+		"open quote":       {withUser(`token: "` + secret), notOne},
 		"wrong type":       {withUser("token: [" + secret + "]"), "has a value of the wrong type; correct users.user.token"},
-		"two of a name":    {plain + "  - {name: evacuator, user: {token: " + secret + "}}", `has two entries named "evacuator"; remove one`},
+		"two of a name":    {plain + "  - {name: evacuator, user: {token: " + secret + "}}", notOne},
 		"key not base64":   {withUser("client-key-data: --" + secret), "has a certificate or key that is not base64; correct its -data fields"},
 		"unknown context":  {edited("current-context: infra", "current-context: prod"), `has no context "prod"; set current-context to one of ["infra"]`},
 		"no current context": {
@@ -108,7 +108,7 @@ func TestTextInPlaceOfAPathIsNotPrinted(t *testing.T) {
 	}
 }
 
-func TestNoSlipOfTheEditorLeaksACredential(t *testing.T) {
+func TestNoTypoLeaksACredential(t *testing.T) {
 	t.Chdir(t.TempDir())
 	texts := []string{
 		plain, asJSON(t, " "),
@@ -116,7 +116,7 @@ func TestNoSlipOfTheEditorLeaksACredential(t *testing.T) {
 		withUser("client-certificate-data: " + secret + "\n      client-key-data: " + secret),
 		withUser("auth-provider:\n        name: oidc\n        config: {id-token: " + secret + "}"),
 	}
-	slips := rapid.SampledFrom([]string{"", "\n", "\t", " ", ": ", `"`, "'", "- ", "*", "&", "!", "!!int ", "{", "[", "}", ",", "%", "@", "|", "\x00", "\xff"})
+	typos := rapid.SampledFrom([]string{"", "\n", "\t", " ", ": ", `"`, "'", "- ", "*", "&", "!", "!!int ", "{", "[", "}", ",", "%", "@", "|", "\x00", "\xff"})
 	rapid.Check(t, func(rt *rapid.T) {
 		text := rapid.SampledFrom(texts).Draw(rt, "text")
 		at := rapid.IntRange(0, len(text)).Draw(rt, "at")
@@ -124,7 +124,7 @@ func TestNoSlipOfTheEditorLeaksACredential(t *testing.T) {
 			at = strings.LastIndex(text, secret) - rapid.IntRange(0, 20).Draw(rt, "before")
 		}
 		end := min(at+rapid.IntRange(0, 8).Draw(rt, "deleted"), len(text))
-		text = text[:at] + slips.Draw(rt, "inserted") + text[end:]
+		text = text[:at] + typos.Draw(rt, "inserted") + text[end:]
 		if _, err := source(save(t, "config", text)).Load(); err != nil && strings.Contains(err.Error(), secret[len(secret)-6:]) {
 			rt.Fatalf("the error quotes the credential: %v", err)
 		}

@@ -1,9 +1,16 @@
-// Package kubeconfig loads kubeconfigs as people save them, and notices when
-// they are rotated. Its errors never quote a file, which may hold credentials.
+// Package kubeconfig loads kubeconfigs, and fingerprints them so that callers notice a rotation.
+//
+// It leaves parsing to clientcmd, but reads the files itself. clientcmd's loader quotes
+// file contents in its errors, and no error of this package may show a credential.
+//
+// The errors of Untrusted and of the unexported functions have no subject, as in "has no
+// contexts". The caller puts the kubeconfig's name in front.
 package kubeconfig
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,9 +30,9 @@ import (
 
 // Source says where a cluster's kubeconfig is.
 type Source struct {
-	// Cluster is "user", "infra" or "seed", and Flag the flag that sets Path. Both are for messages.
+	// Cluster is "user", "infra" or "seed", and Flag is the flag that sets Path. Both appear in errors.
 	Cluster, Flag string
-	// Path may be empty: then KUBECONFIG, the pod's service account and the home file are tried.
+	// If Path is empty, KUBECONFIG, the pod's service account and ~/.kube/config are tried in that order.
 	Path string
 }
 
@@ -34,7 +41,7 @@ type Kubeconfig struct {
 	Config *rest.Config
 	// Namespace is that of the current context, or empty.
 	Namespace string
-	// Fingerprint changes when a file behind Config does.
+	// Fingerprint changes when the kubeconfig does, or a certificate or key that it refers to.
 	Fingerprint string
 }
 
@@ -44,7 +51,7 @@ func (s Source) Load() (*Kubeconfig, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cluster: %w", s.Cluster, err)
 	}
-	// The API server's own flow control is the better judge.
+	// Turn off client-side rate limiting, and rely on API Priority and Fairness.
 	kubeconfig.Config.QPS = -1
 	return kubeconfig, nil
 }
@@ -61,7 +68,7 @@ func (s Source) load() (*Kubeconfig, error) {
 		return nil, inlineError(clientcmd.RecommendedConfigPathEnvVar)
 	}
 	if paths := slices.DeleteFunc(filepath.SplitList(list), func(path string) bool { return path == "" }); len(paths) > 0 {
-		// As with kubectl, some of the list may be missing.
+		// Like kubectl, skip files that do not exist. If none does, keep them all for the error.
 		if existing := slices.DeleteFunc(slices.Clone(paths), missing); len(existing) > 0 {
 			paths = existing
 		}
@@ -77,9 +84,12 @@ func (s Source) load() (*Kubeconfig, error) {
 	return &Kubeconfig{Config: config}, nil
 }
 
-// looksLikeKubeconfig spots a file's text in the place of its path, which errors would otherwise print.
+// looksLikeKubeconfig reports whether a kubeconfig's content, plain or in base64, was given
+// instead of its path. The error for a missing file would print it, credentials included.
 func looksLikeKubeconfig(path string) bool {
-	return strings.Contains(strings.TrimSpace(path), "\n") || strings.HasPrefix(path, "{") || stillEncoded([]byte(path))
+	path = strings.TrimSpace(path)
+	decoded, err := base64.StdEncoding.DecodeString(path)
+	return strings.Contains(path, "\n") || strings.HasPrefix(path, "{") || err == nil && bytes.Contains(decoded, []byte("clusters"))
 }
 
 func inlineError(setting string) error {
@@ -93,7 +103,7 @@ func missing(path string) bool {
 
 func (s Source) loadFiles(paths []string) (*Kubeconfig, error) {
 	merged, fingerprint := clientcmdapi.NewConfig(), ""
-	// Backwards, so that the first file wins, as with kubectl.
+	// Merge from last to first, so that the first file wins, as with kubectl.
 	for _, path := range slices.Backward(paths) {
 		file, digest, err := s.parseFile(path)
 		if err != nil {
@@ -115,7 +125,7 @@ func (s Source) loadFiles(paths []string) (*Kubeconfig, error) {
 	return kubeconfig, nil
 }
 
-// resolve returns errors that read on from the kubeconfig's name.
+// resolve checks the current context and builds its rest.Config.
 func resolve(file *clientcmdapi.Config) (*Kubeconfig, error) {
 	context, err := currentContext(file)
 	if err != nil {
@@ -135,7 +145,7 @@ func resolve(file *clientcmdapi.Config) (*Kubeconfig, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be used: %w; correct that entry, or the file that it names", err)
 	}
-	// The files are in the fingerprint, so client-go need not watch them too.
+	// A change of these files changes the fingerprint, so client-go need not watch them too.
 	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
 	config.BearerToken = strings.TrimSpace(config.BearerToken)
 	if config.BearerTokenFile != "" {

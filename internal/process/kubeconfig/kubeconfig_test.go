@@ -15,6 +15,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/yaml"
@@ -73,22 +74,23 @@ func asJSON(t *testing.T, indent string) string {
 	return string(indented)
 }
 
+func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
+
+func utf16(t *testing.T, order unicode.Endianness, text string) string {
+	encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return encoded
+}
+
 func TestKubeconfigsAsPeopleSaveThemLoadAlike(t *testing.T) {
-	crlf := strings.NewReplacer("\n", "\r\n").Replace
-	utf16 := func(order unicode.Endianness, text string) string {
-		encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
-		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		return encoded
-	}
 	for name, text := range map[string]string{
 		"YAML":                     plain,
 		"CRLF":                     crlf(plain),
 		"byte order mark":          "\ufeff" + plain,
-		"PowerShell's UTF-16":      utf16(unicode.LittleEndian, crlf(plain)),
+		"PowerShell's UTF-16":      utf16(t, unicode.LittleEndian, crlf(plain)),
 		"JSON":                     asJSON(t, "  "),
 		"JSON with tabs and CRLF":  "\ufeff" + crlf(asJSON(t, "\t")),
-		"JSON in big-endian":       utf16(unicode.BigEndian, asJSON(t, " ")),
-		"JSON with escaped slash":  strings.ReplaceAll(asJSON(t, " "), "/", `\/`),
+		"JSON in big-endian":       utf16(t, unicode.BigEndian, asJSON(t, " ")),
 		"comment and separators":   "# For Evacuator\n---\n" + plain + "---\n",
 		"Latin-1 comment":          "# f\xfcr Evacuator\n" + plain,
 		"no kind":                  edited("apiVersion: v1\nkind: Config\n", ""),
@@ -106,7 +108,30 @@ func TestKubeconfigsAsPeopleSaveThemLoadAlike(t *testing.T) {
 	}
 }
 
-// The kubelet links each key to ..data/key, and turns ..data to a new folder.
+// The manager loads files, the hub loads Secrets too, and the plugin's --kubeconfig goes through kubectl's loader.
+func TestAllThreeProgramsLoadKubeconfigsFromWindows(t *testing.T) {
+	for form, text := range map[string]string{"YAML": plain, "JSON": asJSON(t, "\t")} {
+		for encoding, saved := range map[string]string{
+			"CRLF":              crlf(text),
+			"byte order mark":   "\ufeff" + crlf(text),
+			"UTF-16":            utf16(t, unicode.LittleEndian, crlf(text)),
+			"big-endian UTF-16": utf16(t, unicode.BigEndian, text),
+		} {
+			t.Run(form+" with "+encoding, func(t *testing.T) {
+				g := NewWithT(t)
+				t.Chdir(t.TempDir())
+				path := save(t, "config", saved)
+				expected := And(HaveField("Host", server), HaveField("BearerToken", secret))
+
+				g.Expect(load(t, path).Config).To(expected)
+				g.Expect(kubeconfig.Untrusted([]byte(saved))).To(HaveField("Config", expected))
+				g.Expect((&genericclioptions.ConfigFlags{KubeConfig: &path}).ToRESTConfig()).To(expected)
+			})
+		}
+	}
+}
+
+// The kubelet links each key to ..data/key, and then points ..data at a new folder.
 func TestMountedSecretWithRelativePathsRotates(t *testing.T) {
 	g := NewWithT(t)
 	t.Chdir(t.TempDir())

@@ -9,17 +9,17 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"github.com/evacuator/evacuator/internal/process/textfile"
 )
 
-// MaxBytes is the largest kubeconfig that is read, and the largest file that one may name.
+// MaxBytes limits the size of a kubeconfig, and of each file that it refers to.
 const MaxBytes = 4 << 20
 
+// parseFile returns the kubeconfig with absolute paths, and a digest of the file.
 func (s Source) parseFile(path string) (*clientcmdapi.Config, string, error) {
 	data, err := readFile(path)
 	if err != nil {
@@ -41,17 +41,26 @@ func (s Source) parseFile(path string) (*clientcmdapi.Config, string, error) {
 	return file, digest(data), nil
 }
 
-// parse returns errors that read on from the kubeconfig's name.
+// parse accepts UTF-8, and UTF-16 with a byte order mark as PowerShell writes it.
+//
+// The parser's own errors can quote the file, credentials included, so they are never passed on.
 func parse(data []byte) (*clientcmdapi.Config, error) {
-	text := textfile.Decode(data)
-	file, err := clientcmd.Load(plainJSON(text))
-	if err != nil {
-		return nil, errors.New(describe(err, text))
+	// These decoders replace the bytes that they cannot read, and never fail.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	file, err := clientcmd.Load(text)
+	if err == nil {
+		return file, nil
 	}
-	return file, nil
+	if mismatch, found := errors.AsType[*json.UnmarshalTypeError](err); found && mismatch.Field != "" {
+		return nil, fmt.Errorf("has a value of the wrong type; correct %s", mismatch.Field)
+	}
+	if _, found := errors.AsType[base64.CorruptInputError](err); found {
+		return nil, errors.New("has a certificate or key that is not base64; correct its -data fields")
+	}
+	return nil, errors.New("is not a kubeconfig in YAML or JSON; check that it is not base64-encoded, and run kubectl config view --kubeconfig on it to see what is wrong")
 }
 
-// readFile returns errors that leave the path out.
+// readFile leaves the path out of its errors, because a credential may have been pasted in its place.
 func readFile(path string) (data []byte, err error) {
 	info, err := os.Stat(path)
 	switch {
@@ -59,7 +68,7 @@ func readFile(path string) (data []byte, err error) {
 	case info.IsDir():
 		return nil, errors.New("it is a directory")
 	case !info.Mode().IsRegular():
-		// Opening a pipe may block for good, and a second reading would find it empty.
+		// Opening a pipe can block forever, and it would be empty when it is read again to check for changes.
 		return nil, errors.New("it is a pipe or a device")
 	case info.Size() > MaxBytes:
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxBytes>>20)
@@ -70,52 +79,6 @@ func readFile(path string) (data []byte, err error) {
 		err = pathErr.Err
 	}
 	return data, err
-}
-
-// plainJSON spells JSON without escapes such as \/, which the YAML parser under client-go refuses.
-func plainJSON(text []byte) []byte {
-	var document any
-	if json.Unmarshal(text, &document) != nil {
-		return text
-	}
-	// What was decoded from JSON can be encoded.
-	plain, _ := json.Marshal(document)
-	return plain
-}
-
-func stillEncoded(text []byte) bool {
-	decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(text)))
-	return err == nil && bytes.Contains(decoded, []byte("clusters"))
-}
-
-var (
-	yamlLine      = regexp.MustCompile(`yaml: line (\d+)`)
-	tabIndent     = regexp.MustCompile(`^\s*[^{\s](?s:.*)\n *\t`)
-	wrongType     = regexp.MustCompile(`into Go struct field \w*\.([\w.-]+) of type`)
-	duplicateName = regexp.MustCompile(`duplicate name ("[\w.@:/-]{0,100}")`)
-)
-
-// describe picks from a parser's error the parts that are known not to quote the file.
-func describe(err error, text []byte) string {
-	if stillEncoded(text) {
-		return "is still base64-encoded, as in a Secret; decode it with base64 -d"
-	}
-	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil {
-		if tabIndent.Match(text) {
-			return "is not valid YAML, which allows no tabs; indent it with spaces, near line " + match[1]
-		}
-		return "is not valid YAML or JSON; correct it near line " + match[1]
-	}
-	if match := wrongType.FindStringSubmatch(err.Error()); match != nil {
-		return "has a value of the wrong type; correct " + match[1]
-	}
-	if match := duplicateName.FindStringSubmatch(err.Error()); match != nil {
-		return "has two entries named " + match[1] + "; remove one"
-	}
-	if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt {
-		return "has a certificate or key that is not base64; correct its -data fields"
-	}
-	return "is not a kubeconfig; it must be YAML or JSON with apiVersion v1 and kind Config"
 }
 
 func digest(parts ...[]byte) string {

@@ -14,8 +14,8 @@ import (
 )
 
 // Untrusted loads a kubeconfig that someone else wrote, such as one from a Secret.
-// It refuses any that could run a program, read a file or skip TLS checks, in
-// whichever context. Errors read on from the kubeconfig's name.
+// It refuses any that could run a program, read a file or skip TLS checks, even in a
+// context that is not the current one. The caller puts the kubeconfig's name in front of an error.
 func Untrusted(data []byte) (*Kubeconfig, error) {
 	file, err := parse(data)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/evacuator/evacuator/internal/process/kubeconfig"
 )
 
-// untrusted has the further fields in entries that the current context does not use.
+// untrusted returns a kubeconfig that has the given fields in entries that the current context does not use.
 func untrusted(server, otherCluster, otherUser string) []byte {
 	return fmt.Appendf(nil, `apiVersion: v1
 kind: Config
@@ -21,7 +21,7 @@ users: [{name: here, user: {token: made-up}}, {name: other, user: {%s}}]
 `, server, otherCluster, otherUser)
 }
 
-func TestAnUntrustedKubeconfigMayNotReachOut(t *testing.T) {
+func TestAnUntrustedKubeconfigMayNotRunProgramsReadFilesOrSkipTLS(t *testing.T) {
 	const server = "https://127.0.0.1:1"
 	for message, data := range map[string][]byte{
 		`sets exec in user "other", which would run a program; use a token or a client certificate`:                           untrusted(server, "", "exec: {command: private}"),
