@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
@@ -81,8 +81,8 @@ func TestStatusShowsWhatNoManagerVouchesFor(t *testing.T) {
 	w.must(asKubeVirt.Patch(t.Context(), w.vmi(vms[4].VMI), mergePatch(fmt.Sprintf(`{"status":{"evacuationNodeName":%q}}`, w.home))))
 
 	w.Expect(w.statusOf(adminViewer)()).To(And(
-		waitFor(vms[0].VMI, standing.ReasonNoAnswer), waitFor(vms[1].VMI, standing.ReasonHeartbeatStopped), waitFor(vms[2].VMI, v1alpha1.ReasonUserClusterUnreachable),
-		waitFor(vms[3].VMI, standing.ReasonUnreadableAnswer), waitFor(vms[4].VMI, standing.ReasonStaleMark)))
+		waitFor(vms[0].VMI, progress.ReasonNoAnswer), waitFor(vms[1].VMI, progress.ReasonHeartbeatStopped), waitFor(vms[2].VMI, v1alpha1.ReasonUserClusterUnreachable),
+		waitFor(vms[3].VMI, progress.ReasonUnreadableAnswer), waitFor(vms[4].VMI, progress.ReasonStaleMark)))
 	w.run(3, adminViewer, "status", w.home)
 	w.run(3, adminViewer, "status", w.home, "-o", "yaml")
 

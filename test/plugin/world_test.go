@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/status"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
@@ -208,13 +208,13 @@ func reportOf[T any](w *world, code int, person harness.Kubeconfig, args ...stri
 }
 
 // statusOf returns a function, for Eventually, that gives the home host's evacuations by VM.
-func (w *world) statusOf(person harness.Kubeconfig, args ...string) func() (map[string]standing.Entry, error) {
-	return func() (map[string]standing.Entry, error) {
+func (w *world) statusOf(person harness.Kubeconfig, args ...string) func() (map[string]progress.Entry, error) {
+	return func() (map[string]progress.Entry, error) {
 		s := w.start(person, append([]string{"status", w.home, "-o", "json"}, args...)...)
 		s.wait()
 		var report status.Report
 		err := json.Unmarshal(s.stdout.Contents(), &report)
-		entries := map[string]standing.Entry{}
+		entries := map[string]progress.Entry{}
 		for _, entry := range report.Evacuations {
 			entries[entry.VMI] = entry
 		}

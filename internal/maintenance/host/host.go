@@ -1,4 +1,4 @@
-// Package host knows the infra cluster's nodes, and who moves each VM off one.
+// Package host reads and cordons the infra cluster's nodes, and says who moves each VM off its host.
 package host
 
 import (
@@ -29,7 +29,7 @@ func Get(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.
 	}
 }
 
-// Find is Get for callers that can do without the right to read hosts. It returns nil then.
+// Find is like Get, but returns nil if the caller lacks the right to read hosts.
 func Find(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.Node, error) {
 	node, err := Get(ctx, infra, name)
 	if apierrors.IsForbidden(err) {
@@ -38,7 +38,7 @@ func Find(ctx context.Context, infra kubernetes.Interface, name string) (*corev1
 	return node, err
 }
 
-// UnknownError is a name that no host has. A typo must not pass for an empty host.
+// UnknownError means that no host has this name. Without it, a typo would look like an empty host.
 type UnknownError struct{ Name string }
 
 func (e *UnknownError) Error() string {
@@ -60,7 +60,7 @@ type Mover string
 const (
 	// Evacuator moves External VMs, on a request or a mark.
 	Evacuator Mover = "Evacuator"
-	// ClusterAPI is its KubeVirt provider, which moves its own VMs, and only on a mark.
+	// ClusterAPI is Cluster API's KubeVirt provider. It moves its own VMs, but only when they are marked.
 	ClusterAPI Mover = "ClusterAPI"
 	// KubeVirt live-migrates the VM when its pod is evicted.
 	KubeVirt Mover = "KubeVirt"
@@ -68,11 +68,11 @@ const (
 	Shutdown Mover = "Shutdown"
 	// Nobody moves a VM that must live-migrate and cannot.
 	Nobody Mover = "Nobody"
-	// Unknown is for a VM whose eviction strategy cannot be told.
+	// Unknown is for a VM whose eviction strategy cannot be determined.
 	Unknown Mover = "Unknown"
 )
 
-// MoverOf follows KubeVirt's eviction webhook.
+// MoverOf says who moves the VM, by the same rules as KubeVirt's eviction webhook.
 func MoverOf(v *vmi.VMI, infraDefault kubevirtv1.EvictionStrategy) Mover {
 	if v.Unreadable != "" {
 		return Unknown
@@ -93,13 +93,13 @@ func MoverOf(v *vmi.VMI, infraDefault kubevirtv1.EvictionStrategy) Mover {
 	}
 }
 
-// WhyUnknown says why a VM's Mover is Unknown, and what settles it.
+// WhyUnknown says why a VM's Mover is Unknown, and what to do about it.
 func WhyUnknown(v *vmi.VMI) string {
 	switch {
 	case v.Unreadable != "":
 		return "its VMI cannot be decoded (" + v.Unreadable + "); move or stop the VM by hand"
 	case v.EvictionStrategy != "":
-		return fmt.Sprintf("its eviction strategy %q is new to this plugin; upgrade the plugin, or move the VM by hand", v.EvictionStrategy)
+		return fmt.Sprintf("its eviction strategy %q is unknown to this version of Evacuator; upgrade, or move the VM by hand", v.EvictionStrategy)
 	default:
 		return "it has no eviction strategy; pass the infra cluster's default with --default-eviction-strategy"
 	}

@@ -13,8 +13,8 @@ func Running(pod *corev1.Pod) bool {
 	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
-// LauncherOf returns the VMI that a running launcher pod belongs to. It goes by
-// what KubeVirt's webhook does, since that decides which VMI an eviction marks.
+// LauncherOf returns the VMI that a running launcher pod belongs to. It uses the same
+// rule as KubeVirt's webhook, which decides the VMI that an eviction marks.
 func LauncherOf(pod *corev1.Pod) (types.NamespacedName, bool) {
 	name := pod.Annotations[kubevirtv1.DomainAnnotation]
 	return types.NamespacedName{Namespace: pod.Namespace, Name: name}, Running(pod) && name != "" && pod.Labels[kubevirtv1.AppLabel] == "virt-launcher"

@@ -4,10 +4,12 @@ package cancel
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
@@ -24,8 +26,8 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cancel HOST",
 		Short: "Let the VMs stay on a host after all",
-		Long: `Withdraw the requests and clear KubeVirt's marks for a host. Evacuator then takes
-back all that it did, unless a Machine or VM is already being deleted.
+		Long: `Withdraw the requests for a host, whoever made them, and clear KubeVirt's marks.
+Evacuator then undoes its changes, unless a Machine or VM is already being deleted.
 
 Uncordoning a host does not do this: the marks stay. Stop a running kubectl
 drain first, or it will mark the VMs again.
@@ -55,16 +57,20 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 	if err != nil {
 		return err
 	}
-	report := &Report{Host: opts.host, Notes: infra.Limits()}
-	if report.VMs, err = cancelAll(ctx, infra, opts.host); err != nil {
+	vmis, err := infra.ListVMIs(ctx)
+	if err != nil {
 		return err
+	}
+	report := &Report{Host: opts.host, VMs: []VM{}, Notes: infra.Limits()}
+	for _, done := range hostdrain.Cancel(ctx, infra.Clients(), opts.host, vmis, time.Now()) {
+		report.VMs = append(report.VMs, newVM(done))
 	}
 	switch {
 	case opts.uncordon:
 		err = host.Cordon(ctx, infra.Clientset, opts.host, false)
 		report.Uncordoned = err == nil
 	case node != nil && node.Spec.Unschedulable:
-		report.Notes = append(report.Notes, "The host is still cordoned; --uncordon would open it too.")
+		report.Notes = append(report.Notes, "The host is still cordoned; add --uncordon to uncordon it.")
 	}
 	return cmp.Or(env.Out.Report(opts.format, report), err, report.result())
 }

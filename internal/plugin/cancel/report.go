@@ -1,9 +1,15 @@
 package cancel
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
+	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
@@ -42,6 +48,30 @@ const (
 	Unsupported Result = "Unsupported"
 	Failed      Result = "Failed"
 )
+
+func newVM(done hostdrain.Cancellation) VM {
+	vm := VM{Namespace: done.VM.Namespace, VMI: done.VM.Name, TooLate: done.TooLate}
+	if done.Requested {
+		vm.Request = newAttempt(Withdrawn, done.RequestErr)
+	}
+	if done.Marked {
+		vm.Mark = newAttempt(Cleared, done.MarkErr)
+	}
+	return vm
+}
+
+func newAttempt(success Result, err error) *Attempt {
+	switch {
+	case err == nil:
+		return &Attempt{Result: success}
+	case errors.Is(err, host.ErrCannotClearMark):
+		return &Attempt{Result: Unsupported, Message: err.Error()}
+	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err): // KubeVirt's own authorization check returns 401.
+		return &Attempt{Result: Failed, Message: fmt.Sprintf("%v; ask for the ClusterRole %s", err, connect.InfraDrainer)}
+	default:
+		return &Attempt{Result: Failed, Message: err.Error()}
+	}
+}
 
 func (a *Attempt) is(result Result) bool { return a != nil && a.Result == result }
 

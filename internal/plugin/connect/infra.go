@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -16,12 +15,8 @@ import (
 // FieldOwner is the field manager of all that the plugin writes.
 const FieldOwner = "kubectl-evacuator"
 
-var (
-	// VMIs is the resource that makes a cluster an infra cluster.
-	VMIs = kubevirtv1.GroupVersion.WithResource("virtualmachineinstances")
-	// CancelEvacuation is the subresource that clears a mark. It came with KubeVirt 1.7.
-	CancelEvacuation = kubevirtv1.SubresourceStorageGroupVersion.WithResource(VMIs.Resource + "/evacuate/cancel")
-)
+// VMIs is the resource that makes a cluster an infra cluster.
+var VMIs = kubevirtv1.GroupVersion.WithResource("virtualmachineinstances")
 
 // Infra is the cluster that runs KubeVirt.
 type Infra struct {
@@ -49,7 +44,10 @@ func newInfra(ctx context.Context, endpoint *Endpoint, namespace string) (*Infra
 	return infra, nil
 }
 
-// Limits says what the connection leaves unseen.
+// Clients returns the clients that the packages under internal/maintenance work with.
+func (i *Infra) Clients() host.Clients { return host.Clients{Clientset: i.Clientset, VMIs: i.Client} }
+
+// Limits returns a note for the user if the credentials hide some VMs.
 func (i *Infra) Limits() []string {
 	if !i.Confined {
 		return nil
@@ -64,17 +62,4 @@ func (i *Infra) ListVMIs(ctx context.Context, options ...client.ListOption) ([]v
 		return nil, fmt.Errorf("listing VMIs: %w", err)
 	}
 	return list.Items, nil
-}
-
-// FindVMI returns nil if there is no such VMI.
-func (i *Infra) FindVMI(ctx context.Context, key types.NamespacedName) (*vmi.VMI, error) {
-	v := &vmi.VMI{}
-	switch err := i.Client.Get(ctx, key, v); {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading VMI %s: %w", key, err)
-	default:
-		return v, nil
-	}
 }

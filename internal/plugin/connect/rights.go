@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -31,7 +32,7 @@ func (i *Infra) Needs() []Need {
 		return access.Right{Verb: verb, Group: VMIs.Group, Resource: VMIs.Resource, Namespace: namespace}
 	}
 	cancel := func(subresource string) access.Right {
-		return access.Right{Verb: "update", Group: CancelEvacuation.Group, Resource: VMIs.Resource, Subresource: subresource, Namespace: i.Namespace}
+		return access.Right{Verb: "update", Group: host.CancelEvacuation.Group, Resource: VMIs.Resource, Subresource: subresource, Namespace: i.Namespace}
 	}
 	return []Need{
 		{"status", InfraViewer, access.Infra(i.Namespace)},

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiversion "k8s.io/apimachinery/pkg/version"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/preflight"
@@ -28,7 +29,7 @@ func (s *Section) examineInfra(ctx context.Context, infra *connect.Infra) {
 }
 
 func (s *Section) kubeVirt(ctx context.Context, infra *connect.Infra) {
-	api := connect.CancelEvacuation
+	api := host.CancelEvacuation
 	var info apiversion.Info
 	body, err := infra.Clientset.Discovery().RESTClient().Get().AbsPath("apis", api.Group, api.Version, "version").DoRaw(ctx)
 	if err != nil || json.Unmarshal(body, &info) != nil || info.GitVersion == "" {

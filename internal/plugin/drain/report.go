@@ -4,37 +4,31 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
+	"github.com/evacuator/evacuator/internal/plugin/render"
 )
 
-// Report is how a drain stands.
+// Report is the output of drain.
 type Report struct {
 	Host    string `json:"host"`
 	Drained bool   `json:"drained"`
-	// VMs are the External VMs, also those that have left.
-	VMs []standing.Entry `json:"vms,omitempty"`
+	// VMs are the External VMs, including those that have left.
+	VMs []progress.Entry `json:"vms,omitempty"`
 	// Pods are those that remain once the VMs have left.
-	Pods []Pod `json:"pods,omitempty"`
+	Pods []hostdrain.Pod `json:"pods,omitempty"`
 	// Fault is why the last pass failed.
 	Fault string `json:"fault,omitempty"`
 
 	started, now time.Time
-	surveyed     bool
-}
-
-// Pod is a pod that keeps the host from being empty.
-type Pod struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Message   string `json:"message"`
 }
 
 func newReport(hostName string, now time.Time) *Report {
 	return &Report{Host: hostName, started: now, now: now}
 }
 
-func (r *Report) note(fault error, now time.Time) {
+func (r *Report) setFault(fault error, now time.Time) {
 	r.Fault, r.now = "", now
 	if fault != nil {
 		r.Fault = fault.Error()
@@ -44,7 +38,7 @@ func (r *Report) note(fault error, now time.Time) {
 func (r *Report) state() string {
 	left := 0
 	for _, vm := range r.VMs {
-		if vm.Phase == phaseLeft {
+		if vm.Phase == hostdrain.PhaseLeft {
 			left++
 		}
 	}
@@ -66,7 +60,7 @@ func (r *Report) Draw(page *output.Page) {
 	if r.Fault != "" {
 		page.Paragraph(output.Warn.Text("Retrying:"), r.Fault)
 	}
-	standing.Draw(page, r.VMs, false, r.now)
+	render.Evacuations(page, r.VMs, false, r.now)
 	var rows [][]output.Cell
 	for _, pod := range r.Pods {
 		rows = append(rows, output.Cells(pod.Namespace, pod.Name, pod.Message))
@@ -80,7 +74,7 @@ func (r *Report) Draw(page *output.Page) {
 
 // Facts implements output.Progress.
 func (r *Report) Facts() []output.Fact {
-	facts := standing.Facts(r.VMs)
+	facts := render.Facts(r.VMs)
 	for _, pod := range r.Pods {
 		facts = append(facts, output.Fact{Subject: "Pod " + pod.Namespace + "/" + pod.Name, State: pod.Message})
 	}

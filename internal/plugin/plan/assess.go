@@ -115,6 +115,6 @@ func (p *Pool) add(t *turn, pool *budget.Pool, serves bool) {
 		t.vm.warn(WarningBudgetNeverAllows, t.vm.ForceAt == nil, fmt.Sprintf("Policy %s lets no node go before its replacement serves, and %s brings none first", policy.Name, t.vm.Strategy))
 	case policy == nil || p.LostAtOnce < *p.MaxUnavailable:
 		p.LostAtOnce++
-		p.Lost.add(t.vm.Size)
+		p.Lost.Add(t.vm.Size)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
+	"github.com/evacuator/evacuator/internal/plugin/render"
 )
 
 var byMover = map[host.Mover]string{
@@ -30,14 +30,14 @@ func (r *Report) Draw(page *output.Page) {
 		remarks = append(remarks, vm.remarks()...)
 	}
 	page.Remarks(remarks)
-	if room := r.Room; room != nil {
-		verdict := output.Good.Text("The other hosts have room.")
-		if room.Unplaced > 0 {
-			verdict = output.Bad.Text("The other hosts lack room for " + output.Count(room.Unplaced, "VM") + ".")
+	if estimate := r.Room; estimate != nil {
+		finding := output.Good.Text("The other hosts have room.")
+		if estimate.Unplaced > 0 {
+			finding = output.Bad.Text("The other hosts lack room for " + output.Count(estimate.Unplaced, "VM") + ".")
 		}
 		page.Gap()
-		page.Paragraph(verdict, fmt.Sprintf("Needed: %s. Free on %s: %s.",
-			cmp.Or(room.Needed.String(), "nothing"), output.Count(room.Hosts, "suitable host"), cmp.Or(room.Free.String(), "nothing")))
+		page.Paragraph(finding, fmt.Sprintf("Needed: %s. Free on %s: %s.",
+			cmp.Or(estimate.Needed.String(), "nothing"), output.Count(estimate.Hosts, "suitable host"), cmp.Or(estimate.Free.String(), "nothing")))
 	}
 	page.Notes(r.Notes)
 }
@@ -66,7 +66,7 @@ func (r *Report) drawVMs(page *output.Page) {
 		if vm.Node != vm.VMI {
 			node = vm.Node
 		}
-		deadline := standing.Deadlines(vm.Deadline, vm.ForceAt, func(at time.Time) string { return output.Relative(at, r.now) })
+		deadline := render.Deadlines(vm.Deadline, vm.ForceAt, func(at time.Time) string { return output.Relative(at, r.now) })
 		rows = append(rows, append(output.Cells(order, vm.Namespace, vm.VMI, node, vm.Size.String(), vm.strategy()), vm.start(), output.Plain.Text(deadline)))
 	}
 	page.Table([]string{"ORDER", "NAMESPACE", "VM", "NODE", "SIZE", "STRATEGY", "STARTS", "DEADLINE"}, rows)
@@ -84,7 +84,7 @@ func (vm *VM) strategy() string {
 }
 
 func (vm *VM) start() output.Cell {
-	style := standing.StyleOf(vm.Reason)
+	style := render.StyleOf(vm.Reason)
 	switch {
 	case vm.UnderWay && vm.Reason != "":
 		return style.Text("has begun: " + string(vm.Reason))
@@ -127,7 +127,7 @@ func (vm *VM) remarks() []output.Remark {
 		remarks = append(remarks, output.Remark{About: vm.VMI, Label: label, Message: message, Style: style})
 	}
 	if vm.Reason != "" {
-		add(standing.StyleOf(vm.Reason), string(vm.Reason), vm.Message)
+		add(render.StyleOf(vm.Reason), string(vm.Reason), vm.Message)
 	}
 	for _, warning := range vm.Warnings {
 		style := output.Warn

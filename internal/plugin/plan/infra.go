@@ -2,20 +2,15 @@ package plan
 
 import (
 	"context"
-	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
-	"k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/internal/maintenance/room"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -46,7 +41,7 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 	if len(p.report.VMs) == 0 {
 		return nil
 	}
-	if err = p.readRoom(ctx); apierrors.IsForbidden(err) {
+	if err = p.checkRoom(ctx); apierrors.IsForbidden(err) {
 		p.report.note("Whether the other hosts have room is not known: that takes the right to list nodes and pods, as in the ClusterRole " + connect.InfraViewer + ".")
 		return nil
 	}
@@ -64,7 +59,7 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	case host.Unknown:
 		vm.warn(v1alpha1.ReasonEvictionStrategyUnknown, true, "There is no telling who moves the VM: "+host.WhyUnknown(v))
 	case host.Evacuator:
-		if entry, _ := standing.FromVMI(v, p.report.now); predicate.Asks(v) {
+		if entry, _ := progress.FromVMI(v, p.report.now); predicate.Asks(v) {
 			vm.UnderWay, vm.Reason, vm.Message, vm.NeedsPerson = true, entry.Reason, entry.Message, entry.NeedsPerson
 			vm.Deadline, vm.ForceAt = entry.Deadline, entry.ForceAt
 		}
@@ -72,35 +67,20 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	return vm
 }
 
-func (p *planner) readRoom(ctx context.Context) error {
-	core := p.infra.Clientset.CoreV1()
-	nodes, err := core.Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return fmt.Errorf("listing hosts: %w", err)
-	}
-	room, launchers := newRoom(nodes.Items, p.host), map[client.ObjectKey]*corev1.Pod{}
-	// In pages, since an infra cluster's pods need not fit in memory.
-	pods := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
-		return core.Pods("").List(ctx, page)
-	})
-	err = pods.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
-		pod := object.(*corev1.Pod)
-		if key, isLauncher := host.LauncherOf(pod); isLauncher && pod.Spec.NodeName == p.host {
-			launchers[key] = pod
-		}
-		room.take(pod.Spec.NodeName, pod)
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("listing pods: %w", err)
-	}
-	var movers []mover
+func (p *planner) checkRoom(ctx context.Context) (err error) {
+	var keys []client.ObjectKey
 	for _, vm := range p.report.VMs {
-		if pod := launchers[client.ObjectKeyFromObject(vm.vmi)]; pod != nil {
-			vm.Size = sizeOf(resource.PodRequests(pod, resource.PodResourcesOptions{}))
-			movers = append(movers, mover{vm, pod})
+		keys = append(keys, client.ObjectKeyFromObject(vm.vmi))
+	}
+	if p.report.Room, err = room.Check(ctx, p.infra.Clientset, p.host, keys); err != nil {
+		return err
+	}
+	for i, vm := range p.report.VMs {
+		fit := p.report.Room.VMs[keys[i]]
+		vm.Size = fit.Size
+		if fit.Problem != "" {
+			vm.warn(WarningNoRoom, true, fit.Problem)
 		}
 	}
-	p.report.Room = room.place(movers)
 	return nil
 }

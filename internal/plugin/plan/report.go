@@ -3,18 +3,15 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/room"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -26,8 +23,8 @@ type Report struct {
 	VMs   []*VM   `json:"vms"`
 	Pools []*Pool `json:"pools,omitempty"`
 	// Room is nil if it is not known.
-	Room  *Room    `json:"room,omitempty"`
-	Notes []string `json:"notes,omitempty"`
+	Room  *room.Estimate `json:"room,omitempty"`
+	Notes []string       `json:"notes,omitempty"`
 
 	now time.Time
 }
@@ -38,7 +35,7 @@ type VM struct {
 	VMI        string     `json:"vmi"`
 	Mover      host.Mover `json:"mover"`
 	Migratable bool       `json:"migratable"`
-	Size       Size       `json:"resources,omitzero"`
+	Size       room.Size  `json:"resources,omitzero"`
 	// UnderWay is true if the evacuation has begun already.
 	UnderWay bool `json:"underWay,omitempty"`
 
@@ -110,49 +107,8 @@ type Pool struct {
 	// MaxUnavailable is nil without a policy.
 	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
 	// LostAtOnce is the most serving nodes that are down together, unless a strategy fails or a deadline forces.
-	LostAtOnce int  `json:"lostAtOnce"`
-	Lost       Size `json:"lost,omitzero"`
-}
-
-// Room is how the VMs would fit on the other hosts.
-type Room struct {
-	// Hosts and Free count the hosts that would admit any of the VMs.
-	Hosts    int  `json:"hosts"`
-	Free     Size `json:"free"`
-	Needed   Size `json:"needed"`
-	Unplaced int  `json:"unplaced"`
-}
-
-// Size is an amount of CPU and memory.
-type Size struct {
-	CPU    resource.Quantity `json:"cpu"`
-	Memory resource.Quantity `json:"memory"`
-}
-
-func sizeOf(resources corev1.ResourceList) Size {
-	return Size{resources.Cpu().DeepCopy(), resources.Memory().DeepCopy()}
-}
-
-func (s *Size) add(other Size) {
-	s.CPU.Add(other.CPU)
-	s.Memory.Add(other.Memory)
-}
-
-func (s Size) compare(other Size) int {
-	return cmp.Or(s.Memory.Cmp(other.Memory), s.CPU.Cmp(other.CPU))
-}
-
-// String rounds, since a launcher's overhead makes for odd numbers.
-func (s Size) String() string {
-	var parts []string
-	add := func(amount float64, unit string) {
-		if amount > 0 {
-			parts = append(parts, strconv.FormatFloat(math.Ceil(amount*10-1e-6)/10, 'f', -1, 64)+unit)
-		}
-	}
-	add(s.CPU.AsApproximateFloat64(), " CPU")
-	add(s.Memory.AsApproximateFloat64()/(1<<30), "Gi")
-	return strings.Join(parts, ", ")
+	LostAtOnce int       `json:"lostAtOnce"`
+	Lost       room.Size `json:"lost,omitzero"`
 }
 
 func (r *Report) note(text string) {

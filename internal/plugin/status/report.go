@@ -7,8 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
+	"github.com/evacuator/evacuator/internal/plugin/render"
 )
 
 // Report is the output of status.
@@ -17,7 +18,7 @@ type Report struct {
 	// SeesInfra and SeesUser say which sides were read.
 	SeesInfra   bool             `json:"seesInfra"`
 	SeesUser    bool             `json:"seesUser"`
-	Evacuations []standing.Entry `json:"evacuations"`
+	Evacuations []progress.Entry `json:"evacuations"`
 	Notes       []string         `json:"notes,omitempty"`
 
 	now time.Time
@@ -29,16 +30,16 @@ type episode struct {
 	record string
 }
 
-func episodeOf(e standing.Entry) episode { return episode{e.UID, e.Evacuation} }
+func episodeOf(e progress.Entry) episode { return episode{e.UID, e.Evacuation} }
 
 func (r *Report) dropFinished(except memory) {
-	r.Evacuations = slices.DeleteFunc(r.Evacuations, func(e standing.Entry) bool {
+	r.Evacuations = slices.DeleteFunc(r.Evacuations, func(e progress.Entry) bool {
 		_, kept := except[episodeOf(e)]
 		return e.Phase.Finished() && !kept
 	})
 }
 
-func (r *Report) count(counts func(standing.Entry) bool) int {
+func (r *Report) count(counts func(progress.Entry) bool) int {
 	n := 0
 	for _, entry := range r.Evacuations {
 		if counts(entry) {
@@ -49,7 +50,7 @@ func (r *Report) count(counts func(standing.Entry) bool) int {
 }
 
 func (r *Report) needingPerson() int {
-	return r.count(func(e standing.Entry) bool { return e.NeedsPerson })
+	return r.count(func(e progress.Entry) bool { return e.NeedsPerson })
 }
 
 func (r *Report) summary() string {
@@ -57,8 +58,8 @@ func (r *Report) summary() string {
 	if r.Host != "" {
 		where = " on host " + r.Host
 	}
-	open := r.count(func(e standing.Entry) bool {
-		return !e.Phase.Finished() && e.Phase != phaseEnded && e.Reason != standing.ReasonStaleMark
+	open := r.count(func(e progress.Entry) bool {
+		return !e.Phase.Finished() && e.Phase != phaseEnded && e.Reason != progress.ReasonStaleMark
 	})
 	switch stuck := r.needingPerson(); {
 	case open == 0:
@@ -73,13 +74,13 @@ func (r *Report) summary() string {
 // Draw implements output.Report.
 func (r *Report) Draw(page *output.Page) {
 	page.Heading(r.summary())
-	standing.Draw(page, r.Evacuations, r.Host == "", r.now)
+	render.Evacuations(page, r.Evacuations, r.Host == "", r.now)
 	page.Notes(r.Notes)
 }
 
 // Facts implements output.Progress.
 func (r *Report) Facts() []output.Fact {
-	facts := append(standing.Facts(r.Evacuations), output.Fact{Subject: "Summary", State: r.summary()})
+	facts := append(render.Facts(r.Evacuations), output.Fact{Subject: "Summary", State: r.summary()})
 	for _, note := range r.Notes {
 		facts = append(facts, output.Fact{Subject: "Note", State: note})
 	}

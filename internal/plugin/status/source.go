@@ -13,8 +13,8 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -54,8 +54,8 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	if !report.SeesInfra && !report.SeesUser {
 		return nil, cmp.Or(infraErr, tenantErr)
 	}
-	report.Evacuations = []standing.Entry{}
-	for _, entry := range standing.Join(answers, records) {
+	report.Evacuations = []progress.Entry{}
+	for _, entry := range progress.Join(answers, records) {
 		if (s.host == "" || entry.Host == s.host) && (s.namespace == "" || entry.Namespace == s.namespace) {
 			report.Evacuations = append(report.Evacuations, entry)
 		}
@@ -63,7 +63,7 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	return report, cmp.Or(infraErr, tenantErr)
 }
 
-func (s *source) readAnswers(ctx context.Context, now time.Time) ([]standing.Entry, error) {
+func (s *source) readAnswers(ctx context.Context, now time.Time) ([]progress.Entry, error) {
 	if s.vmis == nil {
 		return nil, nil
 	}
@@ -71,16 +71,16 @@ func (s *source) readAnswers(ctx context.Context, now time.Time) ([]standing.Ent
 	if err := s.vmis.List(ctx, &list, client.InNamespace(s.Infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, explain(err, "VMIs", "name a namespace with --infra-namespace, or ask for the ClusterRole "+connect.InfraViewer)
 	}
-	var entries []standing.Entry
+	var entries []progress.Entry
 	for i := range list.Items {
-		if entry, concerned := standing.FromVMI(&list.Items[i], now); concerned {
+		if entry, concerned := progress.FromVMI(&list.Items[i], now); concerned {
 			entries = append(entries, entry)
 		}
 	}
 	return entries, nil
 }
 
-func (s *source) readRecords(ctx context.Context) ([]standing.Entry, error) {
+func (s *source) readRecords(ctx context.Context) ([]progress.Entry, error) {
 	if s.records == nil {
 		return nil, nil
 	}
@@ -88,11 +88,11 @@ func (s *source) readRecords(ctx context.Context) ([]standing.Entry, error) {
 	if err := s.records.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, explain(err, "Evacuations", "ask for the ClusterRole "+connect.TenantViewer)
 	}
-	var entries []standing.Entry
+	var entries []progress.Entry
 	for i := range list.Items {
 		// The manager ignores a record that was made by hand.
 		if evacuation := &list.Items[i]; record.Genuine(evacuation, evacuation.Spec.VMI.Namespace) {
-			entries = append(entries, standing.FromRecord(evacuation))
+			entries = append(entries, progress.FromRecord(evacuation))
 		}
 	}
 	return entries, nil
@@ -117,14 +117,14 @@ func (s *source) notes(ctx context.Context, report *Report) []string {
 		return append(notes, "This is from the Evacuations of "+s.Tenant.Name+". A mark that the manager has not picked up shows only with --infra-kubeconfig.")
 	}
 	notes = slices.Concat(notes, s.Infra.Limits(), s.uncordoned(ctx, report.Evacuations))
-	if slices.ContainsFunc(report.Evacuations, func(e standing.Entry) bool { return e.Evacuation == "" && e.Phase != "" && e.Reason != "" }) {
+	if slices.ContainsFunc(report.Evacuations, func(e progress.Entry) bool { return e.Evacuation == "" && e.Phase != "" && e.Reason != "" }) {
 		notes = append(notes, "Phases and blockers are the tenants' own word. Which pod or budget is behind one shows only with that tenant's kubeconfig.")
 	}
 	return notes
 }
 
 // uncordoned is for the admin who expects an uncordon to stop the evacuations.
-func (s *source) uncordoned(ctx context.Context, entries []standing.Entry) []string {
+func (s *source) uncordoned(ctx context.Context, entries []progress.Entry) []string {
 	var hosts, notes []string
 	for _, entry := range entries {
 		if (entry.Marked || entry.Requested) && entry.Reason != v1alpha1.ReasonNotExternal {

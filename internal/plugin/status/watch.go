@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/output"
-	"github.com/evacuator/evacuator/internal/plugin/standing"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -105,7 +105,7 @@ func (s *source) lostConnections(ctx context.Context) []string {
 type memory map[episode]sighting
 
 type sighting struct {
-	entry standing.Entry
+	entry progress.Entry
 	at    time.Time
 }
 
@@ -120,12 +120,12 @@ func (m memory) apply(report *Report, all bool) {
 		report.dropFinished(m)
 	}
 	for key, last := range m {
-		if !slices.ContainsFunc(report.Evacuations, func(e standing.Entry) bool { return e.UID == key.uid }) {
+		if !slices.ContainsFunc(report.Evacuations, func(e progress.Entry) bool { return e.UID == key.uid }) {
 			e := last.entry
-			report.Evacuations = append(report.Evacuations, standing.Entry{
+			report.Evacuations = append(report.Evacuations, progress.Entry{
 				Host: e.Host, Namespace: e.Namespace, VMI: e.VMI, UID: e.UID, Phase: phaseEnded, Message: "The VM is gone, or is no longer asked to leave",
 			})
 		}
 	}
-	standing.Sort(report.Evacuations)
+	progress.Sort(report.Evacuations)
 }

@@ -1,4 +1,5 @@
-package standing
+// Package render prints evacuations, so that they look the same in every command.
+package render
 
 import (
 	"slices"
@@ -8,12 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 
-// Draw adds a table of the entries, and under it what each blocker means. It leaves out the host if the page is about one.
-func Draw(page *output.Page, entries []Entry, withHost bool, now time.Time) {
+// Evacuations adds a table of the entries, and under it what each blocker means.
+func Evacuations(page *output.Page, entries []progress.Entry, withHost bool, now time.Time) {
 	var rows [][]output.Cell
 	var remarks []output.Remark
 	for _, e := range entries {
@@ -28,9 +30,9 @@ func Draw(page *output.Page, entries []Entry, withHost bool, now time.Time) {
 			age = output.Span(e.StartedAt.Time, now)
 		}
 		rows = append(rows, append(output.Cells(hostName, e.Namespace, e.VMI, node),
-			e.phaseCell(), e.style().Text(e.blocker(now)), output.Plain.Text(age), e.deadlineCell(now)))
+			phaseCell(e), entryStyle(e).Text(blockerText(e, now)), output.Plain.Text(age), deadlineCell(e, now)))
 		if e.Reason != "" {
-			remarks = append(remarks, output.Remark{About: e.VMI, Label: string(e.Reason), Message: e.Message, Style: e.style()})
+			remarks = append(remarks, output.Remark{About: e.VMI, Label: string(e.Reason), Message: e.Message, Style: entryStyle(e)})
 		}
 	}
 	page.Table([]string{"HOST", "NAMESPACE", "VM", "NODE", "PHASE", "BLOCKER", "AGE", "DEADLINE"}, rows)
@@ -52,35 +54,35 @@ func StyleOf(reason v1alpha1.Reason) output.Style {
 	}
 }
 
-func (e Entry) style() output.Style {
+func entryStyle(e progress.Entry) output.Style {
 	if e.NeedsPerson {
 		return output.Bad
 	}
 	return StyleOf(e.Reason)
 }
 
-func (e Entry) phaseCell() output.Cell {
+func phaseCell(e progress.Entry) output.Cell {
 	if e.Phase == v1alpha1.PhaseSucceeded {
-		return output.Good.Text(e.phase())
+		return output.Good.Text(phaseText(e))
 	}
-	return output.Plain.Text(e.phase())
+	return output.Plain.Text(phaseText(e))
 }
 
-func (e Entry) phase() string {
+func phaseText(e progress.Entry) string {
 	if e.Outcome != "" && string(e.Outcome) != string(e.Phase) {
 		return string(e.Phase) + " (" + string(e.Outcome) + ")"
 	}
 	return string(e.Phase)
 }
 
-func (e Entry) blocker(now time.Time) string {
+func blockerText(e progress.Entry, now time.Time) string {
 	if e.Until != nil && e.Until.After(now) {
 		return string(e.Reason) + " (up to " + output.Span(now, e.Until.Time) + ")"
 	}
 	return string(e.Reason)
 }
 
-func (e Entry) deadlineCell(now time.Time) output.Cell {
+func deadlineCell(e progress.Entry, now time.Time) output.Cell {
 	if e.Phase.Finished() {
 		return output.Cell{}
 	}
@@ -91,25 +93,25 @@ func (e Entry) deadlineCell(now time.Time) output.Cell {
 	return style.Text(Deadlines(e.Deadline, e.ForceAt, func(at time.Time) string { return output.Relative(at, now) }))
 }
 
-// Deadlines words a deadline, and whether or when one forces.
-func Deadlines(deadline, forceAt *metav1.Time, word func(time.Time) string) string {
+// Deadlines describes a deadline, and says whether or when the evacuation is forced.
+func Deadlines(deadline, forceAt *metav1.Time, format func(time.Time) string) string {
 	switch {
 	case deadline == nil:
 		return ""
 	case forceAt == nil:
-		return word(deadline.Time)
+		return format(deadline.Time)
 	case forceAt.Equal(deadline):
-		return word(deadline.Time) + " (forces)"
+		return format(deadline.Time) + " (forces)"
 	default:
-		return word(deadline.Time) + " (forces " + word(forceAt.Time) + ")"
+		return format(deadline.Time) + " (forces " + format(forceAt.Time) + ")"
 	}
 }
 
-// Facts returns a line of a log for each entry.
-func Facts(entries []Entry) []output.Fact {
+// Facts returns one log line for each entry.
+func Facts(entries []progress.Entry) []output.Fact {
 	var facts []output.Fact
 	for _, e := range entries {
-		parts := []string{e.phase(), string(e.Reason)}
+		parts := []string{phaseText(e), string(e.Reason)}
 		if e.Deadline != nil && !e.Phase.Finished() {
 			parts = append(parts, "deadline "+Deadlines(e.Deadline, e.ForceAt, phrase.Time))
 		}

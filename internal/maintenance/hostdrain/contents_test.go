@@ -1,9 +1,8 @@
-package drain
+package hostdrain
 
 import (
 	"errors"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -11,16 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
-	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// surveyOf returns a host with one launcher pod.
-func surveyOf(v *vmi.VMI) *survey {
+// hostWith returns a host with one launcher pod.
+func hostWith(v *vmi.VMI) *contents {
 	if v != nil {
 		v.Namespace, v.Name = "shop", "web"
 	}
-	return &survey{
+	return &contents{
 		host: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "here"}},
 		vmis: map[types.NamespacedName]*vmi.VMI{{Namespace: "shop", Name: "web"}: v},
 		pods: []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{
@@ -42,7 +40,7 @@ func TestNoEvictionCanMarkAVMThatEvacuatorMoves(t *testing.T) {
 		"Cluster API's, which needs marks": {&vmi.VMI{EvictionStrategy: "External", Host: "here", ClusterAPI: true}, true},
 		"LiveMigrate":                      {&vmi.VMI{EvictionStrategy: "LiveMigrate", Host: "here", Migratable: true}, true},
 	} {
-		if s := surveyOf(c.vmi); s.mayEvict(&s.pods[0]) != c.mayEvict {
+		if s := hostWith(c.vmi); s.mayEvict(&s.pods[0]) != c.mayEvict {
 			t.Errorf("%s: mayEvict is %t", name, !c.mayEvict)
 		}
 	}
@@ -50,36 +48,35 @@ func TestNoEvictionCanMarkAVMThatEvacuatorMoves(t *testing.T) {
 
 func TestAVMOfUnknownStrategyStopsTheDrainAtOnce(t *testing.T) {
 	g := NewWithT(t)
-	s := surveyOf(&vmi.VMI{Host: "here"})
-	g.Expect(s.obstacles(true)).To(MatchError(ContainSubstring("--default-eviction-strategy")))
+	s := hostWith(&vmi.VMI{Host: "here"})
+	g.Expect(s.checkDrainable(true)).To(MatchError(ContainSubstring("--default-eviction-strategy")))
 	s.infraDefault = kubevirtv1.EvictionStrategyExternal
-	g.Expect(s.obstacles(true)).To(Succeed())
+	g.Expect(s.checkDrainable(true)).To(Succeed())
 }
 
 func TestAVMThatIgnoresTheCordonIsNotChasedForever(t *testing.T) {
 	v := &vmi.VMI{EvictionStrategy: "External", Host: "here"}
-	s := surveyOf(v)
+	s := hostWith(v)
 	s.pods[0].Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	d := &drainer{report: newReport("here", time.Now())}
-	d.report.surveyed = true
-	NewWithT(t).Expect(exit.CodeOf(d.requestAll(t.Context(), s, []*vmi.VMI{v}))).To(Equal(exit.Attention))
+	err := (&Drainer{}).requestAll(t.Context(), &State{Started: true}, s, []*vmi.VMI{v})
+	NewWithT(t).Expect(err).To(BeAssignableToTypeOf(&BlockedError{}))
 }
 
 func TestAHotpluggedVolumeLosesNoData(t *testing.T) {
-	g, s := NewWithT(t), surveyOf(nil)
+	g, s := NewWithT(t), hostWith(nil)
 	s.pods[0] = corev1.Pod{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}}}
-	g.Expect(s.obstacles(false)).To(MatchError(ContainSubstring("--delete-emptydir-data")))
+	g.Expect(s.checkDrainable(false)).To(MatchError(ContainSubstring("--delete-emptydir-data")))
 	s.pods[0].Labels = map[string]string{kubevirtv1.AppLabel: "hotplug-disk"}
-	g.Expect(s.obstacles(false)).To(Succeed())
+	g.Expect(s.checkDrainable(false)).To(Succeed())
 }
 
 func TestOneFailedReadOfADaemonSetDoesNotEndTheDrain(t *testing.T) {
-	g, d, healthy := NewWithT(t), &drainer{}, surveyOf(nil)
-	refusing := surveyOf(nil)
+	g, d, state, healthy := NewWithT(t), &Drainer{}, &State{}, hostWith(nil)
+	refusing := hostWith(nil)
 	refusing.refusals = []error{errors.New("cannot delete connection refused: kube-system/cni")}
 	for range 2 {
-		g.Expect(d.obstacles(healthy)).To(Succeed())
-		g.Expect(d.obstacles(refusing)).To(And(HaveOccurred(), Not(Satisfy(lasting))))
+		g.Expect(d.checkStillDrainable(state, healthy)).To(Succeed())
+		g.Expect(d.checkStillDrainable(state, refusing)).To(And(HaveOccurred(), Not(Satisfy(IsPermanent))))
 	}
-	g.Expect(d.obstacles(refusing)).To(Satisfy(lasting))
+	g.Expect(d.checkStillDrainable(state, refusing)).To(Satisfy(IsPermanent))
 }

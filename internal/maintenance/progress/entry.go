@@ -1,6 +1,7 @@
-// Package standing says how evacuations stand, from either side: the answer on
-// a VMI for the infra admin, and the Evacuation for the tenant. It reads no cluster.
-package standing
+// Package progress says how far an evacuation has come, and what it waits for.
+// The infra admin learns that from the annotations on the VMI, and the tenant
+// from the Evacuation. The package reads no cluster.
+package progress
 
 import (
 	"cmp"
@@ -13,11 +14,11 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// Reasons that only the plugin gives, since they are about the lack of a manager's word.
+// No manager reports these reasons. They describe a status annotation that is missing or cannot be relied on.
 const (
-	// ReasonNoAnswer means that no manager has answered the mark or request.
+	// ReasonNoAnswer means that no manager has written a status annotation for the mark or request.
 	ReasonNoAnswer v1alpha1.Reason = "NoAnswer"
-	// ReasonHeartbeatStopped means that the manager has answered and then fallen silent.
+	// ReasonHeartbeatStopped means that the manager has stopped renewing its status annotation.
 	ReasonHeartbeatStopped v1alpha1.Reason = "HeartbeatStopped"
 	// ReasonUnreadableAnswer means that the status annotation is malformed, too large or of a newer version.
 	ReasonUnreadableAnswer v1alpha1.Reason = "UnreadableAnswer"
@@ -25,7 +26,7 @@ const (
 	ReasonStaleMark v1alpha1.Reason = "StaleMark"
 )
 
-// Entry is how one VM's evacuation stands. What cannot be known is empty.
+// Entry is the state of one VM's evacuation. Fields that cannot be known are empty.
 type Entry struct {
 	Host      string    `json:"host"`
 	Namespace string    `json:"namespace"`
@@ -55,7 +56,7 @@ type Entry struct {
 // Name is the VMI's namespace and name.
 func (e Entry) Name() string { return e.Namespace + "/" + e.VMI }
 
-// FromRecord is the tenant's side.
+// FromRecord describes an evacuation as the tenant sees it.
 func FromRecord(record *v1alpha1.Evacuation) Entry {
 	spec, status := &record.Spec, &record.Status
 	entry := Entry{
@@ -74,10 +75,11 @@ func FromRecord(record *v1alpha1.Evacuation) Entry {
 	return entry
 }
 
-// Join merges the two sides. A record says more than its answer, but only the answer shows that the manager has stopped.
-func Join(answers, records []Entry) []Entry {
-	joined := slices.Clone(answers)
-	for _, record := range records {
+// Join merges the entries from VMIs with those from Evacuations. An Evacuation has more
+// detail and so wins, unless the VMI shows that the manager has stopped updating it.
+func Join(fromVMIs, fromRecords []Entry) []Entry {
+	joined := slices.Clone(fromVMIs)
+	for _, record := range fromRecords {
 		i := slices.IndexFunc(joined, func(e Entry) bool {
 			return e.UID == record.UID && e.Evacuation == "" && e.Reason != ReasonStaleMark && e.Phase.Finished() == record.Phase.Finished()
 		})
