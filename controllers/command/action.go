@@ -12,18 +12,19 @@ import (
 
 // action is what differs between the kinds of Command.
 type action struct {
-	observe func(context.Context, *infra, *v1alpha1.Command) (*sight, error)
-	// assess is pure. It must not ask for a request once one was accepted.
-	assess func(*v1alpha1.Command, *sight) verdict
-	send   func(context.Context, *infra, *v1alpha1.Command, *sight) error
-	// withdraw is nil where a request cannot be taken back.
-	withdraw func(context.Context, *infra, *v1alpha1.Command, *sight) error
-	// withdrawn says what a withdrawal has achieved.
+	observe func(context.Context, *infra, *v1alpha1.Command) (*targetState, error)
+	// assess does no I/O. Once a request has been accepted, it must not ask to send another.
+	assess func(*v1alpha1.Command, *targetState) decision
+	send   func(context.Context, *infra, *v1alpha1.Command, *targetState) error
+	// withdraw is nil where a request cannot be wasAccepted back.
+	withdraw func(context.Context, *infra, *v1alpha1.Command, *targetState) error
+	// withdrawn is added to the Command's message after withdraw has succeeded.
 	withdrawn string
 }
 
-// sight is a live reading of a target. A field is nil if the object does not exist, or the action has no use for it.
-type sight struct {
+// targetState is a Command's target, as just read from the API server.
+// A field is nil if the object does not exist, or the action has no use for it.
+type targetState struct {
 	vm        *vmi.VM
 	vmi       *vmi.VMI
 	migration *kubevirtv1.VirtualMachineInstanceMigration
@@ -45,10 +46,10 @@ var actions = map[v1alpha1.Action]action{
 	v1alpha1.ActionReconcile: {observe: observeFlux, assess: assessReconcile, send: requestReconcile},
 }
 
-// unknownAction is for a CRD that is newer than the hub.
+// unknownAction fails a Command whose action this hub does not know, because the CRD is newer than the hub.
 var unknownAction = action{
-	observe: func(context.Context, *infra, *v1alpha1.Command) (*sight, error) { return &sight{}, nil },
-	assess: func(command *v1alpha1.Command, _ *sight) verdict {
+	observe: func(context.Context, *infra, *v1alpha1.Command) (*targetState, error) { return &targetState{}, nil },
+	assess: func(command *v1alpha1.Command, _ *targetState) decision {
 		return failed(v1alpha1.CommandReasonNotApplicable, "This hub does not know the action %s; upgrade it", command.Spec.Action)
 	},
 }
@@ -60,7 +61,7 @@ func actionOf(command *v1alpha1.Command) action {
 	return unknownAction
 }
 
-func targetOf(command *v1alpha1.Command) client.ObjectKey {
+func targetKey(command *v1alpha1.Command) client.ObjectKey {
 	return client.ObjectKey{Namespace: command.Namespace, Name: string(command.Spec.Target.Name)}
 }
 
@@ -78,18 +79,18 @@ func alive(v *vmi.VMI) bool { return v != nil && !v.Ended() && v.DeletionTimesta
 
 func runs(v *vmi.VMI) bool { return alive(v) && v.Phase == kubevirtv1.Running }
 
-func notFound(command *v1alpha1.Command) verdict {
+func notFound(command *v1alpha1.Command) decision {
 	return failed(v1alpha1.CommandReasonTargetNotFound, "There is no %s in namespace %s", describe(command), command.Namespace)
 }
 
-// awaitRunning is the first check of the actions that move a VM. A VMI without a VM will do for them.
-func awaitRunning(command *v1alpha1.Command, seen *sight) verdict {
+// awaitRunning is the first check of the actions that move a VM. They also accept a VMI that has no VM.
+func awaitRunning(command *v1alpha1.Command, target *targetState) decision {
 	switch {
-	case seen.vm == nil && seen.vmi == nil:
+	case target.vm == nil && target.vmi == nil:
 		return notFound(command)
-	case !alive(seen.vmi):
+	case !alive(target.vmi):
 		return failed(v1alpha1.CommandReasonNotApplicable, "%s is not running, so there is nothing to move", describe(command))
-	case !runs(seen.vmi):
+	case !runs(target.vmi):
 		return pending(v1alpha1.CommandReasonTargetBusy, "Waiting for %s to finish starting", describe(command))
 	default:
 		return sendNow

@@ -39,7 +39,7 @@ const (
 type Options struct {
 	// Shard selects this hub's Commands by their labels. The default is all.
 	Shard labels.Selector
-	// Paused holds every request. DryRun ends a Command where it would send one.
+	// Paused keeps every request from being sent. DryRun fails a Command instead of sending its request.
 	Paused, DryRun bool
 	// Retention is how long a finished Command is kept. The default is controllers.DefaultRetention.
 	Retention time.Duration
@@ -86,12 +86,12 @@ func Add(ctx context.Context, mgr manager.Manager, opts Options) error {
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minPoll, maxPoll),
 		}).
 		For(&v1alpha1.Command{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, finishing))).
-		Watches(&v1alpha1.Command{}, r.wake(byPredecessor), builder.WithPredicates(finishing)).
-		Watches(&vmi.VMI{}, r.wake(byVM)).
+		Watches(&v1alpha1.Command{}, r.enqueueWaiting(byPredecessor), builder.WithPredicates(finishing)).
+		Watches(&vmi.VMI{}, r.enqueueWaiting(byVM)).
 		Complete(r)
 }
 
-// finishing drops the other changes of status, each of which would cut a backoff short.
+// finishing passes only the updates of finished Commands. Any other change of status would cut a backoff short.
 var finishing = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return e.ObjectNew.(*v1alpha1.Command).Status.Phase.Finished()
 }}
@@ -111,11 +111,11 @@ func vmsOf(command *v1alpha1.Command) []client.ObjectKey {
 	if command.Spec.Target.Kind != v1alpha1.TargetVirtualMachine {
 		return nil
 	}
-	return []client.ObjectKey{targetOf(command)}
+	return []client.ObjectKey{targetKey(command)}
 }
 
-// wake enqueues the Commands that an index has under an object's name.
-func (r *Reconciler) wake(index string) handler.EventHandler {
+// enqueueWaiting enqueues the open Commands that wait for the changed object, as found by the index.
+func (r *Reconciler) enqueueWaiting(index string) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 		var waiting v1alpha1.CommandList
 		if err := r.cache.List(ctx, &waiting, client.MatchingFields{index: client.ObjectKeyFromObject(object).String()}); err != nil {

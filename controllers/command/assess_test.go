@@ -21,9 +21,9 @@ var now = time.Date(2027, 1, 9, 4, 0, 0, 0, time.UTC)
 
 // Each attempt was about VMI "old" on host h1.
 var (
-	unanswered = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1"}
-	taken      = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1", Reply: v1alpha1.ReplyAccepted}
-	declined   = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1", Reply: v1alpha1.ReplyDeclined}
+	noReply     = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1"}
+	wasAccepted = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1", Reply: v1alpha1.ReplyAccepted}
+	wasDeclined = &v1alpha1.CommandAttempt{SentAt: v1alpha1.NewInstant(now), VMIUID: "old", Host: "h1", Reply: v1alpha1.ReplyDeclined}
 )
 
 func newCommand(action v1alpha1.Action, attempt *v1alpha1.CommandAttempt) *v1alpha1.Command {
@@ -61,23 +61,23 @@ func annotated(key, value string) func(*vmi.VMI) {
 	return func(v *vmi.VMI) { metav1.SetMetaDataAnnotation(&v.ObjectMeta, key, value) }
 }
 
-func (v verdict) String() string {
-	if v.send {
+func (d decision) String() string {
+	if d.send {
 		return "send"
 	}
-	return fmt.Sprintf("%s/%s: %s", v.phase, v.reason, v.message)
+	return fmt.Sprintf("%s/%s: %s", d.phase, d.reason, d.message)
 }
 
 type assessment struct {
 	attempt *v1alpha1.CommandAttempt
-	seen    sight
+	target  targetState
 	want    string
 }
 
 func check(t *testing.T, action v1alpha1.Action, cases map[string]assessment) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			NewWithT(t).Expect(actions[action].assess(newCommand(action, c.attempt), &c.seen).String()).To(Equal(c.want))
+			NewWithT(t).Expect(actions[action].assess(newCommand(action, c.attempt), &c.target).String()).To(Equal(c.want))
 		})
 	}
 }
@@ -86,46 +86,46 @@ func TestStart(t *testing.T) {
 	unschedulable := vmWith("Always")
 	unschedulable.Status.PrintableStatus = kubevirtv1.VirtualMachineStatusUnschedulable
 	check(t, v1alpha1.ActionStart, map[string]assessment{
-		"no VM":                {nil, sight{vmi: vmiWith()}, "Failed/TargetNotFound: There is no VM w1 in namespace ns"},
-		"halted":               {nil, sight{vm: vmWith("Halted")}, "send"},
-		"crashed, manual":      {nil, sight{vm: vmWith("Manual"), vmi: vmiWith(crashed)}, "send"},
-		"running already":      {nil, sight{vm: vmWith("Always"), vmi: vmiWith()}, "Succeeded/AlreadyDone: VM w1 runs on host h1"},
-		"running, but to stop": {nil, sight{vm: vmWith("Halted"), vmi: vmiWith()}, "Pending/TargetBusy: Waiting for VM w1 to finish stopping"},
-		"running, to restart":  {nil, sight{vm: vmWith("Manual", "Stop", "Start"), vmi: vmiWith()}, "Running/InProgress: VM w1 is starting"},
-		"answer lost":          {unanswered, sight{vm: vmWith("Manual", "Start")}, "Running/InProgress: VM w1 is starting"},
-		"no room":              {taken, sight{vm: unschedulable, vmi: vmiWith(scheduling)}, `Running/InProgress: VM w1 is starting; KubeVirt reports "ErrorUnschedulable"`},
-		"did not boot":         {taken, sight{vm: vmWith("Manual"), vmi: vmiWith(fresh, crashed)}, "Failed/ActionFailed: VM w1 stopped again before it was seen to run"},
-		"started":              {taken, sight{vm: vmWith("Always"), vmi: vmiWith(fresh)}, "Succeeded/Done: VM w1 runs on host h1"},
+		"no VM":                {nil, targetState{vmi: vmiWith()}, "Failed/TargetNotFound: There is no VM w1 in namespace ns"},
+		"halted":               {nil, targetState{vm: vmWith("Halted")}, "send"},
+		"crashed, manual":      {nil, targetState{vm: vmWith("Manual"), vmi: vmiWith(crashed)}, "send"},
+		"running already":      {nil, targetState{vm: vmWith("Always"), vmi: vmiWith()}, "Succeeded/AlreadyDone: VM w1 runs on host h1"},
+		"running, but to stop": {nil, targetState{vm: vmWith("Halted"), vmi: vmiWith()}, "Pending/TargetBusy: Waiting for VM w1 to finish stopping"},
+		"running, to restart":  {nil, targetState{vm: vmWith("Manual", "Stop", "Start"), vmi: vmiWith()}, "Running/InProgress: VM w1 is starting"},
+		"reply lost":           {noReply, targetState{vm: vmWith("Manual", "Start")}, "Running/InProgress: VM w1 is starting"},
+		"no room":              {wasAccepted, targetState{vm: unschedulable, vmi: vmiWith(scheduling)}, `Running/InProgress: VM w1 is starting; KubeVirt reports "ErrorUnschedulable"`},
+		"did not boot":         {wasAccepted, targetState{vm: vmWith("Manual"), vmi: vmiWith(fresh, crashed)}, "Failed/ActionFailed: VM w1 stopped again before it was seen to run"},
+		"started":              {wasAccepted, targetState{vm: vmWith("Always"), vmi: vmiWith(fresh)}, "Succeeded/Done: VM w1 runs on host h1"},
 	})
 }
 
 func TestStop(t *testing.T) {
 	check(t, v1alpha1.ActionStop, map[string]assessment{
-		"running":             {nil, sight{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
-		"between two VMIs":    {nil, sight{vm: vmWith("Always")}, "send"},
-		"Once, VMI deleted":   {nil, sight{vm: vmWith("Once"), vmi: vmiWith(deleting)}, "send"},
-		"about to be rerun":   {nil, sight{vm: vmWith("RerunOnFailure"), vmi: vmiWith(crashed)}, "Pending/TargetBusy: VM w1 is about to start, and KubeVirt takes a stop only once it has"},
-		"stopped already":     {nil, sight{vm: vmWith("Halted")}, "Succeeded/AlreadyDone: VM w1 is stopped"},
-		"accepted, not begun": {taken, sight{vm: vmWith("Halted"), vmi: vmiWith()}, "Running/InProgress: VM w1 is shutting down"},
-		"ended, not gone":     {taken, sight{vm: vmWith("Manual", "Stop"), vmi: vmiWith(crashed, deleting)}, "Running/InProgress: VM w1 is shutting down"},
-		"undone":              {taken, sight{vm: vmWith("Always"), vmi: vmiWith()}, "Failed/Interrupted: Someone has started VM w1 again before it was seen to stop"},
-		"stopped":             {taken, sight{vm: vmWith("Halted")}, "Succeeded/Done: VM w1 is stopped"},
+		"running":             {nil, targetState{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
+		"between two VMIs":    {nil, targetState{vm: vmWith("Always")}, "send"},
+		"Once, VMI deleted":   {nil, targetState{vm: vmWith("Once"), vmi: vmiWith(deleting)}, "send"},
+		"about to be rerun":   {nil, targetState{vm: vmWith("RerunOnFailure"), vmi: vmiWith(crashed)}, "Pending/TargetBusy: VM w1 is about to start, and KubeVirt cannot stop it until it has started"},
+		"stopped already":     {nil, targetState{vm: vmWith("Halted")}, "Succeeded/AlreadyDone: VM w1 is stopped"},
+		"accepted, not begun": {wasAccepted, targetState{vm: vmWith("Halted"), vmi: vmiWith()}, "Running/InProgress: VM w1 is shutting down"},
+		"ended, not gone":     {wasAccepted, targetState{vm: vmWith("Manual", "Stop"), vmi: vmiWith(crashed, deleting)}, "Running/InProgress: VM w1 is shutting down"},
+		"undone":              {wasAccepted, targetState{vm: vmWith("Always"), vmi: vmiWith()}, "Failed/Interrupted: Someone has started VM w1 again before it was seen to stop"},
+		"stopped":             {wasAccepted, targetState{vm: vmWith("Halted")}, "Succeeded/Done: VM w1 is stopped"},
 	})
 }
 
 func TestRestart(t *testing.T) {
 	const restarting = "Running/InProgress: VM w1 is restarting"
 	check(t, v1alpha1.ActionRestart, map[string]assessment{
-		"running":                  {nil, sight{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
-		"stopped":                  {nil, sight{vm: vmWith("Halted")}, "Failed/NotApplicable: VM w1 is not running; use Start"},
-		"another's restart":        {nil, sight{vm: vmWith("Always", "Stop", "Start"), vmi: vmiWith()}, "Pending/TargetBusy: Waiting for VM w1 to finish stopping or starting"},
-		"answer lost, no trace":    {unanswered, sight{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
-		"answer lost, queued":      {unanswered, sight{vm: vmWith("Manual", "Stop", "Start"), vmi: vmiWith()}, restarting},
-		"answer lost, no VMI":      {unanswered, sight{vm: vmWith("Manual", "Start")}, restarting},
-		"answer lost, booting":     {unanswered, sight{vm: vmWith("Manual"), vmi: vmiWith(fresh, scheduling)}, restarting},
-		"answer lost, boot failed": {unanswered, sight{vm: vmWith("Manual"), vmi: vmiWith(fresh, crashed)}, "Failed/ActionFailed: VM w1 is stopping or has stopped, and KubeVirt is not going to start it again"},
-		"answer lost, all done":    {unanswered, sight{vm: vmWith("Always"), vmi: vmiWith(fresh, elsewhere)}, "Succeeded/Done: VM w1 has restarted, and runs on host h2"},
-		"accepted, old VMI runs":   {taken, sight{vm: vmWith("Always"), vmi: vmiWith()}, restarting},
+		"running":                 {nil, targetState{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
+		"stopped":                 {nil, targetState{vm: vmWith("Halted")}, "Failed/NotApplicable: VM w1 is not running; use Start"},
+		"another's restart":       {nil, targetState{vm: vmWith("Always", "Stop", "Start"), vmi: vmiWith()}, "Pending/TargetBusy: Waiting for VM w1 to finish stopping or starting"},
+		"reply lost, no trace":    {noReply, targetState{vm: vmWith("Always"), vmi: vmiWith()}, "send"},
+		"reply lost, queued":      {noReply, targetState{vm: vmWith("Manual", "Stop", "Start"), vmi: vmiWith()}, restarting},
+		"reply lost, no VMI":      {noReply, targetState{vm: vmWith("Manual", "Start")}, restarting},
+		"reply lost, booting":     {noReply, targetState{vm: vmWith("Manual"), vmi: vmiWith(fresh, scheduling)}, restarting},
+		"reply lost, boot failed": {noReply, targetState{vm: vmWith("Manual"), vmi: vmiWith(fresh, crashed)}, "Failed/ActionFailed: VM w1 is stopping or has stopped, and KubeVirt is not going to start it again"},
+		"reply lost, all done":    {noReply, targetState{vm: vmWith("Always"), vmi: vmiWith(fresh, elsewhere)}, "Succeeded/Done: VM w1 has restarted, and runs on host h2"},
+		"accepted, old VMI runs":  {wasAccepted, targetState{vm: vmWith("Always"), vmi: vmiWith()}, restarting},
 	})
 }
 
@@ -137,44 +137,44 @@ func TestMigrate(t *testing.T) {
 	}
 	const moved = "Succeeded/Done: VM w1 has moved from host h1 to h2"
 	check(t, v1alpha1.ActionMigrate, map[string]assessment{
-		"a bare VMI":            {nil, sight{vmi: vmiWith()}, "send"},
-		"nothing":               {nil, sight{}, "Failed/TargetNotFound: There is no VM w1 in namespace ns"},
-		"stopped":               {nil, sight{vm: vmWith("Halted")}, "Failed/NotApplicable: VM w1 is not running, so there is nothing to move"},
-		"starting":              {nil, sight{vmi: vmiWith(scheduling)}, "Pending/TargetBusy: Waiting for VM w1 to finish starting"},
-		"answer lost, no trace": {unanswered, sight{vmi: vmiWith()}, "send"},
-		"answer lost, created":  {unanswered, sight{vmi: vmiWith(), migration: migration("")}, "Running/InProgress: Migration m is Pending"},
-		"answer lost, pruned":   {unanswered, sight{vmi: vmiWith(elsewhere)}, moved},
-		"moved by another":      {declined, sight{vmi: vmiWith(elsewhere)}, moved},
-		"failed":                {taken, sight{vmi: vmiWith(), migration: migration("Failed")}, `Failed/ActionFailed: Migration m of VM w1 has failed: "no\nroom"`},
-		"aborted":               {taken, sight{vmi: vmiWith()}, "Failed/Interrupted: Migration command-c was deleted before VM w1 had moved"},
-		"restarted elsewhere":   {taken, sight{vmi: vmiWith(fresh, elsewhere)}, "Failed/Interrupted: Migration command-c was deleted before VM w1 had moved"},
-		"moved":                 {taken, sight{vmi: vmiWith(elsewhere), migration: migration("Succeeded")}, moved},
+		"a bare VMI":           {nil, targetState{vmi: vmiWith()}, "send"},
+		"nothing":              {nil, targetState{}, "Failed/TargetNotFound: There is no VM w1 in namespace ns"},
+		"stopped":              {nil, targetState{vm: vmWith("Halted")}, "Failed/NotApplicable: VM w1 is not running, so there is nothing to move"},
+		"starting":             {nil, targetState{vmi: vmiWith(scheduling)}, "Pending/TargetBusy: Waiting for VM w1 to finish starting"},
+		"reply lost, no trace": {noReply, targetState{vmi: vmiWith()}, "send"},
+		"reply lost, created":  {noReply, targetState{vmi: vmiWith(), migration: migration("")}, "Running/InProgress: Migration m is Pending"},
+		"reply lost, pruned":   {noReply, targetState{vmi: vmiWith(elsewhere)}, moved},
+		"moved by another":     {wasDeclined, targetState{vmi: vmiWith(elsewhere)}, moved},
+		"failed":               {wasAccepted, targetState{vmi: vmiWith(), migration: migration("Failed")}, `Failed/ActionFailed: Migration m of VM w1 has failed: "no\nroom"`},
+		"aborted":              {wasAccepted, targetState{vmi: vmiWith()}, "Failed/Interrupted: Migration command-c was deleted before VM w1 had moved"},
+		"restarted elsewhere":  {wasAccepted, targetState{vmi: vmiWith(fresh, elsewhere)}, "Failed/Interrupted: Migration command-c was deleted before VM w1 had moved"},
+		"moved":                {wasAccepted, targetState{vmi: vmiWith(elsewhere), migration: migration("Succeeded")}, moved},
 	})
 }
 
 func TestEvacuate(t *testing.T) {
 	requested := annotated(v1alpha1.RequestAnnotation, `{"vmiUID":"old","host":"h1","at":"2027-01-09T04:00:00Z"}`)
 	requestedByAdmin := annotated(v1alpha1.RequestAnnotation, `{"vmiUID":"old","host":"h1","at":"2027-01-09T04:00:00Z","owner":"admin"}`)
-	answered := func(phase string) func(*vmi.VMI) {
+	reported := func(phase string) func(*vmi.VMI) {
 		return annotated(v1alpha1.StatusAnnotation, `{"version":1,"heartbeat":"2027-01-09T04:00:00Z","vmiUID":"old","reason":"BudgetExhausted","phase":"`+phase+`"}`)
 	}
-	const silence, left = "Running/InProgress: The evacuation of VM w1 is requested, and no Evacuator has answered yet", "Succeeded/Done: The VMI of VM w1 has left host h1"
+	const noStatus, left = "Running/InProgress: The evacuation of VM w1 is requested, and no manager has reported its status yet", "Succeeded/Done: The VMI of VM w1 has left host h1"
 	check(t, v1alpha1.ActionEvacuate, map[string]assessment{
-		"running": {nil, sight{vmi: vmiWith()}, "send"},
+		"running": {nil, targetState{vmi: vmiWith()}, "send"},
 		"not External": {
-			nil, sight{vmi: vmiWith(func(v *vmi.VMI) { v.EvictionStrategy = "LiveMigrate" })},
+			nil, targetState{vmi: vmiWith(func(v *vmi.VMI) { v.EvictionStrategy = "LiveMigrate" })},
 			`Failed/NotApplicable: The eviction strategy of VM w1 is "LiveMigrate", and Evacuator moves only External VMs; use Migrate`,
 		},
-		"answer lost":            {unanswered, sight{vmi: vmiWith(requested)}, silence},
-		"only another's request": {unanswered, sight{vmi: vmiWith(requestedByAdmin)}, "send"},
-		"replaced by another's":  {taken, sight{vmi: vmiWith(requestedByAdmin)}, silence},
-		"an earlier answer":      {taken, sight{vmi: vmiWith(requested, answered("Cancelled"))}, silence},
-		"blocked":                {taken, sight{vmi: vmiWith(requested, answered("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
-		"withdrawn":              {taken, sight{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
-		"withdrawn, but marked":  {taken, sight{vmi: vmiWith(marked)}, silence},
-		"still on the host":      {taken, sight{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
-		"deleted":                {taken, sight{}, left},
-		"migrated":               {taken, sight{vmi: vmiWith(requested, elsewhere)}, left},
+		"reply lost":             {noReply, targetState{vmi: vmiWith(requested)}, noStatus},
+		"only another's request": {noReply, targetState{vmi: vmiWith(requestedByAdmin)}, "send"},
+		"replaced by another's":  {wasAccepted, targetState{vmi: vmiWith(requestedByAdmin)}, noStatus},
+		"an earlier status":      {wasAccepted, targetState{vmi: vmiWith(requested, reported("Cancelled"))}, noStatus},
+		"blocked":                {wasAccepted, targetState{vmi: vmiWith(requested, reported("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
+		"withdrawn":              {wasAccepted, targetState{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
+		"withdrawn, but marked":  {wasAccepted, targetState{vmi: vmiWith(marked)}, noStatus},
+		"still on the host":      {wasAccepted, targetState{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
+		"deleted":                {wasAccepted, targetState{}, left},
+		"migrated":               {wasAccepted, targetState{vmi: vmiWith(requested, elsewhere)}, left},
 	})
 }
 
@@ -201,7 +201,7 @@ func TestReconcile(t *testing.T) {
 		"forced":                     {true, "command-c", `status: {lastHandledReconcileAt: command-c, history: [{version: 4}, {version: 3}], ` + ready + `}`, done},
 		"only said to be forced": {
 			true, "command-c", `status: {lastHandledReconcileAt: command-c, lastHandledForceAt: command-c, history: [{version: 3}], ` + ready + `}`,
-			"Failed/Interrupted: Flux has reconciled HelmRelease w1 but made no new release, as after a wait, a later request or drift; send a new Command",
+			"Failed/Interrupted: Flux has reconciled HelmRelease w1 but made no new release, which can happen after a wait, a later request or drift; send a new Command",
 		},
 		"Ready for an older spec": {
 			false, "command-c", `{metadata: {generation: 2}, status: {observedGeneration: 1, lastHandledReconcileAt: command-c, ` + ready + `}}`,
@@ -218,12 +218,12 @@ func TestReconcile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			command, object := newCommand(v1alpha1.ActionReconcile, taken), &fluxObject{}
+			command, object := newCommand(v1alpha1.ActionReconcile, wasAccepted), &fluxObject{}
 			command.Spec.Target.Kind, command.Spec.Force = v1alpha1.TargetHelmRelease, c.force
 			command.Status.Attempt = &v1alpha1.CommandAttempt{Reply: v1alpha1.ReplyAccepted, ReleaseVersion: 3}
 			g.Expect(yaml.Unmarshal([]byte(c.rest), object)).To(Succeed())
 			object.Annotations = map[string]string{"reconcile.fluxcd.io/requestedAt": c.requestedAt}
-			g.Expect(assessReconcile(command, &sight{flux: object}).String()).To(Equal(c.want))
+			g.Expect(assessReconcile(command, &targetState{flux: object}).String()).To(Equal(c.want))
 		})
 	}
 }
@@ -234,7 +234,7 @@ func TestNothingIsSentAgainOnceAccepted(t *testing.T) {
 		for _, strategy := range []kubevirtv1.VirtualMachineRunStrategy{"Always", "Once", "Manual", "RerunOnFailure", "Halted"} {
 			for _, queue := range [][]kubevirtv1.StateChangeRequestAction{nil, {"Stop"}, {"Start"}, {"Stop", "Start"}} {
 				for _, v := range vmis {
-					if action.assess(newCommand(name, taken), &sight{vm: vmWith(strategy, queue...), vmi: v, flux: &fluxObject{}}).send {
+					if action.assess(newCommand(name, wasAccepted), &targetState{vm: vmWith(strategy, queue...), vmi: v, flux: &fluxObject{}}).send {
 						t.Errorf("%s is sent again for %s, queue %v and VMI %+v", name, strategy, queue, v)
 					}
 				}
@@ -265,7 +265,7 @@ func TestReplies(t *testing.T) {
 		{apierrors.NewServiceUnavailable("virt-api is away"), "", again + `"virt-api is away"`},
 		{errors.New("connection reset"), "", again + `"connection reset"`},
 	} {
-		reply, v := judgeReply(newCommand(v1alpha1.ActionRestart, unanswered), c.err)
+		reply, v := classifyReply(newCommand(v1alpha1.ActionRestart, noReply), c.err)
 		if reply != c.reply || v.String() != c.want {
 			t.Errorf("%v gives %q and %s, want %q and %s", c.err, reply, v, c.reply, c.want)
 		}
@@ -293,9 +293,9 @@ func TestGuard(t *testing.T) {
 		"pause beats force":       {action: "Stop", vmi: ofCluster("shop"), force: true, clusterPaused: true, want: "Pending/Paused: UserCluster t1 is paused"},
 		"paused hub":              {action: "Start", hub: Options{Paused: true}, want: "Pending/Paused: The hub is paused"},
 		"dry run":                 {action: "Start", hub: Options{DryRun: true}, want: "Failed/DryRun: The hub runs with --dry-run; it would have asked to start VM w1"},
-		"restart declined":        {action: "Restart", force: true, attempt: declined, want: "send"},
-		"restart lost for good":   {action: "Restart", force: true, attempt: unanswered, later: 75 * time.Second, want: "send"},
-		"restart maybe in flight": {action: "Restart", force: true, attempt: unanswered, later: 74 * time.Second, want: "Pending/Unconfirmed: The request to restart VM w1 may yet arrive; it is sent again at 2027-01-09T04:01:15Z unless it has"},
+		"restart declined":        {action: "Restart", force: true, attempt: wasDeclined, want: "send"},
+		"restart lost for good":   {action: "Restart", force: true, attempt: noReply, later: 75 * time.Second, want: "send"},
+		"restart maybe in flight": {action: "Restart", force: true, attempt: noReply, later: 74 * time.Second, want: "Pending/Unconfirmed: The request to restart VM w1 may still arrive; if it has not by 2027-01-09T04:01:15Z, it is sent again"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			command := newCommand(c.action, c.attempt)

@@ -1,10 +1,12 @@
 // Package command runs the hub's Commands.
 //
-// Each turn reads the target live, and a pure function of the Command and that
-// reading gives a verdict: send a request, wait, or finish. Only the target's
-// state can make a Command succeed, never the answer to a request.
+// Each reconcile reads the Command's target from the API server. A pure function
+// of the Command and the target then decides whether to send a request, wait, or
+// finish. A Command succeeds only when the target shows the effect, never because
+// a request was accepted.
 //
-// A request is recorded in status.attempt before it is sent, with the VMI's UID
-// and host, and under the Command's resource version. So of two hubs only one
-// sends it, and after a crash the next can tell whether it has had its effect.
+// Before a request is sent, it is recorded in status.attempt with the VMI's UID
+// and host. That write is conditional on the Command's resource version, so only
+// one of two hubs sends the request. After a crash, the record lets the next hub
+// tell whether the request has had its effect.
 package command

@@ -19,14 +19,14 @@ const maxRequests = 16
 // requestOwner is the owner of an Evacuate Command's request.
 func requestOwner(command *v1alpha1.Command) string { return "command-" + string(command.UID) }
 
-func assessEvacuate(command *v1alpha1.Command, seen *sight) verdict {
-	attempt, v := command.Status.Attempt, seen.vmi
+func assessEvacuate(command *v1alpha1.Command, target *targetState) decision {
+	attempt, v := command.Status.Attempt, target.vmi
 	switch {
 	case attempt == nil && alive(v) && v.EvictionStrategy != "" && v.EvictionStrategy != kubevirtv1.EvictionStrategyExternal:
 		return failed(v1alpha1.CommandReasonNotApplicable, "The eviction strategy of %s is %s, and Evacuator moves only External VMs; use Migrate",
 			describe(command), phrase.Quote(string(v.EvictionStrategy)))
 	case attempt == nil:
-		return awaitRunning(command, seen)
+		return awaitRunning(command, target)
 	case v == nil || v.Ended() || replaced(command, v) || v.Host != attempt.Host:
 		return succeeded(command, "The VMI of %s has left host %s", describe(command), attempt.Host)
 	case v.DeletionTimestamp != nil:
@@ -37,7 +37,7 @@ func assessEvacuate(command *v1alpha1.Command, seen *sight) verdict {
 		// Our request is gone, but the VM is leaving all the same.
 		return progressOf(command, v)
 	case accepted(command):
-		return failed(v1alpha1.CommandReasonInterrupted, "Someone has withdrawn the request to %s", deed(command))
+		return failed(v1alpha1.CommandReasonInterrupted, "Someone has withdrawn the request to %s", describeAction(command))
 	default:
 		return sendNow
 	}
@@ -48,15 +48,15 @@ func hasRequest(v *vmi.VMI) bool {
 	return valid != nil
 }
 
-// progressOf passes on the answer that the cluster's evacuation keeps on the VMI.
-func progressOf(command *v1alpha1.Command, v *vmi.VMI) verdict {
-	switch shown := annotation.Status(v); {
-	case shown == nil || shown.VMIUID != v.UID || shown.Phase.Finished():
-		return running("The evacuation of %s is requested, and no Evacuator has answered yet", describe(command))
-	case shown.Reason == "":
-		return running("The evacuation of %s is in phase %s", describe(command), phrase.Quote(string(shown.Phase)))
+// progressOf reports what the VMI's status annotation says.
+func progressOf(command *v1alpha1.Command, v *vmi.VMI) decision {
+	switch status := annotation.Status(v); {
+	case status == nil || status.VMIUID != v.UID || status.Phase.Finished():
+		return running("The evacuation of %s is requested, and no manager has reported its status yet", describe(command))
+	case status.Reason == "":
+		return running("The evacuation of %s is in phase %s", describe(command), phrase.Quote(string(status.Phase)))
 	default:
-		return running("The evacuation of %s is in phase %s, for the reason %s", describe(command), phrase.Quote(string(shown.Phase)), phrase.Quote(string(shown.Reason)))
+		return running("The evacuation of %s is in phase %s, for the reason %s", describe(command), phrase.Quote(string(status.Phase)), phrase.Quote(string(status.Reason)))
 	}
 }
 
@@ -74,18 +74,18 @@ func ownRequest(command *v1alpha1.Command, v *vmi.VMI) *v1alpha1.Request {
 }
 
 // requestEvacuation sets no deadline, so that every budget holds.
-func requestEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
-	if requests, _ := predicate.Requests(seen.vmi); len(requests) >= maxRequests {
+func requestEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, target *targetState) error {
+	if requests, _ := predicate.Requests(target.vmi); len(requests) >= maxRequests {
 		return annotation.ErrTooManyRequests
 	}
-	return annotation.AddRequest(ctx, infra, seen.vmi, requestOwner(command), nil, command.Status.Attempt.SentAt.Time)
+	return annotation.AddRequest(ctx, infra, target.vmi, requestOwner(command), nil, command.Status.Attempt.SentAt.Time)
 }
 
 // withdrawEvacuation leaves the requests of other owners in place.
-func withdrawEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, seen *sight) error {
-	request := ownRequest(command, seen.vmi)
+func withdrawEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command, target *targetState) error {
+	request := ownRequest(command, target.vmi)
 	if request == nil {
 		return nil
 	}
-	return lookup.IgnoreAbsent(annotation.WithdrawRequest(ctx, infra, seen.vmi, request.Owner), seen.vmi.Name)
+	return lookup.IgnoreAbsent(annotation.WithdrawRequest(ctx, infra, target.vmi, request.Owner), target.vmi.Name)
 }

@@ -45,45 +45,45 @@ func (o *fluxObject) latestRelease() (version int64) {
 	return version
 }
 
-// Flux tries again by itself where Ready is false for one of these.
-var passingFluxReasons = []string{fluxmeta.DependencyNotReadyReason, "SourceNotReady", "HealthCheckCanceled"}
+// Flux retries by itself if Ready is false for one of these reasons.
+var transientFluxReasons = []string{fluxmeta.DependencyNotReadyReason, "SourceNotReady", "HealthCheckCanceled"}
 
 func atFluxObject(request *rest.Request, command *v1alpha1.Command) *rest.Request {
 	kind := fluxResources[command.Spec.Target.Kind]
 	return request.AbsPath("apis", kind.api).Namespace(command.Namespace).Resource(kind.resource).Name(string(command.Spec.Target.Name))
 }
 
-// fluxToken is derived, so that Flux takes a repeated request for the same one.
+// fluxToken is the same for every attempt, so that Flux does not run twice if the request is repeated.
 func fluxToken(command *v1alpha1.Command) string { return "command-" + string(command.UID) }
 
-// forcesRelease is false for a Kustomization, whose controller knows no forced run.
+// forcesRelease is false for a Kustomization, whose controller cannot force a run.
 func forcesRelease(command *v1alpha1.Command) bool {
 	return command.Spec.Force && command.Spec.Target.Kind == v1alpha1.TargetHelmRelease
 }
 
-func observeFlux(ctx context.Context, infra *infra, command *v1alpha1.Command) (*sight, error) {
+func observeFlux(ctx context.Context, infra *infra, command *v1alpha1.Command) (*targetState, error) {
 	result := atFluxObject(infra.rest.Get(), command).SetHeader("Accept", "application/json").Do(ctx)
 	if err := result.Error(); err != nil && command.Status.Attempt == nil {
-		return &sight{}, client.IgnoreNotFound(err) // Flux may not be installed.
+		return &targetState{}, client.IgnoreNotFound(err) // Flux may not be installed.
 	} else if err != nil {
-		return &sight{}, lookup.IgnoreAbsent(err, string(command.Spec.Target.Name))
+		return &targetState{}, lookup.IgnoreAbsent(err, string(command.Spec.Target.Name))
 	}
-	data, _ := result.Raw() // Its error is the one above.
-	seen := &sight{flux: &fluxObject{}}
-	return seen, json.Unmarshal(data, seen.flux)
+	data, _ := result.Raw() // The error was checked above.
+	target := &targetState{flux: &fluxObject{}}
+	return target, json.Unmarshal(data, target.flux)
 }
 
-func assessReconcile(command *v1alpha1.Command, seen *sight) verdict {
-	if seen.flux == nil {
+func assessReconcile(command *v1alpha1.Command, target *targetState) decision {
+	if target.flux == nil {
 		return failed(v1alpha1.CommandReasonTargetNotFound, "There is no %s in namespace %s, or Flux's %s is not installed",
 			describe(command), command.Namespace, fluxResources[command.Spec.Target.Kind].api)
 	}
-	object, token := seen.flux, fluxToken(command)
+	object, token := target.flux, fluxToken(command)
 	requested, handled := object.Annotations[fluxmeta.ReconcileRequestAnnotation], object.Status.LastHandledReconcileAt
 	arrived := accepted(command) || requested == token || object.Annotations[fluxmeta.ForceRequestAnnotation] == token
 	switch {
 	case object.Spec.Suspend:
-		// Flux may echo the request all the same.
+		// Flux may report the request as handled even though it did nothing.
 		return failed(v1alpha1.CommandReasonNotApplicable, "%s is suspended; resume it first", describe(command))
 	case handled == token:
 		return outcomeOf(command, object)
@@ -92,12 +92,12 @@ func assessReconcile(command *v1alpha1.Command, seen *sight) verdict {
 	case requested == token || requested != handled:
 		return running("Waiting for Flux to reconcile %s", describe(command))
 	default:
-		// The run for a later request serves this one too.
+		// Flux has handled a later request, and that run counts for this one too.
 		return outcomeOf(command, object)
 	}
 }
 
-func outcomeOf(command *v1alpha1.Command, object *fluxObject) verdict {
+func outcomeOf(command *v1alpha1.Command, object *fluxObject) decision {
 	attempt, stalled := command.Status.Attempt, meta.FindStatusCondition(object.Status.Conditions, fluxmeta.StalledCondition)
 	switch ready := meta.FindStatusCondition(object.Status.Conditions, fluxmeta.ReadyCondition); {
 	case stalled != nil && stalled.Status == metav1.ConditionTrue:
@@ -105,18 +105,18 @@ func outcomeOf(command *v1alpha1.Command, object *fluxObject) verdict {
 	case ready == nil, ready.Status == metav1.ConditionTrue && object.Status.ObservedGeneration != object.Generation:
 		return running("Flux is reconciling %s", describe(command))
 	case ready.Status == metav1.ConditionTrue && forcesRelease(command) && attempt != nil && object.latestRelease() == attempt.ReleaseVersion:
-		// Flux echoes forceAt even then, so only a new release is proof.
-		return failed(v1alpha1.CommandReasonInterrupted, "Flux has reconciled %s but made no new release, as after a wait, a later request or drift; send a new Command", describe(command))
+		// Flux reports forceAt as handled even if it skipped the release, so only a new release proves success.
+		return failed(v1alpha1.CommandReasonInterrupted, "Flux has reconciled %s but made no new release, which can happen after a wait, a later request or drift; send a new Command", describe(command))
 	case ready.Status == metav1.ConditionTrue:
 		return succeeded(command, "Flux has reconciled %s: %s", describe(command), quote(ready.Message))
-	case ready.Status == metav1.ConditionFalse && !slices.Contains(passingFluxReasons, ready.Reason):
+	case ready.Status == metav1.ConditionFalse && !slices.Contains(transientFluxReasons, ready.Reason):
 		return failed(v1alpha1.CommandReasonActionFailed, "Flux could not reconcile %s: %s", describe(command), quote(ready.Message))
 	default:
 		return running("Flux is reconciling %s: %s", describe(command), quote(ready.Message))
 	}
 }
 
-func requestReconcile(ctx context.Context, infra *infra, command *v1alpha1.Command, _ *sight) error {
+func requestReconcile(ctx context.Context, infra *infra, command *v1alpha1.Command, _ *targetState) error {
 	annotations := map[string]string{fluxmeta.ReconcileRequestAnnotation: fluxToken(command)}
 	if forcesRelease(command) {
 		annotations[fluxmeta.ForceRequestAnnotation] = fluxToken(command)

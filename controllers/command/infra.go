@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// infra reads and writes the infra cluster, live and without discovery.
+// infra reads and writes the infra cluster, with no cache and no discovery.
 type infra struct {
 	client.Client
 	// rest is for KubeVirt's subresources, and for Flux's kinds, which may not be installed.
@@ -40,19 +40,19 @@ func newInfra(config *rest.Config) (*infra, error) {
 	return &infra{Client: typed, rest: untyped}, nil
 }
 
-// observeVM reads the VM first. KubeVirt takes a stop off the VM's queue only once
-// the VMI is gone, so a restart that has arrived shows in at least one of the two.
-func observeVM(ctx context.Context, infra *infra, command *v1alpha1.Command) (*sight, error) {
-	vm, err := lookup.Find[vmi.VM](ctx, infra, targetOf(command))
+// observeVM reads the VM before the VMI. KubeVirt removes a stop request from the VM
+// only once the VMI is gone, so in this order a restart shows in at least one of the two.
+func observeVM(ctx context.Context, infra *infra, command *v1alpha1.Command) (*targetState, error) {
+	vm, err := lookup.Find[vmi.VM](ctx, infra, targetKey(command))
 	if err != nil {
 		return nil, err
 	}
-	v, err := lookup.Find[vmi.VMI](ctx, infra, targetOf(command))
+	v, err := lookup.Find[vmi.VMI](ctx, infra, targetKey(command))
 	if err != nil {
 		return nil, err
 	}
 	if v != nil && v.Unreadable != "" {
 		return nil, errors.New(v.Unreadable)
 	}
-	return &sight{vm: vm, vmi: v}, nil
+	return &targetState{vm: vm, vmi: v}, nil
 }

@@ -22,13 +22,13 @@ import (
 )
 
 const (
-	// A Command is looked at again after a tenth of its age, within these bounds.
+	// An open Command is reconciled again after a tenth of its age, within these bounds.
 	minPoll = 250 * time.Millisecond
 	maxPoll = 10 * time.Second
 
-	// turnTimeout bounds the time from reading a target to the end of a request about it.
-	turnTimeout = 15 * time.Second
-	callTimeout = 10 * time.Second
+	// targetTimeout bounds the time from reading a target to the end of a request about it.
+	targetTimeout = 15 * time.Second
+	callTimeout   = 10 * time.Second
 
 	maxMessageBytes = 1024
 )
@@ -49,7 +49,7 @@ func NewReconciler(config *rest.Config, cache client.Reader, opts Options) (*Rec
 	return &Reconciler{Options: opts, infra: infra, cache: cache, trail: trail}, err
 }
 
-// Reconcile takes one turn.
+// Reconcile moves a Command one step forward.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	next, err := r.reconcile(ctx, request.NamespacedName)
 	if apierrors.IsConflict(err) {
@@ -64,9 +64,9 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey) (next 
 		return 0, err
 	}
 	// A stale copy could not cause a second request, but it could repeat a line of the audit trail.
-	if r.selects(command) && !released(command) {
+	if r.selects(command) && !audited(command) {
 		command = &v1alpha1.Command{}
-		if err := briefly(ctx, func(ctx context.Context) error { return r.infra.Get(ctx, key, command) }); err != nil {
+		if err := withCallTimeout(ctx, func(ctx context.Context) error { return r.infra.Get(ctx, key, command) }); err != nil {
 			return 0, err
 		}
 	}
@@ -82,12 +82,12 @@ func (r *Reconciler) reconcile(ctx context.Context, key client.ObjectKey) (next 
 		}
 	}
 	if !command.Status.Phase.Finished() {
-		if err := r.takeTurn(ctx, command); err != nil {
+		if err := r.advance(ctx, command); err != nil {
 			return 0, err
 		}
 	}
 	if command.Status.Phase.Finished() {
-		return r.retire(ctx, command)
+		return r.finalize(ctx, command)
 	}
 	now := r.Clock.Now()
 	poll := min(now.Sub(command.CreationTimestamp.Time)/10, maxPoll)
@@ -101,16 +101,18 @@ func (r *Reconciler) selects(command *v1alpha1.Command) bool {
 	return r.Shard.Matches(labels.Set(command.Labels))
 }
 
-// takenByAnother settles it where selectors overlap, or a label has changed.
+// takenByAnother reports whether another shard has admitted the Command. That
+// happens if the shards' selectors overlap, or if a label has changed.
 func (r *Reconciler) takenByAnother(command *v1alpha1.Command) bool {
 	return command.Status.Phase != "" && command.Status.Shard != r.Shard.String() && command.DeletionTimestamp == nil
 }
 
-func released(command *v1alpha1.Command) bool {
+// audited reports whether the Command has finished and its outcome is in the audit trail.
+func audited(command *v1alpha1.Command) bool {
 	return command.Status.Phase.Finished() && !controllerutil.ContainsFinalizer(command, v1alpha1.CommandFinalizer)
 }
 
-// admit puts the request on the record and takes the Command for this shard.
+// admit writes the new Command to the audit trail and claims it for this shard.
 func (r *Reconciler) admit(ctx context.Context, command *v1alpha1.Command) error {
 	if command.DeletionTimestamp == nil {
 		if err := r.changeFinalizer(ctx, command, controllerutil.AddFinalizer); err != nil {
@@ -122,13 +124,13 @@ func (r *Reconciler) admit(ctx context.Context, command *v1alpha1.Command) error
 	}
 	return r.changeStatus(ctx, command, func(status *v1alpha1.CommandStatus) {
 		status.Shard = r.Shard.String()
-		r.note(command, pending(v1alpha1.CommandReasonQueued, "Waiting for its turn"))
+		r.applyDecision(command, pending(v1alpha1.CommandReasonQueued, "Waiting to start"))
 	})
 }
 
-// retire puts the outcome on the record, and deletes the Command once its retention has passed.
-func (r *Reconciler) retire(ctx context.Context, command *v1alpha1.Command) (next time.Duration, err error) {
-	if !released(command) {
+// finalize writes the outcome to the audit trail, and deletes the Command once its retention has passed.
+func (r *Reconciler) finalize(ctx context.Context, command *v1alpha1.Command) (next time.Duration, err error) {
+	if !audited(command) {
 		entry := entryFor(command, audit.Result(command.Status.Phase))
 		entry.Reason, entry.Message = string(command.Status.Reason), command.Status.Message
 		if err := r.trail.Record(entry); err != nil {
@@ -144,7 +146,7 @@ func (r *Reconciler) retire(ctx context.Context, command *v1alpha1.Command) (nex
 	if left := r.Retention - r.Clock.Since(command.Status.FinishedAt.Time); left > 0 {
 		return left, nil
 	}
-	return 0, briefly(ctx, func(ctx context.Context) error {
+	return 0, withCallTimeout(ctx, func(ctx context.Context) error {
 		return r.infra.Delete(ctx, command, client.Preconditions{UID: &command.UID})
 	})
 }
@@ -161,16 +163,16 @@ func entryFor(command *v1alpha1.Command, result audit.Result) audit.Entry {
 	return entry
 }
 
-// note puts a verdict into the status, in memory.
-func (r *Reconciler) note(command *v1alpha1.Command, v verdict) {
+// applyDecision sets the Command's status in memory.
+func (r *Reconciler) applyDecision(command *v1alpha1.Command, next decision) {
 	status, now := &command.Status, r.Clock.Now()
-	status.Phase, status.Reason, status.Message = v.phase, v.reason, phrase.Shorten(v.message, maxMessageBytes)
+	status.Phase, status.Reason, status.Message = next.phase, next.reason, phrase.Shorten(next.message, maxMessageBytes)
 	finished := metav1.ConditionFalse
-	if v.phase.Finished() {
+	if next.phase.Finished() {
 		finished, status.FinishedAt = metav1.ConditionTrue, new(v1alpha1.NewInstant(now))
 	}
 	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-		Type: v1alpha1.CommandFinished, Status: finished, Reason: string(v.reason), Message: status.Message,
+		Type: v1alpha1.CommandFinished, Status: finished, Reason: string(next.reason), Message: status.Message,
 		ObservedGeneration: command.Generation, LastTransitionTime: metav1.NewTime(now),
 	})
 }
@@ -182,7 +184,7 @@ func (r *Reconciler) changeStatus(ctx context.Context, command *v1alpha1.Command
 	if equality.Semantic.DeepEqual(before.Status, command.Status) {
 		return nil
 	}
-	return briefly(ctx, func(ctx context.Context) error {
+	return withCallTimeout(ctx, func(ctx context.Context) error {
 		if err := r.infra.Status().Patch(ctx, command, lockedTo(before)); err != nil {
 			return fmt.Errorf("writing the status: %w", err)
 		}
@@ -196,15 +198,15 @@ func (r *Reconciler) changeFinalizer(ctx context.Context, command *v1alpha1.Comm
 	if !edit(command, v1alpha1.CommandFinalizer) {
 		return nil
 	}
-	return briefly(ctx, func(ctx context.Context) error { return r.infra.Patch(ctx, command, lockedTo(before)) })
+	return withCallTimeout(ctx, func(ctx context.Context) error { return r.infra.Patch(ctx, command, lockedTo(before)) })
 }
 
 func lockedTo(before *v1alpha1.Command) client.Patch {
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
 
-// briefly bounds a call about the Command itself.
-func briefly(ctx context.Context, call func(context.Context) error) error {
+// withCallTimeout limits how long a read or write of the Command itself may take.
+func withCallTimeout(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return call(ctx)

@@ -11,7 +11,7 @@ import (
 // CompleterName is what kubectl runs to complete the plugin's arguments. A link to the plugin under that name will do.
 const CompleterName = "kubectl_complete-evacuator"
 
-// everydayFlags are the connection flags that each command's help shows. kubectl's others would bury them.
+// everydayFlags are the connection flags that each command's help shows. Listing all of kubectl's would make these hard to find.
 var everydayFlags = []string{"kubeconfig", "context", "infra-kubeconfig", "infra-namespace", "machine-namespace"}
 
 const completionHelp = `To complete "kubectl evacuator", which needs kubectl's own completion, put a
@@ -35,7 +35,7 @@ func addHelp(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "completion" {
 			cmd.Short, cmd.Long = "Set up shell completion", completionHelp
-			// cobra would answer a shell that it does not know with the help, and success.
+			// Without RunE, cobra would print the help and exit with 0 for a shell that it does not know.
 			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 	}

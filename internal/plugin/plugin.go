@@ -27,7 +27,7 @@ import (
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code {
 	env := &cli.Env{Out: output.NewPrinter(stdout), Err: output.NewPrinter(stderr)}
 	root := newRoot(env)
-	// cobra has no type for its complaints about the command line, but they all come before this.
+	// cobra's usage errors have no type of their own, but they all occur before PersistentPreRun.
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	root.SetArgs(append([]string{}, args...))
@@ -58,8 +58,8 @@ func newRoot(env *cli.Env) *cobra.Command {
 		Long: `Empty KubeVirt hosts without hurting the Kubernetes clusters that run on them,
 and see what each evacuation waits for.
 
-You need credentials for only one side. kubectl's current cluster may be a user
-cluster or the infra cluster; --infra-kubeconfig adds the latter.`,
+You need credentials for only one cluster. kubectl's current cluster may be a
+user cluster or the infra cluster. To use both, add --infra-kubeconfig.`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -92,7 +92,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	}
 }
 
-// knownCommand words cobra's suggestion as one line.
+// knownCommand rejects an unknown command, with cobra's suggestion on the same line.
 func knownCommand(root *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil

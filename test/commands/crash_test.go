@@ -23,7 +23,7 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// crasher keeps the answer to a write from the hub until the test has killed it.
+// crasher keeps the response to a write from the hub until the test has killed it.
 // It does so for the third Command that is stored, and for every request to a target.
 type crasher struct {
 	struck chan chan struct{}
@@ -103,14 +103,14 @@ func TestEachActionHappensOnceThroughCrashesAndRedelivery(t *testing.T) {
 		crash()
 		switch sent := strings.Join(c.sent(), " "); {
 		case strings.HasSuffix(sent, "helmreleases/"+w.id):
-			w.Expect(w.answerAsFlux(helmRelease)).NotTo(HaveKey(forceAt))
+			w.Expect(w.actAsFlux(helmRelease)).NotTo(HaveKey(forceAt))
 		case strings.HasSuffix(sent, "kustomizations/"+w.id):
-			w.answerAsFlux(kustomization)
+			w.actAsFlux(kustomization)
 		}
 	}
 	w.must(crashing.Restart(ctx))
 
-	w.Eventually(w.commands).Should(And(HaveLen(7), HaveEach(stand("Succeeded", "Done", ""))))
+	w.Eventually(w.commands).Should(And(HaveLen(7), HaveEach(haveStatus("Succeeded", "Done", ""))))
 	w.Eventually(acknowledgements).WithArguments(report.MessageID).Should(Equal(1))
 	w.Expect(emulator.Message(report.MessageID).Deliveries).To(BeNumerically(">", 1))
 	w.Expect(c.sent()).To(Equal([]string{

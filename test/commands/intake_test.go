@@ -55,7 +55,7 @@ func TestEachDeliveryTakesUpWhereTheLastFailed(t *testing.T) {
 	s.Expect(s.trail.about(s.id)).To(BeEmpty(), "nothing was refused")
 }
 
-func TestAMessageStaysSpentAfterItsCommandsAreGone(t *testing.T) {
+func TestAMessageCannotBeReplayedAfterItsCommandsAreGone(t *testing.T) {
 	s, ctx := newStepper(t), t.Context()
 	// In the past, so that the sweep spares the receipts of the other tests.
 	s.clock.SetTime(time.Now().Add(-90 * time.Minute))
@@ -66,7 +66,7 @@ func TestAMessageStaysSpentAfterItsCommandsAreGone(t *testing.T) {
 	commands, err := s.commands()
 	s.must(err)
 	s.must(infra.Delete(ctx, &commands[0]))
-	s.expectGoneAfterATurn(&commands[0])
+	s.expectGoneAfterReconcile(&commands[0])
 
 	s.must(errors.Join(in.SweepReceipts(ctx), in.Handle(ctx, s.id+"-1", signed), in.Handle(ctx, s.id+"-2", signed)))
 	s.clock.Step(121 * time.Minute)

@@ -84,16 +84,16 @@ func TestEventsRunInOrderAndOutliveFailures(t *testing.T) {
 
 	first := w.publish(signed)
 
-	annotations := w.answerAsFlux(helmRelease)
+	annotations := w.actAsFlux(helmRelease)
 	w.Expect(annotations).To(HaveKeyWithValue(forceAt, annotations[requestedAt]))
 	w.Eventually(w.commands).Should(HaveExactElements(
-		stand("Failed", "Expired", ""),
-		stand("Failed", "TargetNotFound", "There is no VM absent in namespace tools"),
-		stand("Failed", "Declined", `KubeVirt refused to restart VM `+once.Name+`: "Once does not support manual restart requests"`),
-		stand("Failed", "Declined", `KubeVirt refused to migrate VM `+once.Name+`: "Cannot migrate VMI, Reason: DisksNotLiveMigratable`),
-		stand("Failed", "ClusterNode", "is a node of UserCluster acme. Use Evacuate"),
-		stand("Succeeded", "Done", "has restarted"),
-		stand("Succeeded", "Done", `Flux has reconciled HelmRelease `+w.id+`: "applied"`),
+		haveStatus("Failed", "Expired", ""),
+		haveStatus("Failed", "TargetNotFound", "There is no VM absent in namespace tools"),
+		haveStatus("Failed", "Declined", `KubeVirt refused to restart VM `+once.Name+`: "Once does not support manual restart requests"`),
+		haveStatus("Failed", "Declined", `KubeVirt refused to migrate VM `+once.Name+`: "Cannot migrate VMI, Reason: DisksNotLiveMigratable`),
+		haveStatus("Failed", "ClusterNode", "is a node of UserCluster acme. Use Evacuate"),
+		haveStatus("Succeeded", "Done", "has restarted"),
+		haveStatus("Succeeded", "Done", `Flux has reconciled HelmRelease `+w.id+`: "applied"`),
 	))
 	commands, err := w.commands()
 	w.must(err)

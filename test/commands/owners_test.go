@@ -49,12 +49,12 @@ func (s *stepper) requestsOn(target message.Target) ([]v1alpha1.Request, error) 
 }
 
 func (s *stepper) awaitRequest(evacuate *v1alpha1.Command) {
-	s.Eventually(s.turn).WithArguments(evacuate).Should(stand("Running", "InProgress", "is requested"))
+	s.Eventually(s.reconcile).WithArguments(evacuate).Should(haveStatus("Running", "InProgress", "is requested"))
 }
 
 func (s *stepper) expire(evacuate *v1alpha1.Command) {
 	s.clock.Step(2 * time.Hour)
-	s.Eventually(s.turn).WithArguments(evacuate).Should(stand("Failed", "Expired", "its own request is withdrawn"))
+	s.Eventually(s.reconcile).WithArguments(evacuate).Should(haveStatus("Failed", "Expired", "its own request is withdrawn"))
 }
 
 // The clock does not move between the two requests, so only their owners tell them apart.
@@ -110,7 +110,7 @@ func TestCommandsLeaveRoomForTheAdminsRequest(t *testing.T) {
 	for range 16 {
 		s.awaitRequest(s.create(v1alpha1.ActionEvacuate, vm))
 	}
-	s.Expect(s.turn(s.create(v1alpha1.ActionEvacuate, vm))).To(stand("Pending", "Retrying", "no room for another request"))
+	s.Expect(s.reconcile(s.create(v1alpha1.ActionEvacuate, vm))).To(haveStatus("Pending", "Retrying", "no room for another request"))
 
 	s.requestAsAdmin(vm)
 	s.Expect(s.requestsOn(vm)).To(ContainElement(HaveField("Owner", drainOwner)))

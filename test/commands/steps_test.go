@@ -93,8 +93,8 @@ func (s *stepper) create(action v1alpha1.Action, target message.Target) *v1alpha
 	return created
 }
 
-// turn uses a new reconciler each time, as after a crash, and returns the Command as it is then.
-func (s *stepper) turn(c *v1alpha1.Command) (*v1alpha1.Command, error) {
+// reconcile uses a new reconciler each time, as after a crash, and returns the Command as it is then.
+func (s *stepper) reconcile(c *v1alpha1.Command) (*v1alpha1.Command, error) {
 	ctx, key, after := s.t.Context(), client.ObjectKeyFromObject(c), &v1alpha1.Command{}
 	reconciler, err := command.NewReconciler(s.config, infra, s.options)
 	s.must(err)
@@ -104,25 +104,25 @@ func (s *stepper) turn(c *v1alpha1.Command) (*v1alpha1.Command, error) {
 	return after, infra.Get(ctx, key, after)
 }
 
-func (s *stepper) expectGoneAfterATurn(c *v1alpha1.Command) {
+func (s *stepper) expectGoneAfterReconcile(c *v1alpha1.Command) {
 	s.t.Helper()
-	_, err := s.turn(c)
+	_, err := s.reconcile(c)
 	s.Expect(err).To(MatchError(apierrors.IsNotFound, "NotFound"))
 }
 
-func TestARestartOfUnknownFateIsRepeatedOnlyOnceItCannotArrive(t *testing.T) {
+func TestARestartWithNoReplyIsRepeatedOnlyOnceItCannotArrive(t *testing.T) {
 	s := newStepper(t)
 	restart := s.create(v1alpha1.ActionRestart, s.vm("vm", kubevirtv1.RunStrategyAlways))
 
 	s.beforeWrite = loseRequestsToKubeVirt
-	s.Expect(s.turn(restart)).To(stand("Pending", "Retrying", "the network is down"))
+	s.Expect(s.reconcile(restart)).To(haveStatus("Pending", "Retrying", "the network is down"))
 	s.beforeWrite = nil
 	s.clock.Step(time.Minute)
-	s.Expect(s.turn(restart)).To(stand("Pending", "Unconfirmed", "may yet arrive"))
+	s.Expect(s.reconcile(restart)).To(haveStatus("Pending", "Unconfirmed", "may still arrive"))
 	s.Expect(s.requests).To(BeZero())
 
 	s.clock.Step(time.Minute)
-	s.Eventually(s.turn).WithArguments(restart).Should(stand("Succeeded", "Done", "has restarted"))
+	s.Eventually(s.reconcile).WithArguments(restart).Should(haveStatus("Succeeded", "Done", "has restarted"))
 	s.Expect(s.requests).To(Equal(1))
 }
 
@@ -132,15 +132,15 @@ func TestSuccessWaitsForTheEffect(t *testing.T) {
 	s.must(fixture.Annotate(t.Context(), infra, s.liveVMI(vm), knob.Frozen, "true"))
 	stop := s.create(v1alpha1.ActionStop, vm)
 
-	s.Eventually(s.turn).WithArguments(stop).Should(stand("Running", "InProgress", "is shutting down"))
+	s.Eventually(s.reconcile).WithArguments(stop).Should(haveStatus("Running", "InProgress", "is shutting down"))
 	s.must(fixture.Annotate(t.Context(), infra, s.liveVMI(vm), knob.Frozen, ""))
-	s.Eventually(s.turn).WithArguments(stop).Should(stand("Succeeded", "Done", "is stopped"))
+	s.Eventually(s.reconcile).WithArguments(stop).Should(haveStatus("Succeeded", "Done", "is stopped"))
 	s.Expect(s.requests).To(Equal(1))
 
 	s.clock.Step(23 * time.Hour)
-	s.Expect(s.turn(stop)).To(HaveField("Finalizers", BeEmpty()))
+	s.Expect(s.reconcile(stop)).To(HaveField("Finalizers", BeEmpty()))
 	s.clock.Step(2 * time.Hour)
-	s.expectGoneAfterATurn(stop)
+	s.expectGoneAfterReconcile(stop)
 	s.Expect(s.trail.about(string(stop.UID))).To(HaveExactElements(say(audit.Requested, ""), say(audit.Succeeded, "Done")))
 }
 
@@ -150,12 +150,12 @@ func TestAFaultIsRetriedUntilTheCommandExpires(t *testing.T) {
 	s.beforeWrite = loseRequestsToKubeVirt
 
 	for range 3 {
-		s.Expect(s.turn(start)).To(And(stand("Pending", "Retrying", "the network is down"), HaveField("Status.Attempt.SentAt.Time", BeTemporally("~", s.clock.Now()))))
+		s.Expect(s.reconcile(start)).To(And(haveStatus("Pending", "Retrying", "the network is down"), HaveField("Status.Attempt.SentAt.Time", BeTemporally("~", s.clock.Now()))))
 		s.clock.Step(20 * time.Minute)
 	}
 	s.beforeWrite = nil
 
-	s.Expect(s.turn(start)).To(stand("Failed", "Expired", "the network is down"))
+	s.Expect(s.reconcile(start)).To(haveStatus("Failed", "Expired", "the network is down"))
 	s.Expect(s.requests).To(BeZero())
 }
 
@@ -163,21 +163,21 @@ func TestExpiryAndDeletionWithdrawOurOwnRequests(t *testing.T) {
 	s, ctx := newStepper(t), t.Context()
 	vm := s.vm("vm", kubevirtv1.RunStrategyAlways, knob.Migratable, knob.MigrationNeverStarts)
 	migrate, evacuate := s.create(v1alpha1.ActionMigrate, vm), s.create(v1alpha1.ActionEvacuate, vm)
-	s.Expect(s.turn(migrate)).To(stand("Running", "InProgress", ""))
-	s.Eventually(s.turn).WithArguments(evacuate).Should(stand("Running", "InProgress", "no Evacuator has answered"))
+	s.Expect(s.reconcile(migrate)).To(haveStatus("Running", "InProgress", ""))
+	s.Eventually(s.reconcile).WithArguments(evacuate).Should(haveStatus("Running", "InProgress", "no manager has reported"))
 
 	s.clock.Step(time.Minute)
 	secondMigrate, secondEvacuate := s.create(v1alpha1.ActionMigrate, vm), s.create(v1alpha1.ActionEvacuate, vm)
-	s.Expect(s.turn(secondMigrate)).To(stand("Pending", "Retrying", "in-flight migration"))
-	s.Expect(s.turn(secondEvacuate)).To(stand("Running", "InProgress", ""))
+	s.Expect(s.reconcile(secondMigrate)).To(haveStatus("Pending", "Retrying", "in-flight migration"))
+	s.Expect(s.reconcile(secondEvacuate)).To(haveStatus("Running", "InProgress", ""))
 	s.must(infra.Delete(ctx, secondEvacuate))
-	s.expectGoneAfterATurn(secondEvacuate)
+	s.expectGoneAfterReconcile(secondEvacuate)
 	s.Expect(s.trail.about(string(secondEvacuate.UID))).To(HaveExactElements(say(audit.Requested, ""), say(audit.Failed, "Deleted")))
 	s.Expect(s.liveVMI(vm).Annotations).To(HaveKey(v1alpha1.RequestAnnotation), "the request is the first Command's")
 
 	s.clock.Step(time.Hour)
-	s.Eventually(s.turn).WithArguments(evacuate).Should(stand("Failed", "Expired", "its own request is withdrawn"))
-	s.Eventually(s.turn).WithArguments(migrate).Should(stand("Failed", "Expired", "asked to abort its migration"))
+	s.Eventually(s.reconcile).WithArguments(evacuate).Should(haveStatus("Failed", "Expired", "its own request is withdrawn"))
+	s.Eventually(s.reconcile).WithArguments(migrate).Should(haveStatus("Failed", "Expired", "asked to abort its migration"))
 	s.Expect(s.liveVMI(vm).Annotations).NotTo(HaveKey(v1alpha1.RequestAnnotation))
 	s.Eventually(s.migrations).WithArguments(vm).Should(BeEmpty())
 }
@@ -187,13 +187,13 @@ func TestNothingIsSentUnauditedWhilePausedOrInADryRun(t *testing.T) {
 	start := s.create(v1alpha1.ActionStart, s.vm("vm", kubevirtv1.RunStrategyHalted))
 
 	s.options.AuditLog = audit.File(filepath.Join(t.TempDir(), "absent", "audit.jsonl"))
-	s.Expect(s.turn(start)).Error().To(MatchError(ContainSubstring("writing the audit trail")))
+	s.Expect(s.reconcile(start)).Error().To(MatchError(ContainSubstring("writing the audit trail")))
 	s.options.AuditLog, s.options.Paused = audit.File(s.trail), true
-	s.Expect(s.turn(start)).To(stand("Pending", "Paused", "The hub is paused"))
+	s.Expect(s.reconcile(start)).To(haveStatus("Pending", "Paused", "The hub is paused"))
 	s.options.Paused, s.options.DryRun = false, true
-	s.Expect(s.turn(start)).To(stand("Failed", "DryRun", "it would have asked to start"))
+	s.Expect(s.reconcile(start)).To(haveStatus("Failed", "DryRun", "it would have asked to start"))
 	s.options.DryRun = false
-	s.Expect(s.turn(start)).To(stand("Failed", "DryRun", ""))
+	s.Expect(s.reconcile(start)).To(haveStatus("Failed", "DryRun", ""))
 
 	s.Expect(s.requests).To(BeZero())
 }
@@ -202,22 +202,22 @@ func TestOfTwoHubsOnlyOneSends(t *testing.T) {
 	s := newStepper(t)
 	restart := s.create(v1alpha1.ActionRestart, s.vm("vm", kubevirtv1.RunStrategyAlways))
 	s.options.Paused = true
-	s.Expect(s.turn(restart)).To(HaveField("Status.Shard", "shard="+s.id))
+	s.Expect(s.reconcile(restart)).To(HaveField("Status.Shard", "shard="+s.id))
 	s.options.Paused = false
 
 	own := s.options.Shard
 	s.options.Shard = labels.Everything()
-	s.Expect(s.turn(restart)).To(stand("Pending", "Paused", ""), "a shard that overlaps leaves it alone")
+	s.Expect(s.reconcile(restart)).To(haveStatus("Pending", "Paused", ""), "a shard that overlaps leaves it alone")
 	s.options.Shard = own
 
 	// A leader that has lost its lease unawares is overtaken between its reading and its first write.
 	s.beforeWrite = func(*http.Request) error {
 		s.beforeWrite = nil
-		s.Eventually(s.turn).WithArguments(restart).Should(stand("Succeeded", "Done", ""))
+		s.Eventually(s.reconcile).WithArguments(restart).Should(haveStatus("Succeeded", "Done", ""))
 		return nil
 	}
 	// Its write then conflicts, or has timed out if the restart was slow.
-	_, err := s.turn(restart)
+	_, err := s.reconcile(restart)
 	s.Expect(err).To(Or(Succeed(), MatchError(context.DeadlineExceeded)))
 	s.Expect(s.beforeWrite).To(BeNil(), "it was overtaken")
 	s.Expect(s.requests).To(Equal(1))

@@ -1,6 +1,6 @@
 // Package commands_test takes Commands from a published message to their effect
 // in the lab. Pub/Sub is the official client's pstest server, and the tests
-// themselves answer in Flux's place.
+// themselves act in Flux's place.
 package commands_test
 
 import (

@@ -113,8 +113,8 @@ func (w *world) flux(apiVersion string, kind v1alpha1.TargetKind) *fluxObject {
 
 const requestedAt, forceAt = "reconcile.fluxcd.io/requestedAt", "reconcile.fluxcd.io/forceAt"
 
-// answerAsFlux waits for a request and reports a good run, as Flux's controllers do. It returns the annotations.
-func (w *world) answerAsFlux(object *fluxObject) map[string]string {
+// actAsFlux waits for a request and reports a good run, as Flux's controllers do. It returns the annotations.
+func (w *world) actAsFlux(object *fluxObject) map[string]string {
 	w.t.Helper()
 	w.Eventually(func() (map[string]string, error) {
 		err := infra.Get(w.t.Context(), client.ObjectKeyFromObject(object), &object.Unstructured)
@@ -161,7 +161,7 @@ func (w *world) describeCommands() string {
 
 func acknowledgements(messageID string) int { return emulator.Message(messageID).Acks }
 
-func stand(phase v1alpha1.CommandPhase, reason v1alpha1.CommandReason, words string) OmegaMatcher {
+func haveStatus(phase v1alpha1.CommandPhase, reason v1alpha1.CommandReason, words string) OmegaMatcher {
 	return HaveField("Status", And(HaveField("Phase", phase), HaveField("Reason", reason), HaveField("Message", ContainSubstring(words))))
 }
 

@@ -77,8 +77,8 @@ func TestDrainKeepsThePolicyBesideAControllerThatDeletesOnEveryMark(t *testing.T
 	w := newWorld(t, "kkp")
 	pool, workers := w.create(w.Pool("workers").Knob(knob.BootDelay, "1s").On(w.home, 3).On(w.spare, 1))
 	w.govern(pool, "strategies: [Replace]")
-	_, movable := w.create(w.strangers("movable").EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).Migratable().On(w.home, 1))
-	report, deletedByRival := w.watch(pool), deleteOnEveryMark(w)
+	_, movable := w.create(w.unmanagedVMs("movable").EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).Migratable().On(w.home, 1))
+	report, deletedOnMark := w.watch(pool), deleteOnEveryMark(w)
 
 	drained := reportOf[drain.Report](w, 0, nobody, "drain", w.home, "--infra-kubeconfig", string(admin))
 
@@ -86,15 +86,15 @@ func TestDrainKeepsThePolicyBesideAControllerThatDeletesOnEveryMark(t *testing.T
 	w.Expect(drained.VMs).To(HaveLen(3))
 	w.Expect(w.cordoned(w.home)).To(BeTrue())
 	w.Expect(w.vmi(movable[0].VMI).Status.NodeName).To(Equal(w.spare))
-	w.Expect(deletedByRival()).To(BeEmpty())
+	w.Expect(deletedOnMark()).To(BeEmpty())
 	w.Expect(report().FewestServing).To(Equal(4))
 	w.Expect(report().DeletedMachines).To(ConsistOf(workers[0].VMI, workers[1].VMI, workers[2].VMI))
 	w.Eventually(w.statusOf(tenantViewer, "--all")).Should(And(HaveLen(3), HaveEach(HaveField("Outcome", v1alpha1.OutcomeReplaced))))
 
-	// The rival was awake: one mark costs a node that the pause should have kept.
-	w.run(0, tenant, "pause", "md/"+pool.Name, "--reason", "to show the rival")
+	// The other controller was running all along: one mark costs a node that the pause should have kept.
+	w.run(0, tenant, "pause", "md/"+pool.Name, "--reason", "to show the other controller")
 	w.must(w.Mark(t.Context(), workers[3].VMI))
-	w.Expect(deletedByRival()).To(ConsistOf(workers[3].VMI))
+	w.Expect(deletedOnMark()).To(ConsistOf(workers[3].VMI))
 	w.Eventually(report).Should(HaveField("DeletedMachines", ContainElement(workers[3].VMI)))
 }
 
@@ -130,7 +130,7 @@ func TestDrainCanBeInterruptedAndRunAgain(t *testing.T) {
 func TestDrainRequestsAVMThatArrivesLate(t *testing.T) {
 	w := newWorld(t, "late")
 	pool, _ := w.create(w.Pool("workers").On(w.spare, 1))
-	deletedByRival := deleteOnEveryMark(w)
+	deletedOnMark := deleteOnEveryMark(w)
 	// The newcomer's pod is on the host before the cordon, and its VMI only after it.
 	w.must(w.Cordon(t.Context(), w.spare))
 	w.must(pool.SetKnob(t.Context(), knob.StartDelay, "1h"))
@@ -145,7 +145,7 @@ func TestDrainRequestsAVMThatArrivesLate(t *testing.T) {
 	w.must(fixture.Annotate(t.Context(), w.Infra, starting, knob.StartDelay, ""))
 
 	w.Expect(draining.exits(0)).To(ContainSubstring(starting.Annotations[kubevirtv1.DomainAnnotation] + ": Left"))
-	w.Expect(deletedByRival()).To(BeEmpty())
+	w.Expect(deletedOnMark()).To(BeEmpty())
 }
 
 func TestDrainTreatsOtherPodsAsKubectlDoes(t *testing.T) {

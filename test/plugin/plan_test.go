@@ -43,7 +43,7 @@ func TestPlanForeseesTheDrainAndChangesNothing(t *testing.T) {
 	w.govern(agilePool, "")
 	plainPool, plain := w.create(w.Pool("plain").WithoutMachines().On(w.home, 1).On(w.spare, 1))
 	w.govern(plainPool, "strategies: [Restart]")
-	_, foreign := w.create(w.strangers("foreign").On(w.home, 1))
+	_, foreign := w.create(w.unmanagedVMs("foreign").On(w.home, 1))
 	before := w.vmi(web[0].VMI).ResourceVersion
 
 	both := []string{"plan", w.home, "--infra-kubeconfig", string(adminViewer)}
@@ -89,9 +89,9 @@ func TestPlanForeseesTheDrainAndChangesNothing(t *testing.T) {
 
 func TestPlanWarnsOfWhatTheInfraClusterShows(t *testing.T) {
 	w := newWorld(t, "room")
-	_, large := w.create(w.strangers("large").CPUs(40).On(w.home, 1).On(w.spare, 1))
-	_, pinned := w.create(w.strangers("pinned").EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).On(w.home, 1))
-	_, doomed := w.create(w.strangers("doomed").EvictionStrategy(kubevirtv1.EvictionStrategyNone).On(w.home, 1))
+	_, large := w.create(w.unmanagedVMs("large").CPUs(40).On(w.home, 1).On(w.spare, 1))
+	_, pinned := w.create(w.unmanagedVMs("pinned").EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).On(w.home, 1))
+	_, doomed := w.create(w.unmanagedVMs("doomed").EvictionStrategy(kubevirtv1.EvictionStrategyNone).On(w.home, 1))
 
 	w.Expect(w.run(3, adminViewer, "plan", w.home)).To(ContainSubstring("The other hosts lack room for 1 VM"))
 	vms := byVM(reportOf[plan.Report](w, 3, adminViewer, "plan", w.home))

@@ -61,10 +61,10 @@ func TestEachSideSeesWhyADrainHangs(t *testing.T) {
 	w.Expect(w.run(1, adminViewer, "status", "no-such-host")).To(ContainSubstring("has no host"))
 }
 
-// The answers are planted, since a real manager takes minutes to miss its heartbeats.
-func TestStatusShowsWhatNoManagerVouchesFor(t *testing.T) {
+// The test writes the status annotations itself, since a real manager takes minutes to miss its heartbeats.
+func TestStatusShowsMissingStaleAndUnreadableStatuses(t *testing.T) {
 	w := newWorld(t, "mute")
-	_, vms := w.create(w.strangers("vm").On(w.home, 4).On(w.spare, 1))
+	_, vms := w.create(w.unmanagedVMs("vm").On(w.home, 4).On(w.spare, 1))
 	answer := func(member fixture.Member, reason string, heartbeat time.Time) {
 		vmi := w.vmi(member.VMI)
 		text := fmt.Sprintf(`{"version":1,"vmiUID":%q,"phase":"Waiting","reason":"%s","heartbeat":%q}`, vmi.UID, reason, heartbeat.Format(time.RFC3339))

@@ -66,8 +66,8 @@ func (w *world) create(builder *fixture.PoolBuilder) (*fixture.Pool, []fixture.M
 	return pool, members
 }
 
-// strangers are VMs of a tenant that runs no manager.
-func (w *world) strangers(name string) *fixture.PoolBuilder {
+// unmanagedVMs are VMs of a tenant that runs no manager.
+func (w *world) unmanagedVMs(name string) *fixture.PoolBuilder {
 	return w.Pool(name).WithoutMachines().Label("kubermatic.k8c.io/cluster-id", "stranger")
 }
 

@@ -43,7 +43,7 @@ func AddDeadline(cmd *cobra.Command, deadline **metav1.Time, usage string) {
 	})
 }
 
-// parseDeadline refuses the past, where a slip of the date would force every VM at once.
+// parseDeadline refuses a time in the past, because a mistyped date would force every VM at once.
 func parseDeadline(text string, now time.Time) (*metav1.Time, error) {
 	at, err := time.Parse(time.RFC3339, text)
 	if delay, delayErr := time.ParseDuration(text); delayErr == nil {
@@ -55,7 +55,7 @@ func parseDeadline(text string, now time.Time) (*metav1.Time, error) {
 	case !at.After(now):
 		return nil, errors.New("it must be in the future; to force at once, use 1s")
 	default:
-		// Rounded up to what a request can hold.
+		// A request stores whole seconds, so round up.
 		return new(metav1.NewTime(at.Add(time.Second - 1).Truncate(time.Second))), nil
 	}
 }

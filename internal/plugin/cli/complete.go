@@ -16,10 +16,10 @@ import (
 // completionTimeout bounds how long a Tab can block the shell.
 const completionTimeout = 3 * time.Second
 
-// plainWord admits nothing that a shell would act on, or that the completion protocol would split at.
+// plainWord matches nothing that a shell would act on, or that the completion protocol would split at.
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/@:-]*$`)
 
-// Complete makes a completion of a function that lists names. An error only means fewer of them.
+// Complete turns a function that lists names into a shell completion. Errors are ignored.
 func Complete(list func(context.Context) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
@@ -41,7 +41,7 @@ func CompleteArg(list func(context.Context) ([]string, error)) cobra.CompletionF
 	}
 }
 
-// CompleteFlag panics on a flag that does not exist, which every run of the plugin would show.
+// CompleteFlag registers a flag's completion. It panics if there is no such flag, which is a programming error.
 func CompleteFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(flag, complete); err != nil {
 		panic(err)

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// AbsentError says that the caller has not pointed at such a cluster, which many commands can do without.
+// AbsentError means that the user gave no credentials for this kind of cluster. Many commands work without it.
 type AbsentError struct{ Why, Fix string }
 
 func (e *AbsentError) Error() string { return e.Why + "; " + e.Fix }
@@ -77,14 +77,14 @@ func (f *Flags) Tenant(ctx context.Context) (*Tenant, error) {
 	}
 }
 
-// Clusters are the two sides, each either connected or with the reason why not.
+// Clusters holds the infra cluster and the user cluster. For each there is either a connection or an error.
 type Clusters struct {
 	Infra               *Infra
 	Tenant              *Tenant
 	InfraErr, TenantErr error
 }
 
-// Both connects to as much as it can.
+// Both tries to connect to the infra cluster and to a user cluster.
 func (f *Flags) Both(ctx context.Context) Clusters {
 	var c Clusters
 	var both sync.WaitGroup
@@ -93,9 +93,9 @@ func (f *Flags) Both(ctx context.Context) Clusters {
 	both.Wait()
 	if c.TenantErr != nil {
 		c.Tenant = nil
-		// An admin's current context may be anything.
+		// An admin's current context may be an unrelated cluster, so failing to use it is not an error.
 		if f.InfraKubeconfig != "" && !f.namesCluster() && !isAbsent(c.TenantErr) {
-			c.TenantErr = &AbsentError{"kubectl's current context is not a user cluster that answers", pointAtTenant}
+			c.TenantErr = &AbsentError{"kubectl's current context is not a reachable user cluster", pointAtTenant}
 		}
 	}
 	return c

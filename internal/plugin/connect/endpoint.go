@@ -42,7 +42,7 @@ func (e *Endpoint) dial() (err error) {
 	return nil
 }
 
-// UnreachableError is an Endpoint that does not answer, or not to these credentials.
+// UnreachableError means that an Endpoint does not respond, or rejects the credentials.
 type UnreachableError struct {
 	Endpoint *Endpoint
 	Err      error
@@ -69,7 +69,7 @@ func (e *Endpoint) Serves(ctx context.Context, resource schema.GroupVersionResou
 }
 
 // StartCache returns a synced cache of the kinds, and of those that are indexed. It runs until
-// ctx ends. Unlike a manager's it gives up at the first error, which a person is waiting to hear.
+// ctx ends. Unlike a manager's cache it gives up at the first error, because a person is waiting.
 func (e *Endpoint) StartCache(ctx context.Context, options cache.Options, kinds []client.Object, indexes ...func(cache.Cache) error) (cache.Cache, error) {
 	syncing, fail := context.WithCancelCause(ctx)
 	defer fail(nil)

@@ -21,7 +21,7 @@ const (
 // Need is the rights that a command needs in one cluster.
 type Need struct {
 	Command string
-	// Role is the one that grants them.
+	// Role is the ClusterRole that grants the rights.
 	Role   string
 	Rights []access.Right
 }

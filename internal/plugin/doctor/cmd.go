@@ -33,7 +33,7 @@ It exits with 3 if a check fails.`,
 		Example: `  kubectl evacuator doctor
 
   # Would the manager start, and with which features?
-  kubectl evacuator doctor --manager --infra-kubeconfig minted.yaml \
+  kubectl evacuator doctor --manager --infra-kubeconfig manager-infra.yaml \
     --as system:serviceaccount:evacuator-system:evacuator`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -60,7 +60,7 @@ func examine(ctx context.Context, env *cli.Env, forManager bool) *Report {
 	case clusters.Infra != nil:
 		infra.examineInfra(ctx, clusters.Infra)
 	case alone && clusters.Tenant == nil:
-		// It would be the same cluster, with the same fault.
+		// Both checks would use kubectl's cluster, and the failure is reported above.
 		infra.add("Connection", Skip, "no infra kubeconfig was given", "if you are the infra admin, pass it with --infra-kubeconfig")
 	default:
 		infra.unconnected(ctx, clusters.InfraErr, false)

@@ -9,7 +9,7 @@ import (
 	"github.com/evacuator/evacuator/internal/process/preflight"
 )
 
-// unconnected is no failure for a cluster that the caller has not named, unless it is needed.
+// unconnected reports why there is no connection. A cluster that the user has not named is skipped, unless it is needed.
 func (s *Section) unconnected(ctx context.Context, err error, needed bool) {
 	if absent, found := errors.AsType[*connect.AbsentError](err); found {
 		result := Skip
@@ -42,7 +42,7 @@ func (s *Section) connected(endpoint *connect.Endpoint) {
 	}
 }
 
-// commands only warns: someone who only looks needs no right to drain.
+// commands checks the rights for each command. A missing right is only a warning, since a viewer need not be able to drain.
 func (s *Section) commands(ctx context.Context, endpoint *connect.Endpoint, needs []connect.Need) {
 	for _, need := range needs {
 		name := "Command " + need.Command

@@ -22,7 +22,7 @@ func (s *Section) examineInfra(ctx context.Context, infra *connect.Infra) {
 	if !s.forManager {
 		s.commands(ctx, infra.Endpoint, infra.Needs())
 	}
-	// Credentials for one namespace are most likely the ones that were minted for a manager.
+	// Credentials for one namespace are most likely a manager's.
 	if s.forManager || infra.Confined {
 		s.features(ctx, infra, cmp.Or(infra.Namespace, infra.ContextNamespace, metav1.NamespaceDefault))
 	}
@@ -38,7 +38,7 @@ func (s *Section) kubeVirt(ctx context.Context, infra *connect.Infra) {
 	name := "KubeVirt " + info.GitVersion
 	switch cancels, err := infra.Serves(ctx, api); {
 	case err != nil:
-		s.add("KubeVirt", Fail, "its CRDs are installed, but its API does not answer: "+err.Error(), "look at the pods of virt-api")
+		s.add("KubeVirt", Fail, "its CRDs are installed, but its API does not respond: "+err.Error(), "look at the pods of virt-api")
 	case cancels:
 		s.add("KubeVirt", Pass, name+", which can clear a mark", "")
 	default:

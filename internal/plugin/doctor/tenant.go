@@ -50,11 +50,11 @@ func (s *Section) manager(ctx context.Context, tenant *connect.Tenant) {
 	const look = "look at its pods and logs: kubectl get pods --all-namespaces --selector " + managerSelector
 	switch leader, err := tenant.Leader(ctx, time.Now()); {
 	case apierrors.IsNotFound(err):
-		s.add("Manager", Warn, "none has ever taken the lease, so none runs, unless with --leader-elect=false", "install it, or "+look)
+		s.add("Manager", Warn, "no manager has ever taken the lease, so none is running, unless it has --leader-elect=false", "install it, or "+look)
 	case err != nil:
 		s.unreadable("Manager", err)
 	case leader == "":
-		s.add("Manager", Fail, "none holds the lease, so no evacuation moves", look)
+		s.add("Manager", Fail, "no manager holds the lease, so no evacuation makes progress", look)
 	default:
 		s.add("Manager", Pass, leader+" holds the lease", "")
 	}
@@ -86,7 +86,7 @@ func (s *Section) policies(ctx context.Context, tenant *connect.Tenant) {
 	var valid []string
 	for _, p := range policy.NewSet(list.Items) {
 		if p.Fault != nil {
-			s.add("Policies", Fail, fmt.Sprintf("%s is invalid and holds its nodes: %v", p.Name, p.Fault), "kubectl edit evacuationpolicy "+p.Name)
+			s.add("Policies", Fail, fmt.Sprintf("%s is invalid, so its nodes are not evacuated: %v", p.Name, p.Fault), "kubectl edit evacuationpolicy "+p.Name)
 		} else {
 			valid = append(valid, p.Name)
 		}

@@ -16,7 +16,7 @@ const (
 	Failed Code = 1
 	// Usage means that the command line is wrong. Nothing was changed.
 	Usage Code = 2
-	// Attention means that the command worked and found something that only a person can settle.
+	// Attention means that the command worked and found something that only a person can resolve.
 	Attention Code = 3
 	// TimedOut means that a drain was still under way at its --timeout.
 	TimedOut Code = 4
@@ -29,7 +29,7 @@ const (
 // Error is an error with its exit code.
 type Error struct {
 	Code Code
-	// Err is nil if the command's report has said it all.
+	// Err is nil if the command's report already explains the problem.
 	Err error
 }
 

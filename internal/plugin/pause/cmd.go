@@ -30,7 +30,7 @@ The infra admin's drain waits meanwhile. They see that you have paused, but not
 the reason. A pause does not stop KKP's own controller from acting on a mark.`
 	cmd.Example = `  kubectl evacuator pause --reason "release 4.2, until Friday"
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
-	cmd.Flags().StringVar(reason, "reason", "", "Why, for whoever finds the pause; required")
+	cmd.Flags().StringVar(reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")
 	return cmd
 }
 
@@ -74,7 +74,7 @@ func newCommand(env *cli.Env, reason *string) *cobra.Command {
 func run(ctx context.Context, env *cli.Env, chosen target, reason *string) (*Report, error) {
 	tenant, err := env.Tenant(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("a pause is the tenant's to set and to end: %w", err)
+		return nil, fmt.Errorf("only the tenant can pause and resume: %w", err)
 	}
 	report := &Report{Target: chosen.String(), Paused: reason != nil, cluster: tenant.Name}
 	report.WasPaused, err = chosen.set(ctx, tenant, reason)

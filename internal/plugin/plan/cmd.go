@@ -63,7 +63,7 @@ It exits with 3 if a VM would need a person, or would find no room.`,
 	cmd.Flags().StringSliceVar(&opts.nodes, "node", nil, "Plan as if the nodes of these `names` in your user cluster shared a host")
 	cli.CompleteFlag(cmd, "node", cli.Complete(func(ctx context.Context) ([]string, error) { return nodeNames(ctx, env) }))
 	cli.AddDeadline(cmd, &opts.deadline, "The `duration` or time that you would give the drain")
-	cmd.Flags().StringVar(&opts.ClusterName, "cluster-name", "", "The user cluster's `name` in its VMs' labels (default: told from the VMs)")
+	cmd.Flags().StringVar(&opts.ClusterName, "cluster-name", "", "The user cluster's `name` in its VMs' labels (default: inferred from the VMs)")
 	cmd.Flags().DurationVar(&opts.MaxDelay, "max-delay", 0, "The --max-delay that the tenant's manager runs with")
 	cmd.Flags().BoolVar(&opts.RequirePolicy, "require-policy", false, "Whether the tenant's manager runs with --require-policy")
 	cli.AddDefaultStrategy(cmd, &opts.DefaultEvictionStrategy)
@@ -93,7 +93,7 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		if err := p.readHost(ctx, clusters.Infra); err != nil {
 			return err
 		}
-		// The infra side's half is worth having without the tenant's.
+		// If a user cluster cannot be read, the infra cluster's part of the plan is still printed.
 		if tenantErr = cmp.Or(p.planFleet(ctx), clusters.Failure()); clusters.Tenant != nil {
 			tenantErr = cmp.Or(tenantErr, p.planTenant(ctx, clusters.Tenant))
 		}

@@ -143,7 +143,7 @@ func (vm *VM) remarks() []output.Remark {
 		}
 		add(output.Plain, "Hook", message)
 	}
-	// With no strategy at all, the blocker has said this.
+	// If no strategy applies, the blocker's message already lists these.
 	if vm.Strategy != "" {
 		for _, passed := range vm.PassedOver {
 			add(output.Faint, "Not "+string(passed.Strategy), passed.Message)

@@ -26,7 +26,7 @@ type hubTenant struct {
 	cluster    *v1alpha1.UserCluster
 	neighbours tenancy.Neighbours
 	vms        []*VM
-	// connection is nil if the cluster cannot be looked into, and err then says why.
+	// connection is nil if the cluster cannot be read, and err then says why.
 	connection *connect.Tenant
 	err        error
 }
@@ -36,7 +36,7 @@ func (h *hubTenant) name() string {
 }
 
 // planFleet fills in the VMs of the hub's clusters, with the kubeconfigs that the hub uses.
-// A cluster that cannot be looked into spoils no other's plan.
+// If one cluster cannot be read, the others are still planned.
 func (p *planner) planFleet(ctx context.Context) error {
 	infra, err := client.New(p.infra.Config, client.Options{Scheme: observe.NewScheme()})
 	if err != nil {
@@ -47,7 +47,7 @@ func (p *planner) planFleet(ctx context.Context) error {
 	case meta.IsNoMatchError(err):
 		return nil
 	case apierrors.IsForbidden(err):
-		p.report.note("The hub's clusters are not looked into: that takes the right to list UserClusters, as in the ClusterRole " + connect.InfraViewer + ".")
+		p.report.note("The hub's clusters were not read: that needs the right to list UserClusters, as in the ClusterRole " + connect.InfraViewer + ".")
 		return nil
 	case err != nil:
 		return err
@@ -61,7 +61,7 @@ func (p *planner) planFleet(ctx context.Context) error {
 		if h.connection != nil {
 			h.err = p.planHubTenant(ctx, h)
 		}
-		p.noteStanding(h)
+		p.addClusterState(h)
 	}
 	return nil
 }
@@ -92,7 +92,7 @@ func (p *planner) hubTenants(ctx context.Context, infra client.Reader) ([]*hubTe
 	return tenants, nil
 }
 
-// connectTo returns neither a connection nor an error where the hub has already said that there is none.
+// connectTo returns neither a connection nor an error if the hub already reports the cluster as unreachable.
 func (p *planner) connectTo(ctx context.Context, infra client.Reader, h *hubTenant) (*connect.Tenant, error) {
 	switch {
 	case h.cluster.Spec.KubeconfigSecretRef == nil:
@@ -133,8 +133,8 @@ func (h *hubTenant) govern(observer *observe.Observer) {
 	observer.PauseSources = []pause.Source{pause.Fixed(tenancy.Pause(h.cluster))}
 }
 
-// noteStanding adds what the UserCluster itself says.
-func (p *planner) noteStanding(h *hubTenant) {
+// addClusterState adds an outage or a pause that the UserCluster reports.
+func (p *planner) addClusterState(h *hubTenant) {
 	outage, paused := tenancy.Outage(h.cluster), tenancy.Pause(h.cluster)
 	for _, vm := range h.vms {
 		vm.userCluster = h
@@ -147,6 +147,6 @@ func (p *planner) noteStanding(h *hubTenant) {
 		}
 	}
 	if h.err != nil {
-		p.report.note(fmt.Sprintf("%s is not looked into: %v.", h.name(), h.err))
+		p.report.note(fmt.Sprintf("%s was not read: %v.", h.name(), h.err))
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// planner fills in a report: first from the infra cluster, and then from each tenant at hand.
+// planner fills in a report: first from the infra cluster, and then from each user cluster that can be read.
 type planner struct {
 	options
 	report *Report
@@ -42,13 +42,13 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 		return nil
 	}
 	if err = p.checkRoom(ctx); apierrors.IsForbidden(err) {
-		p.report.note("Whether the other hosts have room is not known: that takes the right to list nodes and pods, as in the ClusterRole " + connect.InfraViewer + ".")
+		p.report.note("Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + connect.InfraViewer + ".")
 		return nil
 	}
 	return err
 }
 
-// fromInfra is all that the infra cluster can tell.
+// fromInfra describes a VM with what the infra cluster alone can tell.
 func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	vm := &VM{Namespace: v.Namespace, VMI: v.Name, Mover: host.MoverOf(v, p.DefaultEvictionStrategy), Migratable: v.Migratable, vmi: v}
 	switch vm.Mover {
@@ -57,7 +57,7 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	case host.Nobody:
 		vm.warn(WarningCannotMigrate, true, "It must live-migrate and cannot; stop the VM, or change its eviction strategy")
 	case host.Unknown:
-		vm.warn(v1alpha1.ReasonEvictionStrategyUnknown, true, "There is no telling who moves the VM: "+host.WhyUnknown(v))
+		vm.warn(v1alpha1.ReasonEvictionStrategyUnknown, true, "Cannot tell who moves the VM: "+host.WhyUnknown(v))
 	case host.Evacuator:
 		if entry, _ := progress.FromVMI(v, p.report.now); predicate.Asks(v) {
 			vm.UnderWay, vm.Reason, vm.Message, vm.NeedsPerson = true, entry.Reason, entry.Message, entry.NeedsPerson

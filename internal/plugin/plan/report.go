@@ -41,7 +41,7 @@ type VM struct {
 
 	// Tenant names the credentials with which the fields of this group were found.
 	Tenant string `json:"tenant,omitempty"`
-	// Order is the VM's place in its tenant's line, from 1.
+	// Order is the VM's position among its tenant's evacuations, starting at 1.
 	Order      int                           `json:"order,omitempty"`
 	Node       string                        `json:"node,omitempty"`
 	Pool       string                        `json:"pool,omitempty"`
@@ -96,7 +96,7 @@ func (vm *VM) warn(reason v1alpha1.Reason, needsPerson bool, message string) {
 	vm.Warnings = append(vm.Warnings, Warning{reason, message, needsPerson})
 }
 
-// Pool is what a pool of nodes stands to lose.
+// Pool says how much capacity a pool of nodes would lose.
 type Pool struct {
 	Tenant  string `json:"tenant"`
 	Name    string `json:"name"`
@@ -140,7 +140,7 @@ func (r *Report) finish() {
 			unseen = append(unseen, vm.Namespace)
 		}
 		if !vm.UnderWay && (vm.Strategy == v1alpha1.StrategyMigrate || vm.Strategy == v1alpha1.StrategyRestart) {
-			r.note(fmt.Sprintf("%s needs a right of the manager's own in the infra cluster, which cannot be seen from here; without it the next strategy applies.", vm.Strategy))
+			r.note(fmt.Sprintf("%s needs the manager to have an extra right in the infra cluster, which this plan cannot check; without it the next strategy applies.", vm.Strategy))
 		}
 	}
 	if len(unseen) > 0 {

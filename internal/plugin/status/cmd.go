@@ -27,8 +27,8 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Short: "Show what each evacuation waits for",
 		Long: `Show each VM that must leave its host, with its phase, blocker, age and deadline.
 
-The infra admin sees every tenant's VMs, also those that no manager has picked
-up. A tenant sees their own, with the pods and budgets that hold them.
+The infra admin sees every tenant's VMs, including those that no manager has
+picked up. A tenant sees their own, with the pods and budgets that block them.
 
 It exits with 3 if an evacuation needs a person.`,
 		Example: `  # Why does the drain of host-7 hang?
@@ -61,7 +61,7 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 	if opts.watch {
 		return watch(ctx, s, env.Out.Live(opts.format), opts.all)
 	}
-	// One side's failure leaves the other's report worth having.
+	// If only one of the two clusters could be read, its report is still printed.
 	report, failure := s.read(ctx, time.Now())
 	if report == nil {
 		return failure

@@ -15,7 +15,7 @@ import (
 // Report is the output of status.
 type Report struct {
 	Host string `json:"host,omitempty"`
-	// SeesInfra and SeesUser say which sides were read.
+	// SeesInfra and SeesUser say which clusters were read.
 	SeesInfra   bool             `json:"seesInfra"`
 	SeesUser    bool             `json:"seesUser"`
 	Evacuations []progress.Entry `json:"evacuations"`
@@ -24,17 +24,17 @@ type Report struct {
 	now time.Time
 }
 
-// episode tells one evacuation of a VMI from the next, as far as the entry does.
-type episode struct {
+// evacuationKey identifies one evacuation of a VMI. The record is empty if only the infra cluster was read.
+type evacuationKey struct {
 	uid    types.UID
 	record string
 }
 
-func episodeOf(e progress.Entry) episode { return episode{e.UID, e.Evacuation} }
+func keyOf(e progress.Entry) evacuationKey { return evacuationKey{e.UID, e.Evacuation} }
 
-func (r *Report) dropFinished(except memory) {
+func (r *Report) dropFinished(except recentEntries) {
 	r.Evacuations = slices.DeleteFunc(r.Evacuations, func(e progress.Entry) bool {
-		_, kept := except[episodeOf(e)]
+		_, kept := except[keyOf(e)]
 		return e.Phase.Finished() && !kept
 	})
 }

@@ -18,11 +18,11 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// source reads the sides that are connected.
+// source reads the clusters that are connected.
 type source struct {
 	connect.Clusters
 	host, namespace string
-	// vmis and records are nil for a side that is not.
+	// vmis and records are nil if their cluster is not connected.
 	vmis, records client.Reader
 }
 
@@ -37,7 +37,7 @@ func newSource(clusters connect.Clusters, hostName, namespace string) *source {
 	return s
 }
 
-// checkHost keeps a typo from passing for a host with nothing to wait for.
+// checkHost fails for an unknown host, so that a typo does not look like a host with no evacuations.
 func (s *source) checkHost(ctx context.Context) error {
 	if s.Infra == nil || s.host == "" {
 		return nil
@@ -46,16 +46,16 @@ func (s *source) checkHost(ctx context.Context) error {
 	return err
 }
 
-// read returns a report if any side could be read, and an error if any could not.
+// read returns a report if any cluster could be read, and an error if any could not.
 func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
-	answers, infraErr := s.readAnswers(ctx, now)
+	fromVMIs, infraErr := s.readVMIs(ctx, now)
 	records, tenantErr := s.readRecords(ctx)
 	report := &Report{Host: s.host, SeesInfra: s.vmis != nil && infraErr == nil, SeesUser: s.records != nil && tenantErr == nil, now: now}
 	if !report.SeesInfra && !report.SeesUser {
 		return nil, cmp.Or(infraErr, tenantErr)
 	}
 	report.Evacuations = []progress.Entry{}
-	for _, entry := range progress.Join(answers, records) {
+	for _, entry := range progress.Join(fromVMIs, records) {
 		if (s.host == "" || entry.Host == s.host) && (s.namespace == "" || entry.Namespace == s.namespace) {
 			report.Evacuations = append(report.Evacuations, entry)
 		}
@@ -63,7 +63,7 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	return report, cmp.Or(infraErr, tenantErr)
 }
 
-func (s *source) readAnswers(ctx context.Context, now time.Time) ([]progress.Entry, error) {
+func (s *source) readVMIs(ctx context.Context, now time.Time) ([]progress.Entry, error) {
 	if s.vmis == nil {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (s *source) readAnswers(ctx context.Context, now time.Time) ([]progress.Ent
 	}
 	var entries []progress.Entry
 	for i := range list.Items {
-		if entry, concerned := progress.FromVMI(&list.Items[i], now); concerned {
+		if entry, found := progress.FromVMI(&list.Items[i], now); found {
 			entries = append(entries, entry)
 		}
 	}
@@ -105,7 +105,7 @@ func explain(err error, kind, fix string) error {
 	return fmt.Errorf("listing %s: %w", kind, err)
 }
 
-// notes say what the report cannot show, and what is easily misread. They rest on optional rights.
+// notes say what the report cannot show, and what is easily misread. A note is left out if the user lacks the rights for it.
 func (s *source) notes(ctx context.Context, report *Report) []string {
 	var notes []string
 	if report.SeesUser {
@@ -118,12 +118,12 @@ func (s *source) notes(ctx context.Context, report *Report) []string {
 	}
 	notes = slices.Concat(notes, s.Infra.Limits(), s.uncordoned(ctx, report.Evacuations))
 	if slices.ContainsFunc(report.Evacuations, func(e progress.Entry) bool { return e.Evacuation == "" && e.Phase != "" && e.Reason != "" }) {
-		notes = append(notes, "Phases and blockers are the tenants' own word. Which pod or budget is behind one shows only with that tenant's kubeconfig.")
+		notes = append(notes, "Phases and blockers are as the tenants report them. To see which pod or budget is behind one, use that tenant's kubeconfig.")
 	}
 	return notes
 }
 
-// uncordoned is for the admin who expects an uncordon to stop the evacuations.
+// uncordoned warns of uncordoned hosts, since an admin may expect an uncordon to stop the evacuations.
 func (s *source) uncordoned(ctx context.Context, entries []progress.Entry) []string {
 	var hosts, notes []string
 	for _, entry := range entries {

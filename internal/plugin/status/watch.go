@@ -19,25 +19,25 @@ import (
 )
 
 const (
-	// redrawEvery costs no request: the caches follow the clusters.
+	// redrawEvery can be short, because a redraw reads only the caches.
 	redrawEvery = 250 * time.Millisecond
 	// notesEvery is also how soon a lost connection shows, which a cache would hide.
 	notesEvery = 5 * time.Second
-	// endedStay is how long an evacuation stays in view after its end.
-	endedStay = 5 * time.Minute
+	// keepEndedFor is how long an evacuation stays in view after its end.
+	keepEndedFor = 5 * time.Minute
 
-	// phaseEnded is for a VM that took its answer with it.
+	// phaseEnded is shown when a VMI, or its status annotation, has disappeared.
 	phaseEnded v1alpha1.Phase = "Ended"
 )
 
-// watch ends only when it is interrupted, which is no failure.
+// watch ends only when it is interrupted, which is not a failure.
 func watch(ctx context.Context, s *source, live *output.Live, all bool) error {
 	if err := s.startCaches(ctx); err != nil {
 		return err
 	}
 	var notes []string
 	var notedAt time.Time
-	seen := memory{}
+	seen := recentEntries{}
 	for ticks := time.Tick(redrawEvery); ; {
 		now := time.Now()
 		report, err := s.read(ctx, now)
@@ -48,7 +48,7 @@ func watch(ctx context.Context, s *source, live *output.Live, all bool) error {
 			notes, notedAt = append(s.lostConnections(ctx), s.notes(ctx, report)...), now
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // The interruption is no lost connection, and must not be shown as one.
+			return nil //nolint:nilerr // The interruption is not a lost connection, and must not be shown as one.
 		}
 		seen.apply(report, all)
 		report.Notes = notes
@@ -89,7 +89,7 @@ func (s *source) lostConnections(ctx context.Context) []string {
 	var notes []string
 	probe := func(endpoint *connect.Endpoint, resource schema.GroupVersionResource) {
 		if _, err := endpoint.Serves(ctx, resource); err != nil {
-			notes = append(notes, "The cluster of "+endpoint.Name+" does not answer, so this may be out of date. Retrying.")
+			notes = append(notes, "The cluster of "+endpoint.Name+" does not respond, so this may be out of date. Retrying.")
 		}
 	}
 	if s.Infra != nil {
@@ -101,19 +101,19 @@ func (s *source) lostConnections(ctx context.Context) []string {
 	return notes
 }
 
-// memory keeps evacuations in view for a while after they end, so that none just vanishes.
-type memory map[episode]sighting
+// recentEntries keeps evacuations in view for a while after they end, so that none just vanishes.
+type recentEntries map[evacuationKey]lastSeen
 
-type sighting struct {
+type lastSeen struct {
 	entry progress.Entry
 	at    time.Time
 }
 
-func (m memory) apply(report *Report, all bool) {
-	maps.DeleteFunc(m, func(_ episode, s sighting) bool { return report.now.Sub(s.at) > endedStay })
+func (m recentEntries) apply(report *Report, all bool) {
+	maps.DeleteFunc(m, func(_ evacuationKey, s lastSeen) bool { return report.now.Sub(s.at) > keepEndedFor })
 	for _, entry := range report.Evacuations {
 		if !entry.Phase.Finished() {
-			m[episodeOf(entry)] = sighting{entry, report.now}
+			m[keyOf(entry)] = lastSeen{entry, report.now}
 		}
 	}
 	if !all {
