@@ -308,7 +308,7 @@ func (a *agent) expect(events ...string) {
 	}
 }
 
-// expectNothingElse needs no timer: whatever was due comes before a work that is made now and sorts last.
+// expectNothingElse needs no timer: anything pending is sent before a work that is made now and sorts last.
 func (a *agent) expectNothingElse() {
 	a.t.Helper()
 	marker := a.create("z")

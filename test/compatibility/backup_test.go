@@ -150,7 +150,7 @@ func typed[T any](object *unstructured.Unstructured) *T {
 	return converted
 }
 
-// current reads the object anew.
+// current reads the object again.
 func current[T any, P interface {
 	*T
 	client.Object

@@ -118,14 +118,14 @@ func (u *upgrade) messageStaysSpent() {
 func (u *upgrade) commandEnds() {
 	stored, now := typed[v1alpha1.Command](u.infra.stored("Command")[0]), u.clock()
 	reconciler := must(command.NewReconciler(u.infra.Config, u.infra, command.Options{AuditLog: io.Discard, Clock: now}))
-	turn := func() v1alpha1.CommandStatus {
+	reconcileOnce := func() v1alpha1.CommandStatus {
 		_, err := reconciler.Reconcile(u.ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(stored)})
 		u.Expect(err).NotTo(HaveOccurred())
 		return current(u.infra, stored).Status
 	}
-	u.Expect(turn()).To(HaveField("Phase", v1alpha1.CommandPhaseRunning))
+	u.Expect(reconcileOnce()).To(HaveField("Phase", v1alpha1.CommandPhaseRunning))
 	u.completeMigration(string(stored.Spec.Target.Name))
-	u.Expect(turn()).To(HaveField("Phase", v1alpha1.CommandPhaseSucceeded))
+	u.Expect(reconcileOnce()).To(HaveField("Phase", v1alpha1.CommandPhaseSucceeded))
 	u.Expect(current(u.infra, stored).Finalizers).To(BeEmpty())
 }
 

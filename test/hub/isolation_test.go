@@ -72,7 +72,7 @@ func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 	w.Expect(followed.Load()).To(BeFalse())
 	w.Expect(w.awaitReason(shouting, v1alpha1.UserClusterUnreachable)).To(And(HaveLen(1024), MatchRegexp(`^[[:print:]]*$`)))
 
-	t.Log("The answer goes with the mark")
+	t.Log("The status annotation is removed with the mark")
 	w.patch(infra, silent.vmi, `status: {evacuationNodeName: null}`)
 	w.Eventually(w.statusOf).WithArguments(silent).Should(BeZero())
 }

@@ -66,7 +66,7 @@ func TestAClusterIsOnboardedKeptUpToDateAndOffboarded(t *testing.T) {
 	wanted, err := w.specOf("default")
 	w.Expect(wanted.MaxUnavailable.IntValue(), err).To(Equal(2))
 
-	t.Log("Drift is mended")
+	t.Log("Drift is corrected")
 	w.patch(w.user, policy("default"), `spec: {maxUnavailable: 9, deadline: 1s}`)
 	w.must(w.user.Delete(w.ctx, policy("spare")))
 	w.Eventually(w.specOf).WithArguments("default").Should(Equal(wanted))

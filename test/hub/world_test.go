@@ -186,14 +186,14 @@ func (w *world) marked(clusterName string) worker {
 }
 
 // statusOf returns the zero Answer for a VMI that has none.
-func (w *world) statusOf(v worker) (answer v1alpha1.Answer) {
+func (w *world) statusOf(v worker) (status v1alpha1.Answer) {
 	w.t.Helper()
 	stored := &kubevirtv1.VirtualMachineInstance{}
 	w.must(infra.Get(w.ctx, client.ObjectKeyFromObject(v.vmi), stored))
 	if text, found := stored.Annotations[v1alpha1.StatusAnnotation]; found {
-		w.must(json.Unmarshal([]byte(text), &answer))
+		w.must(json.Unmarshal([]byte(text), &status))
 	}
-	return answer
+	return status
 }
 
 func (w *world) awaitAnswer(v worker, reason v1alpha1.Reason) {

@@ -41,10 +41,10 @@ func TestAClusterThatTheHubCannotDial(t *testing.T) {
 }
 
 func (s *scene) deliver() {
-	ctx, minted := s.t.Context(), harness.Kubeconfig(filepath.Join(s.dir, "minted.kubeconfig"))
-	s.must(s.infraAdmin.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace}, minted))
+	ctx, infraKubeconfig := s.t.Context(), harness.Kubeconfig(filepath.Join(s.dir, "manager-infra.kubeconfig"))
+	s.must(s.infraAdmin.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace}, infraKubeconfig))
 	s.user("create", "namespace", harness.Namespace)
-	s.must(s.userAdmin.PutSecret(ctx, harness.Namespace, "infra", minted))
+	s.must(s.userAdmin.PutSecret(ctx, harness.Namespace, "infra", infraKubeconfig))
 
 	s.apply(s.infraAdmin, userCluster)
 	s.awaitReady("False AwaitingAgent: No work agent has reported")

@@ -56,7 +56,7 @@ func TestReportsAreRead(t *testing.T) {
 		change edit
 		want   func(*wire.Report)
 	}{
-		"as an answer":          {change: ofType("status.resync_response")},
+		"as a response":         {change: ofType("status.resync_response")},
 		"generation in decimal": {change: set("ce-resourceversion", "3")},
 		"no content type":       {change: without("contenttype")},
 		"with a charset":        {change: set("contenttype", "application/json; charset=utf-8")},
