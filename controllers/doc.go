@@ -1,12 +1,14 @@
-// Package controllers runs Evacuator inside a controller-runtime manager.
+// Package controllers runs Evacuator: when KubeVirt marks a VMI for evacuation, the
+// VMI's Machine in the user cluster is deleted, unless that cluster is paused.
 //
-// Add is all that an embedding program calls. It takes the user cluster's
-// manager, puts a second one for the infra cluster under it, and feeds the
-// events of both to one reconciler, which is keyed by VMI name and does
-// observe, decide, act. A program that serves many user clusters calls
-// SharedInfra.Add instead, and has one cache of VMIs for all of them.
+// Start with two files. managers.go has Add, which sets up two controller-runtime
+// managers, one for each cluster. reconciler.go has the one reconciler that they
+// share. It is keyed by VMI name, and it observes, decides and acts.
 //
-// Four small controllers run beside it, so that none of them can tie it up: one
-// carries out hooks, one answers the infra admin on the VMI, one keeps the
-// policies' status, and one deletes old records.
+// Add is all that an embedding program calls. A program that serves many user clusters
+// calls SharedInfra.Add instead, and has one cache of VMIs for all of them.
+//
+// Four small controllers run beside the reconciler, so that their work never delays
+// it. They run hooks, copy each Evacuation's status to its VMI, keep the policies'
+// status up to date, and delete old Evacuations.
 package controllers

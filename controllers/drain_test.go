@@ -82,7 +82,7 @@ func TestWhichPodsADrainMoves(t *testing.T) {
 	}
 }
 
-func TestCase14_VolumesDetachFirstWithinATimeout(t *testing.T) {
+func TestVolumesDetachFirstWithinATimeout(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], maxUnavailable: 2}")
 	attach := func(w *worker, volume string) *storagev1.VolumeAttachment {
@@ -117,7 +117,7 @@ func TestCase14_VolumesDetachFirstWithinATimeout(t *testing.T) {
 	tn.machineGoes(stuck)
 }
 
-func TestCase15_ASlowPodOutlastsAWaitDeadline(t *testing.T) {
+func TestASlowPodOutlastsAWaitDeadline(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], deadline: 2h}")
 	w := tn.addWorker("a")
@@ -139,7 +139,7 @@ func TestCase15_ASlowPodOutlastsAWaitDeadline(t *testing.T) {
 	tn.podIsEvicted(pod)
 }
 
-func TestCase16_ForceActsAtTheDeadlineAcrossARestart(t *testing.T) {
+func TestForceActsAtTheDeadlineAcrossARestart(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], deadline: 1h, onDeadline: Force}")
 	w := tn.addWorker("a")
@@ -159,7 +159,7 @@ func TestCase16_ForceActsAtTheDeadlineAcrossARestart(t *testing.T) {
 	tn.Expect(tn.ends(w, v1alpha1.OutcomeForced).Status.ForceAt).To(Equal(forceAt))
 }
 
-func TestCase16_AHopelessPDBIsNamedWhileTheReplacementStillBoots(t *testing.T) {
+func TestAPDBThatNeverAllowsIsNamedWhileTheReplacementBoots(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("strategies: [Replace]")
 	_, set := tn.addDeployment()
@@ -170,7 +170,7 @@ func TestCase16_AHopelessPDBIsNamedWhileTheReplacementStillBoots(t *testing.T) {
 	tn.record(w, 1, And(blockedBy(v1alpha1.ReasonReplacementPending), HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionUndrainable)))))
 }
 
-func TestCase17_ADeadNodeWaitsForNothingAndAFlapIsNotDeath(t *testing.T) {
+func TestADeadNodeWaitsForNothingAndAFlapIsNotDeath(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], maxUnavailable: 0}")
 	unready := func(name string, since time.Duration) *worker {
@@ -246,11 +246,11 @@ func TestAnEvictionThatAWebhookRefusesIsNamed(t *testing.T) {
 	tn.start()
 	tn.mark(w)
 	tn.Expect(tn.holds(w, v1alpha1.ReasonEvictionRefused)).To(Equal("The eviction of pod " + tn.name + "/broker was refused: partitions are moving"))
-	tn.mend()
+	tn.stopIntercepting()
 	tn.podIsEvicted(pod)
 }
 
-func TestCase25_APodsHoldEndsAtTheDeadline(t *testing.T) {
+func TestAPodsHoldEndsAtTheDeadline(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], deadline: 1h}")
 	w := tn.addWorker("a")

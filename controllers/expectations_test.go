@@ -13,13 +13,13 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// record waits until the worker's record of that episode has a matching status.
-func (tn *tenant) record(w *worker, episode int, status types.GomegaMatcher) *v1alpha1.Evacuation {
+// record waits until the worker's record of that number has a matching status.
+func (tn *tenant) record(w *worker, number int, status types.GomegaMatcher) *v1alpha1.Evacuation {
 	tn.t.Helper()
 	var evacuation *v1alpha1.Evacuation
 	tn.Eventually(func() (v1alpha1.EvacuationStatus, error) {
 		evacuation = &v1alpha1.Evacuation{}
-		err := user.Get(tn.t.Context(), client.ObjectKey{Name: fmt.Sprintf("%s-%d", w.vmi.Name, episode)}, evacuation)
+		err := user.Get(tn.t.Context(), client.ObjectKey{Name: fmt.Sprintf("%s-%d", w.vmi.Name, number)}, evacuation)
 		return evacuation.Status, err
 	}).Should(status, func() string { return fmt.Sprintf("the blocker is %+v", evacuation.Status.Blocker) })
 	return evacuation
@@ -89,14 +89,14 @@ func (tn *tenant) event(about, reason string) corev1.Event {
 	return events.Items[0]
 }
 
-// answer waits until the VMI's status annotation matches.
-func (tn *tenant) answer(w *worker, matcher types.GomegaMatcher) v1alpha1.Answer {
+// statusAnnotation waits until the VMI's status annotation matches.
+func (tn *tenant) statusAnnotation(w *worker, matcher types.GomegaMatcher) v1alpha1.Answer {
 	tn.t.Helper()
-	var answer v1alpha1.Answer
+	var shown v1alpha1.Answer
 	tn.Eventually(func() (v1alpha1.Answer, error) {
-		answer = v1alpha1.Answer{}
-		err := json.Unmarshal([]byte(current(tn, infra, w.vmi).Annotations[v1alpha1.StatusAnnotation]), &answer)
-		return answer, err
+		shown = v1alpha1.Answer{}
+		err := json.Unmarshal([]byte(current(tn, infra, w.vmi).Annotations[v1alpha1.StatusAnnotation]), &shown)
+		return shown, err
 	}).Should(matcher)
-	return answer
+	return shown
 }

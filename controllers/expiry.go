@@ -35,5 +35,5 @@ func (r *expiryReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	}
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
-	return after(0, r.client.Delete(ctx, evacuation, client.Preconditions{UID: &evacuation.UID}))
+	return requeueAfter(0, r.client.Delete(ctx, evacuation, client.Preconditions{UID: &evacuation.UID}))
 }

@@ -21,8 +21,8 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// hookReconciler carries out the hooks that a record calls for. It polls their
-// resources, since a watch would need rights of the manager's own.
+// hookReconciler runs the hooks that an Evacuation's status lists. It polls their resources, since a watch
+// would need the manager itself to have rights on them.
 type hookReconciler struct {
 	client   client.Client
 	observer *observe.Observer
@@ -42,7 +42,7 @@ func (r *hookReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	}
 	evacuation, governing, err := r.read(ctx, cached)
 	if evacuation == nil {
-		return after(decide.MaxRecheck, err)
+		return requeueAfter(decide.MaxRecheck, err)
 	}
 	updated, next := evacuation.DeepCopy(), decide.MaxRecheck
 	for i := range updated.Status.Hooks {
@@ -54,11 +54,11 @@ func (r *hookReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 			next = min(next, decide.PollAfter(r.clock.Since(run.StartedAt.Time)))
 		}
 	}
-	return after(next, r.save(ctx, evacuation, updated))
+	return requeueAfter(next, r.save(ctx, evacuation, updated))
 }
 
-// read returns nil unless the hooks may go on. Creating a resource is a step
-// forward, so until the record has ended it follows a live read of the mark and the pause.
+// read returns nil unless the hooks may go on. A hook must not create anything after a cancel or during a
+// pause, so for an open Evacuation both are checked live.
 func (r *hookReconciler) read(ctx context.Context, cached *v1alpha1.Evacuation) (*v1alpha1.Evacuation, *policy.Policy, error) {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()

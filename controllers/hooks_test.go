@@ -151,7 +151,7 @@ func TestAPassingFaultIsRetriedAndALateCRDWorks(t *testing.T) {
 	tn.record(w, 1, hookWith("ticket", HaveField("Resources", HaveExactElements(
 		resourceIn(v1alpha1.HookStatePending, "no matches for"), resourceIn(v1alpha1.HookStatePending, "the webhook is down")))))
 
-	tn.mend()
+	tn.stopIntercepting()
 	tn.Expect(crds.Install(t.Context(), userCluster.Config, &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "tickets.hooks.example.com"},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
@@ -179,7 +179,7 @@ func TestAFailedResourceMayBeRetriedALostOneIsNotAndForceOverridesIt(t *testing.
 	resource(v1alpha1.HookStateRunning)
 	tn.on(http.MethodGet, "/pods/move-", refusal(http.StatusNotFound, "a proxy has no route"))
 	resource(v1alpha1.HookStatePending)
-	tn.mend()
+	tn.stopIntercepting()
 	tn.remove(user, tn.hookPod("move"))
 	resource(v1alpha1.HookStateLost)
 	tn.holds(w, v1alpha1.ReasonHookBlocked)
@@ -197,8 +197,8 @@ func TestAHookCreatesNothingDuringAPause(t *testing.T) {
 	tn.mark(w)
 	tn.record(w, 1, hookWith("note", HaveField("Resources", ConsistOf(resourceIn(v1alpha1.HookStatePending, "not yet")))))
 	tn.pause()
-	tn.answer(w, HaveField("Reason", v1alpha1.ReasonPaused))
-	tn.mend()
+	tn.statusAnnotation(w, HaveField("Reason", v1alpha1.ReasonPaused))
+	tn.stopIntercepting()
 	tn.annotate(user, tn.record(w, 1, HaveField("Claimed", true)), "wake", "up")
 
 	tn.unmark(w)

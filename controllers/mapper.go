@@ -12,24 +12,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// discoveryTimeout stands in for a context, which a mapper does not take.
+// discoveryTimeout bounds discovery requests, since a RESTMapper takes no context.
 const discoveryTimeout = 30 * time.Second
 
-// NewMapper returns controller-runtime's mapper with a memory, since each read
-// from a cache asks it, and it would search the whole API each time. It fits manager.Options.MapperProvider.
+// NewMapper returns controller-runtime's RESTMapper with a cache in front. Every read from an informer
+// cache asks for a mapping, and the plain mapper searches all API groups each time. It fits
+// manager.Options.MapperProvider.
 func NewMapper(config *rest.Config, httpClient *http.Client) (meta.RESTMapper, error) {
 	bounded := *httpClient
 	bounded.Timeout = discoveryTimeout
 	discovering, err := apiutil.NewDynamicRESTMapper(config, &bounded)
-	return &rememberingMapper{RESTMapper: discovering}, err
+	return &cachingMapper{RESTMapper: discovering}, err
 }
 
-type rememberingMapper struct {
+type cachingMapper struct {
 	meta.RESTMapper
 	found sync.Map // kind to mapping
 }
 
-func (m *rememberingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
+func (m *cachingMapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.RESTMapping, error) {
 	if len(versions) > 1 {
 		return m.RESTMapper.RESTMapping(kind, versions...)
 	}

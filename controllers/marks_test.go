@@ -19,7 +19,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-func TestCase01_LiveMigrateIsLeftToKubeVirt(t *testing.T) {
+func TestLiveMigrateIsLeftToKubeVirt(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a").migratable()
 	w.vmi.Spec.EvictionStrategy = new(kubevirtv1.EvictionStrategyLiveMigrate)
@@ -32,7 +32,7 @@ func TestCase01_LiveMigrateIsLeftToKubeVirt(t *testing.T) {
 	tn.machineStays(w)
 }
 
-func TestCase02_TheMarkClearsWhileTheDeletionIsRetried(t *testing.T) {
+func TestAClearedMarkStopsTheRetriesOfADeletion(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.on(http.MethodDelete, "/machines/", refusal(http.StatusInternalServerError, "the webhook is down"))
@@ -42,7 +42,7 @@ func TestCase02_TheMarkClearsWhileTheDeletionIsRetried(t *testing.T) {
 
 	tn.unmark(w)
 	tn.Expect(tn.ends(w, v1alpha1.OutcomeCancelled).Status.Reached(v1alpha1.StepDeleted)).To(BeFalse())
-	tn.mend()
+	tn.stopIntercepting()
 	tn.catchUp()
 	tn.machineStays(w)
 
@@ -51,7 +51,7 @@ func TestCase02_TheMarkClearsWhileTheDeletionIsRetried(t *testing.T) {
 	tn.machineGoes(w)
 }
 
-func TestCase02_TheMarkIsReadLiveAfterTheLastWrite(t *testing.T) {
+func TestTheMarkIsReadLiveAfterTheLastWrite(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	vmi := &worker{vmi: w.vmi.DeepCopy()}
@@ -65,7 +65,7 @@ func TestCase02_TheMarkIsReadLiveAfterTheLastWrite(t *testing.T) {
 	tn.machineStays(w)
 }
 
-func TestCase06_AMarkForAnotherHostIsNoMark(t *testing.T) {
+func TestAMarkForAnotherHostIsNoMark(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a")
 	w.vmi.Status.NodeName = "host-8"
@@ -76,7 +76,7 @@ func TestCase06_AMarkForAnotherHostIsNoMark(t *testing.T) {
 	tn.hasNoRecord(w)
 }
 
-func TestCase06_NothingIsDeletedDuringAMigration(t *testing.T) {
+func TestNothingIsDeletedDuringAMigration(t *testing.T) {
 	tn := newTenant(t)
 	running, pending := tn.draftWorker("running").migratable(), tn.draftWorker("pending").migratable()
 	running.vmi.Status.MigrationState = &kubevirtv1.VirtualMachineInstanceMigrationState{SourceNode: host, TargetNode: "host-8"}
@@ -115,7 +115,7 @@ func TestAMigrationThatFailedBeforeItsTransferHoldsNothing(t *testing.T) {
 	tn.podIsEvicted(pod)
 }
 
-func TestCase07_AVMIWithNoStrategy(t *testing.T) {
+func TestAVMIWithNoEvictionStrategyNeedsTheInfraDefault(t *testing.T) {
 	tn := newTenant(t)
 	pinned, migratable := tn.draftWorker("pinned"), tn.draftWorker("migratable").migratable()
 	pinned.vmi.Spec.EvictionStrategy, migratable.vmi.Spec.EvictionStrategy = nil, nil
@@ -138,7 +138,7 @@ func TestAVMIThatCanNoLongerMigrateKeepsTheInfraDefault(t *testing.T) {
 	tn.holds(w, v1alpha1.ReasonNotExternal)
 }
 
-func TestCase07_AnOddVMIBlindsNoWatch(t *testing.T) {
+func TestAMalformedVMIDoesNotStopTheWatch(t *testing.T) {
 	tn := newTenant(t)
 	spoil := func(w *worker, patch string) {
 		untyped := &unstructured.Unstructured{}
@@ -158,7 +158,7 @@ func TestCase07_AnOddVMIBlindsNoWatch(t *testing.T) {
 	tn.catchUp()
 }
 
-func TestCase08_ARecreatedMachineIsNotTouched(t *testing.T) {
+func TestARecreatedMachineIsNotTouched(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	old, successor := w.machine.DeepCopy(), tn.draftWorker("a").machine
@@ -173,7 +173,7 @@ func TestCase08_ARecreatedMachineIsNotTouched(t *testing.T) {
 	tn.Expect(tn.holds(w, v1alpha1.ReasonVMILeaving)).To(HaveSuffix("is gone, but the VMI is still on host host-7"))
 }
 
-func TestCase08_AMachineRecreatedDuringAPauseIsNotTouched(t *testing.T) {
+func TestAMachineRecreatedDuringAPauseIsNotTouched(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.pause()
@@ -187,7 +187,7 @@ func TestCase08_AMachineRecreatedDuringAPauseIsNotTouched(t *testing.T) {
 	tn.holds(w, v1alpha1.ReasonMachineRecreated)
 }
 
-func TestCase08_ARecreatedVMIInheritsNoMark(t *testing.T) {
+func TestARecreatedVMIInheritsNoMark(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.pause()
@@ -204,7 +204,7 @@ func TestCase08_ARecreatedVMIInheritsNoMark(t *testing.T) {
 	tn.machineStays(w)
 }
 
-func TestCase11_DoneMeansThatTheVMIHasLeft(t *testing.T) {
+func TestDoneMeansThatTheVMIHasLeft(t *testing.T) {
 	tn := newTenant(t)
 	_, set := tn.addDeployment()
 	w := tn.add(tn.draftWorker("a").ownedBy(set))
@@ -242,7 +242,7 @@ func TestA404ThatNamesNoObjectIsNotTakenForADeparture(t *testing.T) {
 	tn.on(http.MethodGet, "/virtualmachineinstances/", refusal(http.StatusNotFound, "the server could not find the requested resource"))
 	tn.resume()
 	tn.holds(w, v1alpha1.ReasonInfraUnreachable)
-	tn.mend()
+	tn.stopIntercepting()
 	tn.machineGoes(w)
 }
 

@@ -37,7 +37,8 @@ type Options struct {
 	ExpectedPolicies []string
 	// RequireClusterLabel leaves out VMIs whose labels do not name this cluster.
 	RequireClusterLabel bool
-	// WindDown lets the evacuations end that cannot be undone, undoes the others and begins none.
+	// WindDown starts no evacuation, and cancels those under way unless they are past undoing. Use it
+	// before an uninstall.
 	WindDown bool
 	// DryRun records what would happen and changes nothing else.
 	DryRun bool

@@ -10,7 +10,7 @@ import (
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
-func TestCase05_AnotherTenantsVMIHasOurMachinesName(t *testing.T) {
+func TestAnotherTenantsVMIWithOurMachinesNameIsLeftAlone(t *testing.T) {
 	for _, label := range []string{"kubermatic.k8c.io/cluster-id", "cluster.x-k8s.io/cluster-name"} {
 		t.Run(label, func(t *testing.T) {
 			tn := newTenant(t)
@@ -26,7 +26,7 @@ func TestCase05_AnotherTenantsVMIHasOurMachinesName(t *testing.T) {
 	}
 }
 
-func TestAnotherTenantsVMIHasOurNodesName(t *testing.T) {
+func TestAnotherTenantsVMIWithOurNodesNameIsLeftAlone(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a")
 	w.machine, w.node.Name, w.vmi.Labels["cluster.x-k8s.io/cluster-name"] = nil, w.vmi.Name, "neighbour"
@@ -46,11 +46,11 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	byMachine, byProviderID, byName := unlabelled("machine"), unlabelled("provider-id"), unlabelled("name")
 	byProviderID.machine, byProviderID.node.Spec.ProviderID = nil, "kubevirt://"+byProviderID.vmi.Name
 	byName.machine, byName.node.Name = nil, byName.vmi.Name
-	stranger, namesake, late := unlabelled("stranger"), unlabelled("namesake"), unlabelled("late")
+	stranger, sameName, late := unlabelled("stranger"), unlabelled("sameName"), unlabelled("late")
 	stranger.machine, stranger.node = nil, nil
-	namesake.machine, namesake.node.Name, namesake.node.Labels[machinecontroller.OwnedByLabel] = nil, namesake.vmi.Name, "another-machine"
+	sameName.machine, sameName.node.Name, sameName.node.Labels[machinecontroller.OwnedByLabel] = nil, sameName.vmi.Name, "another-machine"
 	late.machine, late.node = nil, nil
-	for _, w := range []*worker{stranger, namesake, late, byMachine, byProviderID, byName} {
+	for _, w := range []*worker{stranger, sameName, late, byMachine, byProviderID, byName} {
 		tn.mark(tn.add(w))
 	}
 	tn.start()
@@ -60,14 +60,14 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	tn.waits(byName, v1alpha1.ReasonNoMachine)
 	tn.catchUp()
 	tn.hasNoRecord(stranger)
-	tn.hasNoRecord(namesake)
+	tn.hasNoRecord(sameName)
 
 	late.machine = tn.draftWorker("late").machine
 	tn.create(user, late.machine)
 	tn.machineGoes(late)
 }
 
-func TestCase09_TheNodeIsFoundByTheMachinesNodeRef(t *testing.T) {
+func TestTheNodeIsFoundByTheMachinesNodeRef(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a")
 	likeTheHost, likeTheVMI := tn.draftWorker("b").node, tn.draftWorker("c").node
@@ -86,7 +86,7 @@ func TestCase09_TheNodeIsFoundByTheMachinesNodeRef(t *testing.T) {
 	}
 }
 
-func TestCase10_NoMachine(t *testing.T) {
+func TestAVMIWithNoMachineAsksForAPerson(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a")
 	w.machine, w.node = nil, nil
@@ -97,7 +97,7 @@ func TestCase10_NoMachine(t *testing.T) {
 		HaveField("Type", corev1.EventTypeWarning), HaveField("Message", HavePrefix("The VMI has no Machine, so host host-7 will not empty"))))
 }
 
-func TestCase10_AMachineWithNoOwner(t *testing.T) {
+func TestAMachineWithNoOwnerIsDeletedWithAWarning(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.start()
@@ -107,7 +107,7 @@ func TestCase10_AMachineWithNoOwner(t *testing.T) {
 		HaveField("Type", corev1.EventTypeWarning), HaveField("Message", HaveSuffix("so nothing will replace it"))))
 }
 
-func TestCase12_ClusterAPIsVMIsAreLeftToIt(t *testing.T) {
+func TestClusterAPIsVMIsAreLeftToIt(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.draftWorker("a")
 	w.vmi.Labels["capk.cluster.x-k8s.io/kubevirt-machine-name"] = w.vmi.Name

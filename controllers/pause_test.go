@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )
 
-func TestCase03_UnpausingResumesWithNoOtherEvent(t *testing.T) {
+func TestUnpausingResumesWithNoOtherEvent(t *testing.T) {
 	for _, kind := range []string{"Namespace", "MachineDeployment", "Machine", "Node"} {
 		t.Run(kind, func(t *testing.T) {
 			tn := newTenant(t)
@@ -27,7 +27,7 @@ func TestCase03_UnpausingResumesWithNoOtherEvent(t *testing.T) {
 			tn.mark(w)
 			tn.Expect(tn.holds(w, v1alpha1.ReasonPaused)).To(Equal(
 				kind + " " + paused.GetName() + ` is paused: "quarter close"; remove its evacuator.dev/paused annotation to resume`))
-			tn.answer(w, HaveField("Reason", v1alpha1.ReasonPaused))
+			tn.statusAnnotation(w, HaveField("Reason", v1alpha1.ReasonPaused))
 
 			tn.unannotate(user, paused, v1alpha1.PausedAnnotation)
 			tn.machineGoes(w)
@@ -61,7 +61,7 @@ func TestAPauseThatCannotBeReadHolds(t *testing.T) {
 	tn.holds(w, v1alpha1.ReasonPauseUnknown)
 }
 
-func TestCase04_TheKKPCluster(t *testing.T) {
+func TestTheKKPClustersPauseIsObeyed(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	source, err := kkp.New(tn.intercepted(infraCluster.Config), tn.name)
@@ -88,7 +88,7 @@ func TestCase04_TheKKPCluster(t *testing.T) {
 	tn.patch(infra, cluster, `{"spec":{"pause":false}}`)
 	says(v1alpha1.ReasonPauseUnknown, "access denied")
 
-	tn.mend()
+	tn.stopIntercepting()
 	tn.annotate(infra, cluster, "touched", "true")
 	tn.machineGoes(w)
 }

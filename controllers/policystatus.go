@@ -18,11 +18,12 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/hook"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// policyReconciler shows each policy's faults and reach when it is applied, not first during a drain.
+// policyReconciler writes each policy's status, so that a mistake shows when the policy is applied and not
+// during a drain.
 type policyReconciler struct {
 	client   client.Client
 	observer *observe.Observer
@@ -56,7 +57,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 		if status := r.statusOf(object, resolved, governed[resolved]); !equality.Semantic.DeepEqual(status, object.Status) {
 			object.Status = status
 			if err := r.client.Status().Update(ctx, object); err != nil {
-				return after(0, fmt.Errorf("writing the status of policy %s: %w", object.Name, err))
+				return requeueAfter(0, fmt.Errorf("writing the status of policy %s: %w", object.Name, err))
 			}
 		}
 	}
@@ -65,12 +66,12 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 
 func (r *policyReconciler) members(ctx context.Context) ([]budget.Member, error) {
 	var nodes corev1.NodeList
-	var machines machinecontroller.List
+	var machines []machine.Machine
 	err := r.observer.Cached.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
 	if err == nil && r.observer.MachinesCached {
-		err = r.observer.Cached.User.List(ctx, &machines, client.InNamespace(r.observer.MachineNamespace), client.UnsafeDisableDeepCopy)
+		machines, err = r.observer.Machines.ListMachines(ctx, r.observer.Cached.User)
 	}
-	return (&budget.Inventory{Nodes: nodes.Items, Machines: machines.Items}).Members(), err
+	return (&budget.Inventory{Nodes: nodes.Items, Machines: machines}).Members(), err
 }
 
 func (r *policyReconciler) statusOf(object *v1alpha1.EvacuationPolicy, resolved *policy.Policy, governed []budget.Member) v1alpha1.EvacuationPolicyStatus {

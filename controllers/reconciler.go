@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -21,11 +20,12 @@ import (
 )
 
 const (
-	// freshFor bounds the time from a live read to the step that rests on it. It
-	// is shorter than a lease, so a leader that was frozen past its own acts on nothing.
+	// freshFor is the longest time between a live read and a step that relies on it. It is shorter than
+	// the leader lease, so a process that was frozen and lost its lease takes no step when it wakes.
 	freshFor = 10 * time.Second
 
-	// soon is the wait after a write. The watch is usually quicker; this covers one that lags.
+	// soon is the requeue delay after a write. The watch event usually comes first; this covers a watch
+	// that lags.
 	soon = 500 * time.Millisecond
 )
 
@@ -35,90 +35,87 @@ type reconciler struct {
 	decide   decide.Func
 	actor    *act.Actor
 	records  *recordWriter
-	rush     *rush
 	clock    clock.PassiveClock
 }
 
-// Reconcile asks the caches whether there is anything to do, and does it from live reads.
+// Reconcile does Evacuator's job for one VMI: if KubeVirt has marked it, its Machine is deleted,
+// unless the cluster is paused. That rule is evacuate, in internal/evacuation/decide/evaluate.go.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	cachedCtx, cancel := context.WithTimeout(ctx, freshFor)
-	defer cancel()
-	view, err := r.observer.FromCache(cachedCtx, request.Name, r.clock.Now())
-	if err != nil {
-		return reconcile.Result{}, err
+	evacuation, result, err := r.checkCaches(ctx, request.Name)
+	if evacuation == nil {
+		return result, err
 	}
-	if view == nil {
-		return r.passOver(cachedCtx, request.Name)
-	}
-	if awaitsFirstStatus := view.Record.Spec.DeleteAtOnce != nil && view.Record.Status.Phase == ""; r.records.justSuperseded(view.Record) || awaitsFirstStatus && r.rush.on() {
-		return after(soon, nil)
-	}
-	ctx = log.IntoContext(ctx, log.FromContext(ctx).WithValues("evacuation", view.Record.Name, "host", view.Record.Spec.Host))
-	if view.VMI == nil {
-		return r.proceed(ctx, view.Record, false) // It may exist: the cache has only VMIs that it has seen involved.
-	}
-	decision, err := view.Decide(cachedCtx, r.decide, r.clock.Now())
-	if err != nil {
-		return r.fail(ctx, view.Record, view.Record.Status, err)
-	}
-	if !decision.NeedsLiveSnapshot() {
-		return after(decision.RecheckAfter, r.records.save(ctx, view.Record, decision.Status))
-	}
-	// A later episode waits for a live read, lest a stale mark open one record after another.
-	if _, episode := record.Split(view.Record.Name); episode == 1 && !record.Stored(view.Record) && decision.DeleteAtOnce != nil {
-		defer r.rush.join()()
-		view.Record.Spec.DeleteAtOnce = decision.DeleteAtOnce
-		if err := r.records.save(ctx, view.Record, view.Record.Status); err != nil {
-			return after(0, err)
-		}
-		return r.proceed(ctx, view.Record, true)
-	}
-	return r.proceed(ctx, view.Record, false)
-}
+	ctx = withEvacuation(ctx, evacuation)
 
-// proceed stores progress until a decision rests on nothing but what is stored, and then takes its step.
-func (r *reconciler) proceed(ctx context.Context, known *v1alpha1.Evacuation, justOpened bool) (reconcile.Result, error) {
 	for {
-		readAt := time.Now()
-		view, decision, err := r.decideLive(ctx, known, justOpened)
-		switch {
-		case err != nil:
-			return r.fail(ctx, known, known.Status, err)
-		case view == nil:
-			return after(soon, nil)
-		case decision.Step != nil:
-			return r.perform(ctx, view, decision, readAt.Add(freshFor))
+		staleAt := time.Now().Add(freshFor)
+		fresh, cancel := context.WithDeadline(ctx, staleAt)
+		defer cancel()
+
+		// Observe both clusters, past the caches.
+		view, err := r.observer.FromServers(fresh, request.Name, r.clock.Now())
+		if err != nil {
+			return r.fail(ctx, evacuation, evacuation.Status, err)
 		}
-		known, justOpened = view.Record, false
-		if err := r.records.save(ctx, known, decision.Status); err != nil || !decision.Withholds {
-			return after(decision.RecheckAfter, err)
+		if view == nil {
+			return requeueAfter(soon, nil) // The caches were behind.
+		}
+
+		// Decide.
+		decision, err := view.Decide(fresh, r.decide, r.clock.Now())
+		if err != nil {
+			return r.fail(ctx, evacuation, evacuation.Status, err)
+		}
+
+		// Act: take the step, or else store the status. A step that needed its status stored first is decided again.
+		evacuation = view.Record
+		if decision.Step != nil {
+			return r.takeStep(ctx, evacuation, decision, staleAt)
+		}
+		if err := r.records.save(ctx, evacuation, decision.Status); err != nil || !decision.StoreFirst {
+			return requeueAfter(decision.RecheckAfter, err)
 		}
 	}
 }
 
-func (r *reconciler) decideLive(ctx context.Context, known *v1alpha1.Evacuation, justOpened bool) (view *observe.View, _ decide.Decision, err error) {
-	ctx, cancel := context.WithTimeout(ctx, freshFor)
+// checkCaches returns the VMI's Evacuation if it may be able to make progress. Otherwise it returns nil
+// and the reconcile's result, so that a VMI that is idle or only waits costs the API servers no reads.
+func (r *reconciler) checkCaches(ctx context.Context, vmiName string) (_ *v1alpha1.Evacuation, result reconcile.Result, err error) {
+	cached, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
-	if justOpened {
-		view, err = r.observer.JustOpened(ctx, known)
-	} else {
-		view, err = r.observer.FromServers(ctx, known.Spec.VMI.Name, r.clock.Now())
+	view, err := r.observer.FromCache(cached, vmiName, r.clock.Now())
+	switch {
+	case err != nil:
+	case view == nil:
+		result, err = r.skip(cached, vmiName)
+	case r.records.justSuperseded(view.Record):
+		result, err = requeueAfter(soon, nil)
+	case !record.Stored(view.Record), view.VMI == nil:
+		// A new Evacuation is always progress. And the cache drops VMIs that are not marked, so this one may still exist.
+		return view.Record, result, nil
+	default:
+		ctx = withEvacuation(ctx, view.Record)
+		var decision decide.Decision
+		if decision, err = view.Decide(cached, r.decide, r.clock.Now()); err != nil {
+			result, err = r.fail(ctx, view.Record, view.Record.Status, err)
+		} else if decision.NeedsLiveSnapshot() {
+			return view.Record, result, nil
+		} else {
+			result, err = requeueAfter(decision.RecheckAfter, r.records.save(ctx, view.Record, decision.Status))
+		}
 	}
-	if view == nil {
-		return nil, decide.Decision{}, err
-	}
-	decision, err := view.Decide(ctx, r.decide, r.clock.Now())
-	return view, decision, err
+	return nil, result, err
 }
 
-func (r *reconciler) perform(ctx context.Context, view *observe.View, decision decide.Decision, staleAt time.Time) (reconcile.Result, error) {
-	// The context alone would not do: after a freeze, its timer may fire only once the request is out.
+// takeStep performs the decision's step, unless the reads behind it have gone stale.
+func (r *reconciler) takeStep(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision, staleAt time.Time) (reconcile.Result, error) {
+	// The context alone is not enough: if the process was frozen, its timer may fire only after the request is sent.
 	if !time.Now().Before(staleAt) {
-		return after(soon, nil)
+		return requeueAfter(soon, nil)
 	}
-	stepCtx, cancel := context.WithDeadline(ctx, staleAt)
+	fresh, cancel := context.WithDeadline(ctx, staleAt)
 	defer cancel()
-	// A step that comes with a blocker is repeated while the blocker lasts.
+	// A step that comes with a blocker, such as an eviction, is repeated for as long as the blocker lasts.
 	repeats := decision.Status.Blocker != nil
 	logger := log.FromContext(ctx)
 	if repeats {
@@ -126,32 +123,23 @@ func (r *reconciler) perform(ctx context.Context, view *observe.View, decision d
 	}
 	logger.Info("Taking a step", "description", decision.Step.Describe())
 
-	switch err := r.actor.Perform(stepCtx, decision.Step); {
-	case act.Overtaken(err):
-		return after(firstRetry, nil)
+	switch err := r.actor.Perform(fresh, decision.Step); {
+	case act.IsStale(err):
+		return requeueAfter(firstRetry, nil)
 	case err != nil:
-		return r.fail(ctx, view.Record, decision.Status, fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
-	case decision.DeleteAtOnce != nil && !r.rush.on():
-		return r.recordDeletion(stepCtx, view)
+		return r.fail(ctx, evacuation, decision.Status, fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
 	case repeats:
-		return after(decision.RecheckAfter, r.records.save(ctx, view.Record, decision.Status))
+		return requeueAfter(decision.RecheckAfter, r.records.save(ctx, evacuation, decision.Status))
 	default:
-		return after(min(decision.RecheckAfter, soon), nil)
+		return requeueAfter(min(decision.RecheckAfter, soon), nil)
 	}
 }
 
-// recordDeletion gives a record that announced its deletion a first status, from what is known already.
-func (r *reconciler) recordDeletion(ctx context.Context, view *observe.View) (reconcile.Result, error) {
-	view.JustOpened, view.Machine = false, view.Machine.DeepCopy()
-	view.Machine.DeletionTimestamp = new(metav1.NewTime(r.clock.Now()))
-	decision, err := view.Decide(ctx, r.decide, r.clock.Now())
-	if err == nil {
-		err = r.records.save(ctx, view.Record, decision.Status)
-	}
-	return after(decision.RecheckAfter, err)
+func withEvacuation(ctx context.Context, evacuation *v1alpha1.Evacuation) context.Context {
+	return log.IntoContext(ctx, log.FromContext(ctx).WithValues("evacuation", evacuation.Name, "host", evacuation.Spec.Host))
 }
 
-// fail shows a fault in the record, and returns it so that the work is retried with backoff.
+// fail shows a fault as the Evacuation's blocker, and returns it so that the work is retried with backoff.
 func (r *reconciler) fail(ctx context.Context, evacuation *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus, fault error) (reconcile.Result, error) {
 	if ctx.Err() != nil {
 		return reconcile.Result{}, nil //nolint:nilerr // A shutdown is no fault.
@@ -165,16 +153,17 @@ func (r *reconciler) fail(ctx context.Context, evacuation *v1alpha1.Evacuation, 
 	} else if refusal, refused := errors.AsType[*drain.RefusedError](fault); refused {
 		reason, message = v1alpha1.ReasonEvictionRefused, phrase.Steady(refusal.Error())
 	}
-	if err := r.records.save(ctx, evacuation, decide.Blocked(evacuation, status, reason, message, r.clock.Now())); !act.Overtaken(err) {
+	if err := r.records.save(ctx, evacuation, decide.Blocked(evacuation, status, reason, message, r.clock.Now())); !act.IsStale(err) {
 		fault = errors.Join(fault, err)
 	}
 	return reconcile.Result{}, fault
 }
 
-// after also gives up the priority that a new mark has.
-func after(delay time.Duration, err error) (reconcile.Result, error) {
+// requeueAfter schedules the next reconcile. Follow-ups run at normal priority, so that newly marked VMIs
+// go first.
+func requeueAfter(delay time.Duration, err error) (reconcile.Result, error) {
 	switch {
-	case act.Overtaken(err):
+	case act.IsStale(err):
 		return reconcile.Result{RequeueAfter: soon, Priority: new(0)}, nil
 	case err != nil:
 		return reconcile.Result{}, err

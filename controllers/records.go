@@ -14,26 +14,27 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 )
 
-// recordWriter stores records, and announces each change once it is stored.
+// recordWriter stores Evacuations, and emits Events, logs and metrics for each change once it is stored.
 type recordWriter struct {
 	client  client.Client
 	events  events.EventRecorder
 	metrics *metrics.Metrics
-	// superseded has the versions that were overwritten a moment ago.
+	// superseded has the resource versions that our own writes have just replaced.
 	superseded *cache.Expiring
 }
 
 type version struct{ name, resourceVersion string }
 
-// justSuperseded spares a round of live reads for a cache that is about to catch up with our own write.
+// justSuperseded reports whether the cache has yet to see our last write. Waiting for it saves a round of
+// live reads.
 func (w *recordWriter) justSuperseded(cached *v1alpha1.Evacuation) bool {
 	_, found := w.superseded.Get(version{cached.Name, cached.ResourceVersion})
 	return found
 }
 
-// save gives the record a status, creating it first if it is a draft. It fails
-// with a conflict if the record is not the latest, which fences off stale
-// caches and former leaders.
+// save writes the Evacuation's status, and first creates the Evacuation if it is new. It fails with a
+// conflict if someone else has written since, so neither a stale cache nor a former leader can overwrite
+// anything.
 func (w *recordWriter) save(ctx context.Context, evacuation *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus) error {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()

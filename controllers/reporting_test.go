@@ -16,14 +16,14 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-func TestTheAnswerOnTheVMI(t *testing.T) {
+func TestTheStatusAnnotationFollowsTheEvacuation(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], deadline: 2h}")
 	w := tn.addWorker("a")
 	tn.addPDB(tn.addPod("payroll", w), 3, 2)
 	tn.start()
 	tn.mark(w)
-	first := tn.answer(w, And(HaveField("Reason", v1alpha1.ReasonPDBBlocked), HaveField("Phase", v1alpha1.PhaseDraining),
+	first := tn.statusAnnotation(w, And(HaveField("Reason", v1alpha1.ReasonPDBBlocked), HaveField("Phase", v1alpha1.PhaseDraining),
 		HaveField("Version", 1), HaveField("VMIUID", w.vmi.UID), HaveField("Deadline", Not(BeNil()))))
 	tn.Expect(current(tn, infra, w.vmi).Annotations[v1alpha1.StatusAnnotation]).NotTo(ContainSubstring("payroll"))
 
@@ -32,32 +32,32 @@ func TestTheAnswerOnTheVMI(t *testing.T) {
 		tn.annotate(infra, w.vmi, "now", tn.clock.Now().String())
 	}
 	aMinutePasses()
-	tn.answer(w, And(HaveField("Heartbeat.Time", BeTemporally(">=", first.Heartbeat.Add(time.Minute))), HaveField("Since", first.Since)))
+	tn.statusAnnotation(w, And(HaveField("Heartbeat.Time", BeTemporally(">=", first.Heartbeat.Add(time.Minute))), HaveField("Since", first.Since)))
 
 	tn.on(http.MethodGet, "/evacuations/", refusal(http.StatusServiceUnavailable, "down"))
 	aMinutePasses()
-	tn.answer(w, HaveField("Reason", v1alpha1.ReasonUserClusterUnreachable))
-	tn.mend()
+	tn.statusAnnotation(w, HaveField("Reason", v1alpha1.ReasonUserClusterUnreachable))
+	tn.stopIntercepting()
 
 	tn.unmark(w)
-	tn.answer(w, HaveField("Outcome", v1alpha1.OutcomeCancelled))
+	tn.statusAnnotation(w, HaveField("Outcome", v1alpha1.OutcomeCancelled))
 }
 
-func TestTheLastAnswerRemovesASpentRequest(t *testing.T) {
+func TestTheLastStatusAnnotationRemovesAVoidRequest(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.pause()
 	tn.start()
 	tn.request(w)
-	tn.answer(w, HaveField("Reason", v1alpha1.ReasonPaused))
+	tn.statusAnnotation(w, HaveField("Reason", v1alpha1.ReasonPaused))
 	tn.Expect(current(tn, infra, w.vmi).Annotations).To(HaveKey(v1alpha1.RequestAnnotation))
 
 	tn.patch(infra, w.vmi, `{"status":{"nodeName":"host-8"}}`)
-	tn.answer(w, HaveField("Outcome", v1alpha1.OutcomeMigrated))
+	tn.statusAnnotation(w, HaveField("Outcome", v1alpha1.OutcomeMigrated))
 	tn.Expect(current(tn, infra, w.vmi).Annotations).NotTo(HaveKey(v1alpha1.RequestAnnotation))
 }
 
-func TestFailedEventsAndAnswersDelayNoStep(t *testing.T) {
+func TestFailedEventsAndStatusAnnotationsDelayNoStep(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.interceptor.Store(new(func(request *http.Request) *http.Response {
@@ -77,7 +77,7 @@ func TestFailedEventsAndAnswersDelayNoStep(t *testing.T) {
 	tn.ends(w, v1alpha1.OutcomeDeleted)
 }
 
-func TestFinishedRecordsExpireWithTheirAnswers(t *testing.T) {
+func TestFinishedRecordsExpireWithTheirStatusAnnotations(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.pause()
@@ -86,7 +86,7 @@ func TestFinishedRecordsExpireWithTheirAnswers(t *testing.T) {
 	tn.waits(w, v1alpha1.ReasonPaused)
 	tn.unmark(w)
 	record := tn.ends(w, v1alpha1.OutcomeCancelled)
-	tn.answer(w, HaveField("Outcome", v1alpha1.OutcomeCancelled))
+	tn.statusAnnotation(w, HaveField("Outcome", v1alpha1.OutcomeCancelled))
 
 	tn.skip(controllers.DefaultRetention)
 	tn.annotate(user, record, "wake", "up")
@@ -126,7 +126,7 @@ func TestADryRunChangesNothingButRecords(t *testing.T) {
 	tn.machineGoes(first)
 }
 
-func TestCase24_TheRecordNamesTheSource(t *testing.T) {
+func TestTheRecordNamesTheSource(t *testing.T) {
 	tn := newTenant(t)
 	tn.pause()
 	tn.start()

@@ -16,13 +16,13 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// SharedInfra is an infra cluster whose one cache of VMIs serves many user clusters.
-// Each VMI's events go only to those of its namespace, and wait for none of them.
+// SharedInfra is an infra cluster whose one cache of VMIs serves many user clusters. A VMI's events go
+// only to the clusters of its namespace, and a slow cluster delays no other.
 type SharedInfra struct {
 	cluster cluster.Cluster
 
-	mu      sync.RWMutex
-	inboxes map[string]map[*inbox]struct{}
+	mu          sync.RWMutex
+	subscribers map[string]map[*subscriber]struct{}
 }
 
 // NewSharedInfra takes a cluster that has not started, and whose scheme has the kinds of vmi.NewScheme.
@@ -34,7 +34,7 @@ func NewSharedInfra(ctx context.Context, infra cluster.Cluster) (*SharedInfra, e
 	if err != nil {
 		return nil, fmt.Errorf("watching VMIs: %w", err)
 	}
-	s := &SharedInfra{cluster: infra, inboxes: map[string]map[*inbox]struct{}{}}
+	s := &SharedInfra{cluster: infra, subscribers: map[string]map[*subscriber]struct{}{}}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc:    func(added any) { s.post(change{after: added.(*vmi.VMI)}) },
 		UpdateFunc: func(before, after any) { s.post(change{before: before.(*vmi.VMI), after: after.(*vmi.VMI)}) },
@@ -50,12 +50,13 @@ func NewSharedInfra(ctx context.Context, infra cluster.Cluster) (*SharedInfra, e
 	return s, err
 }
 
-// Add is the package's Add for one more user cluster. The infra cluster's cache must have synced.
+// Add does what the function Add does, for one more user cluster. The infra cluster's cache must have
+// synced.
 func (s *SharedInfra) Add(ctx context.Context, user manager.Manager, options Options) error {
 	if err := options.complete(); err != nil {
 		return err
 	}
-	return addControllers(ctx, user, newRationed(s.cluster), func(handle vmiHandler, filter vmiPredicate) source.Source {
+	return addControllers(ctx, user, newRateLimitedCluster(s.cluster), func(handle vmiHandler, filter vmiPredicate) source.Source {
 		return source.Func(func(ctx context.Context, q queue) error {
 			return s.subscribe(ctx, options.InfraNamespace, func(c change) { c.deliver(ctx, handle, filter, q) })
 		})
@@ -64,18 +65,18 @@ func (s *SharedInfra) Add(ctx context.Context, user manager.Manager, options Opt
 
 // subscribe passes on the namespace's VMIs and then their changes, until ctx ends.
 func (s *SharedInfra) subscribe(ctx context.Context, namespace string, receive func(change)) error {
-	box := &inbox{filled: make(chan struct{}, 1)}
+	sub := &subscriber{filled: make(chan struct{}, 1)}
 	s.mu.Lock()
-	if s.inboxes[namespace] == nil {
-		s.inboxes[namespace] = map[*inbox]struct{}{}
+	if s.subscribers[namespace] == nil {
+		s.subscribers[namespace] = map[*subscriber]struct{}{}
 	}
-	s.inboxes[namespace][box] = struct{}{}
+	s.subscribers[namespace][sub] = struct{}{}
 	s.mu.Unlock()
 	context.AfterFunc(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if delete(s.inboxes[namespace], box); len(s.inboxes[namespace]) == 0 {
-			delete(s.inboxes, namespace)
+		if delete(s.subscribers[namespace], sub); len(s.subscribers[namespace]) == 0 {
+			delete(s.subscribers, namespace)
 		}
 	})
 
@@ -86,15 +87,15 @@ func (s *SharedInfra) subscribe(ctx context.Context, namespace string, receive f
 	for i := range present.Items {
 		receive(change{after: &present.Items[i], initial: true})
 	}
-	go box.drain(ctx, receive)
+	go sub.drain(ctx, receive)
 	return nil
 }
 
 func (s *SharedInfra) post(c change) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for box := range s.inboxes[c.after.Namespace] {
-		box.put(c)
+	for sub := range s.subscribers[c.after.Namespace] {
+		sub.put(c)
 	}
 }
 
@@ -117,14 +118,15 @@ func (c change) deliver(ctx context.Context, handle vmiHandler, filter vmiPredic
 	}
 }
 
-// inbox merges the changes of each VMI, so that a reader that is stuck costs bounded memory.
-type inbox struct {
+// subscriber buffers the changes for one user cluster. It keeps one entry for each VMI, so its memory is
+// bounded even if the reader is stuck.
+type subscriber struct {
 	mu      sync.Mutex
 	changes map[string]change
 	filled  chan struct{}
 }
 
-func (b *inbox) put(c change) {
+func (b *subscriber) put(c change) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if earlier, found := b.changes[c.after.Name]; found {
@@ -139,7 +141,7 @@ func (b *inbox) put(c change) {
 	}
 }
 
-func (b *inbox) drain(ctx context.Context, receive func(change)) {
+func (b *subscriber) drain(ctx context.Context, receive func(change)) {
 	for {
 		select {
 		case <-ctx.Done():

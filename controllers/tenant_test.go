@@ -108,7 +108,7 @@ func (tn *tenant) on(method, path string, handler func() *http.Response) {
 	}))
 }
 
-func (tn *tenant) mend() { tn.interceptor.Store(nil) }
+func (tn *tenant) stopIntercepting() { tn.interceptor.Store(nil) }
 
 func refusal(code int, message string) func() *http.Response {
 	return func() *http.Response {

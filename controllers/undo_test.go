@@ -23,7 +23,7 @@ func (tn *tenant) nodeIsAsAdded(w *worker) {
 	tn.Expect(now.Status.Conditions).To(ConsistOf(HaveField("Type", corev1.NodeReady)))
 }
 
-func TestCase20_ACancelUndoesOnlyOurChanges(t *testing.T) {
+func TestACancelUndoesOnlyOurChanges(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Delete], maxUnavailable: 2}")
 	plain, theirs := tn.draftWorker("plain"), tn.draftWorker("theirs")
@@ -53,7 +53,7 @@ func TestCase20_ACancelUndoesOnlyOurChanges(t *testing.T) {
 	}
 }
 
-func TestCase29_ADeletedRecordsWorkIsTakenOver(t *testing.T) {
+func TestADeletedRecordsWorkIsTakenOver(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("{strategies: [Replace], deadline: 1h}")
 	_, set := tn.addDeployment()
@@ -77,7 +77,7 @@ func TestCase29_ADeletedRecordsWorkIsTakenOver(t *testing.T) {
 	tn.nodeIsAsAdded(replacement)
 }
 
-func TestCase29_ADeletedRecordsWorkIsUndoneIfTheMarkHasGoneToo(t *testing.T) {
+func TestADeletedRecordsWorkIsUndoneIfTheMarkHasGoneToo(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("strategies: [Delete]")
 	w := tn.addWorker("a")
@@ -94,7 +94,7 @@ func TestCase29_ADeletedRecordsWorkIsUndoneIfTheMarkHasGoneToo(t *testing.T) {
 	tn.nodeIsAsAdded(w)
 }
 
-func TestCase29_ARestartOutlivesItsRecord(t *testing.T) {
+func TestARestartOutlivesItsRecord(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("strategies: [Restart]")
 	w := tn.draftWorker("a")

@@ -22,16 +22,16 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 const (
-	// gatherFor lets a burst of changes become one write, in the controllers that only report.
-	gatherFor = time.Second
-	// firstAnswerAfter is enough for a new mark to get its record, and soon enough for the admin who is watching.
-	firstAnswerAfter = 100 * time.Millisecond
+	// batchDelay turns a burst of changes into one write, in the controllers that only report status.
+	batchDelay = time.Second
+	// firstStatusAfter gives a newly marked VMI time to get its Evacuation before the status annotation is
+	// written.
+	firstStatusAfter = 100 * time.Millisecond
 )
 
 type (
@@ -59,15 +59,15 @@ func (w *watches) forEvacuations() []source.Source {
 			return w.forMember(ctx, n, node.VMIName(n))
 		}), ctrlpredicate.TypedFuncs[*corev1.Node]{UpdateFunc: nodeChanged}),
 	}
-	if w.observer.MachinesCached {
-		sources = append(sources, source.Kind(w.user, &machinecontroller.Machine{}, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, m *machinecontroller.Machine) []reconcile.Request {
-			return w.forMember(ctx, m, m.Name)
+	if machineKind, _ := w.observer.Machines.Kinds(); w.observer.MachinesCached {
+		sources = append(sources, source.Kind(w.user, machineKind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+			return w.forMember(ctx, object, w.observer.Machines.Convert(object).VMIName)
 		})))
 	}
 	everyOpen := func(ctx context.Context, _ client.Object) []reconcile.Request {
 		return w.open(ctx, observe.InAnything)
 	}
-	for _, kind := range observe.SharedKinds(w.observer.MachinesCached) {
+	for _, kind := range w.observer.SharedKinds() {
 		sources = append(sources, source.Kind(w.user, kind, handler.EnqueueRequestsFromMapFunc(everyOpen),
 			ctrlpredicate.Or[client.Object](ctrlpredicate.GenerationChangedPredicate{}, ctrlpredicate.AnnotationChangedPredicate{})))
 	}
@@ -84,7 +84,8 @@ func (w *watches) forEvacuations() []source.Source {
 	return sources
 }
 
-// concernedVMIs passes VMIs that no longer ask but have an open record, such as one that has shut down.
+// concernedVMIs passes VMIs that are no longer marked but still have an open Evacuation, such as one that
+// has shut down.
 func (w *watches) concernedVMIs() vmiPredicate {
 	concerned := ctrlpredicate.NewTypedPredicateFuncs(func(v *vmi.VMI) bool { return w.observer.Concerns(context.Background(), v.Name) })
 	concerned.CreateFunc = func(e event.TypedCreateEvent[*vmi.VMI]) bool {
@@ -95,7 +96,7 @@ func (w *watches) concernedVMIs() vmiPredicate {
 }
 
 func (w *watches) forMember(ctx context.Context, object client.Object, vmiName string) []reconcile.Request {
-	requests := requestsFor(observe.FootprintOwners(object)...)
+	requests := requestsFor(observe.UndoNoteOwners(object)...)
 	if w.observer.Concerns(ctx, vmiName) {
 		requests = append(requests, requestsFor(vmiName)...)
 	}
@@ -129,26 +130,26 @@ func nodeChanged(e event.TypedUpdateEvent[*corev1.Node]) bool {
 		!equality.Semantic.DeepEqual(before.Spec, after.Spec)
 }
 
-func (w *watches) forAnswers() []source.Source {
-	answered := ctrlpredicate.NewTypedPredicateFuncs(func(v *vmi.VMI) bool { return v.Annotations[v1alpha1.StatusAnnotation] != "" })
-	answered.UpdateFunc = func(e event.TypedUpdateEvent[*vmi.VMI]) bool {
+func (w *watches) forStatusAnnotations() []source.Source {
+	annotated := ctrlpredicate.NewTypedPredicateFuncs(func(v *vmi.VMI) bool { return v.Annotations[v1alpha1.StatusAnnotation] != "" })
+	annotated.UpdateFunc = func(e event.TypedUpdateEvent[*vmi.VMI]) bool {
 		return !maps.Equal(e.ObjectOld.Annotations, e.ObjectNew.Annotations)
 	}
 	return []source.Source{
-		source.Kind(w.user, &v1alpha1.Evacuation{}, gathered(func(e *v1alpha1.Evacuation) string { return e.Spec.VMI.Name })),
-		w.vmis(enqueue(func(v *vmi.VMI, q queue) { q.AddAfter(requestsFor(v.Name)[0], firstAnswerAfter) }), ctrlpredicate.Or(predicate.Evacuating(), answered)),
+		source.Kind(w.user, &v1alpha1.Evacuation{}, batched(func(e *v1alpha1.Evacuation) string { return e.Spec.VMI.Name })),
+		w.vmis(enqueue(func(v *vmi.VMI, q queue) { q.AddAfter(requestsFor(v.Name)[0], firstStatusAfter) }), ctrlpredicate.Or(predicate.Evacuating(), annotated)),
 	}
 }
 
 // forPolicies has one key for all policies, since each one's nodes depend on the others.
 func (w *watches) forPolicies() []source.Source {
-	all := gathered(func(client.Object) string { return "all" })
+	all := batched(func(client.Object) string { return "all" })
 	sources := []source.Source{
 		source.Kind[client.Object](w.user, &v1alpha1.EvacuationPolicy{}, all),
 		source.Kind[client.Object](w.user, &corev1.Node{}, all, ctrlpredicate.LabelChangedPredicate{}),
 	}
-	if w.observer.MachinesCached {
-		sources = append(sources, source.Kind[client.Object](w.user, &machinecontroller.Machine{}, all))
+	if machineKind, _ := w.observer.Machines.Kinds(); w.observer.MachinesCached {
+		sources = append(sources, source.Kind(w.user, machineKind, all))
 	}
 	return sources
 }
@@ -157,11 +158,11 @@ func (w *watches) forRecords() []source.Source {
 	return []source.Source{source.Kind(w.user, &v1alpha1.Evacuation{}, &handler.TypedEnqueueRequestForObject[*v1alpha1.Evacuation]{})}
 }
 
-func gathered[T client.Object](key func(T) string) handler.TypedEventHandler[T, reconcile.Request] {
-	return enqueue(func(object T, q queue) { q.AddAfter(requestsFor(key(object))[0], gatherFor) })
+func batched[T client.Object](key func(T) string) handler.TypedEventHandler[T, reconcile.Request] {
+	return enqueue(func(object T, q queue) { q.AddAfter(requestsFor(key(object))[0], batchDelay) })
 }
 
-// addFirst puts a VMI ahead of the bookkeeping for those that are under way.
+// addFirst queues a VMI ahead of the follow-ups for evacuations that are under way.
 func addFirst(q queue, vmiName string) {
 	if prioritized, supported := q.(priorityqueue.PriorityQueue[reconcile.Request]); supported {
 		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(1)}, requestsFor(vmiName)...)

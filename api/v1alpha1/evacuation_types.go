@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Evacuation records one episode of moving a VMI off its host. Evacuator writes
-// it; one made by hand triggers nothing.
+// Evacuation records one move of a VMI off its host. Evacuator writes it; creating one by hand triggers
+// nothing.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=evac,categories=evacuator
@@ -25,7 +25,7 @@ type Evacuation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec identifies the episode.
+	// spec says which VMI must leave which host.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="spec is immutable: an Evacuation is a record, not a request"
 	Spec EvacuationSpec `json:"spec"`
 
@@ -43,7 +43,7 @@ type EvacuationList struct {
 	Items           []Evacuation `json:"items"`
 }
 
-// EvacuationSpec identifies an episode.
+// EvacuationSpec says which VMI must leave which host.
 type EvacuationSpec struct {
 	// vmi is the VirtualMachineInstance in the infra cluster.
 	VMI Reference `json:"vmi"`
@@ -55,9 +55,8 @@ type EvacuationSpec struct {
 	// startedAt is when Evacuator first saw the mark or request. Deadlines count from here.
 	StartedAt Instant `json:"startedAt"`
 
-	// deleteAtOnce is the Machine that Evacuator expected to delete with no wait
-	// when it opened the record. After a crash it tells that the deletion was
-	// Evacuator's. It asks for nothing: only a mark or request does.
+	// deleteAtOnce is the Machine that release v0.1 was about to delete when it created this Evacuation.
+	// Later releases read it, to finish such an evacuation, and do not set it.
 	// +optional
 	DeleteAtOnce *Reference `json:"deleteAtOnce,omitempty"`
 }
@@ -130,7 +129,7 @@ type EvacuationStatus struct {
 	// +optional
 	BootID string `json:"bootID,omitempty"`
 
-	// hooks has each hook that has been called for.
+	// hooks has the state of each hook that has been started.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
 	// +listMapKey=name
@@ -175,7 +174,7 @@ type EvacuationStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// Reference identifies one object for good: a later one of the same name has another UID.
+// Reference identifies exactly one object: a later one of the same name has another UID.
 type Reference struct {
 	// namespace is empty for a Node.
 	// +kubebuilder:validation:MaxLength=63
@@ -221,15 +220,15 @@ type MigrationAttempt struct {
 	Name string `json:"name"`
 	// number counts the attempts, from 1.
 	Number int32 `json:"number"`
-	// startedAt is when the try began. Its timeout counts from here.
+	// startedAt is when the attempt began. Its timeout counts from here.
 	StartedAt Instant `json:"startedAt"`
 	// seen is true once the migration has been seen to exist.
 	// +optional
 	Seen bool `json:"seen,omitempty"`
-	// failure says why the try failed.
+	// failure says why the attempt failed.
 	// +optional
 	Failure string `json:"failure,omitempty"`
-	// failedAt is when the try failed. The backoff counts from here.
+	// failedAt is when the attempt failed. The backoff counts from here.
 	// +optional
 	FailedAt *Instant `json:"failedAt,omitempty"`
 }

@@ -37,11 +37,11 @@ const (
 	ReasonNoStrategy Reason = "NoStrategy"
 )
 
-// Reasons to wait for one's turn.
+// Reasons to wait before the work begins.
 const (
 	// ReasonOutsideWindow means that no maintenance window is open.
 	ReasonOutsideWindow Reason = "OutsideWindow"
-	// ReasonNoticePeriod means that this node, or another that is in line, is still being given notice.
+	// ReasonNoticePeriod means that this node, or another that is waiting to be drained, is still being given notice.
 	ReasonNoticePeriod Reason = "NoticePeriod"
 	// ReasonHeld means that a hold-until annotation delays the drain.
 	ReasonHeld Reason = "Held"

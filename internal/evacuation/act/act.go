@@ -1,8 +1,8 @@
 // Package act performs one step, and never waits for its effect.
 //
-// Every write is tied to the object that the decision saw, by resource version
-// or UID. Others' objects are patched, never updated: our Go types are older
-// than the clusters and would drop fields.
+// Every write has a precondition, by resource version or UID, that ties it to the object that the decision
+// saw. Objects of other controllers are patched, never updated: our Go types may be older than the
+// cluster's, and an update would drop the fields that they lack.
 package act
 
 import (
@@ -21,16 +21,19 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/machine/provider"
 )
 
 // Actor writes to the two clusters.
 type Actor struct {
 	User, Infra client.Client
+	Machines    provider.Provider
 	Workloads   drain.Clients
 }
 
-// Overtaken reports whether a write failed only because the world had moved on. The next decision will see how.
-func Overtaken(err error) bool {
+// IsStale reports whether a write failed only because its object has changed since it was read. The next
+// decision sees the change.
+func IsStale(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
 }
 
@@ -39,8 +42,8 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	switch s := s.(type) {
 	case step.PatchNode:
 		return a.patch(ctx, s.Before, s.After.DeepCopy())
-	case step.PatchMachine:
-		return a.patch(ctx, s.Before, s.After.DeepCopy())
+	case step.UpdateMachine:
+		return a.Machines.Update(ctx, a.User, s.Before, s.After)
 	case step.SetNodeCondition:
 		return a.setNodeCondition(ctx, s)
 	case step.EvictPods:
@@ -48,9 +51,10 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	case step.DeletePods:
 		return drain.Delete(ctx, a.Workloads, s.Pods)
 	case step.DeleteMachine:
-		return deleteExactly(ctx, a.User, s.Machine.DeepCopy())
+		return a.Machines.Delete(ctx, a.User, s.Machine)
 	case step.DeleteVMI:
-		return deleteExactly(ctx, a.Infra, s.VMI.DeepCopy())
+		// The resource version stops the deletion if the mark has been cleared since the live read.
+		return a.Infra.Delete(ctx, s.VMI.DeepCopy(), client.Preconditions{UID: &s.VMI.UID, ResourceVersion: &s.VMI.ResourceVersion})
 	case step.CreateMigration:
 		return a.Infra.Create(ctx, migrationFor(s))
 	case step.AbortMigration:
@@ -63,12 +67,6 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 
 func (a *Actor) patch(ctx context.Context, before, after client.Object) error {
 	return a.User.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-}
-
-// deleteExactly also pins the resource version, so that a pause, a cleared mark
-// or another leader's deletion since the live read stops it.
-func deleteExactly(ctx context.Context, c client.Client, object client.Object) error {
-	return c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
 }
 
 func (a *Actor) setNodeCondition(ctx context.Context, s step.SetNodeCondition) error {

@@ -6,20 +6,19 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
 // Inventory is what a user cluster has. It may share memory with a cache, so nothing changes it.
 type Inventory struct {
 	// Records are the open Evacuations.
 	Records  []v1alpha1.Evacuation
-	Machines []machinecontroller.Machine
-	Sets     []machinecontroller.Set
+	Machines []machine.Machine
+	Sets     []machine.Set
 	Nodes    []corev1.Node
 }
 
@@ -35,13 +34,13 @@ func (inv *Inventory) Members() []Member {
 	}
 	for i := range inv.Machines {
 		m := &inv.Machines[i]
-		members[m.Name] = Member{Name: m.Name, Machine: m, Record: members[m.Name].Record}
-		vmiOfNode[machinecontroller.NodeName(m)] = m.Name
+		members[m.VMIName] = Member{Name: m.VMIName, Machine: m, Record: members[m.VMIName].Record}
+		vmiOfNode[m.NodeName] = m.VMIName
 	}
 	for i := range inv.Nodes {
 		n := &inv.Nodes[i]
 		name := cmp.Or(vmiOfNode[n.Name], node.VMIName(n))
-		if referenced := machinecontroller.NodeName(members[name].Machine); referenced != "" && referenced != n.Name {
+		if m := members[name].Machine; m != nil && m.NodeName != "" && m.NodeName != n.Name {
 			// It only shares its name with a Machine that has another Node.
 			name = "node/" + n.Name
 		}
@@ -55,9 +54,7 @@ func (inv *Inventory) Members() []Member {
 func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {
 	deployments := map[types.UID]types.UID{}
 	for i := range inv.Sets {
-		if owner := metav1.GetControllerOfNoCopy(&inv.Sets[i]); owner != nil {
-			deployments[inv.Sets[i].UID] = owner.UID
-		}
+		deployments[inv.Sets[i].UID] = inv.Sets[i].DeploymentUID
 	}
 	return deployments
 }

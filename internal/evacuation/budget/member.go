@@ -1,9 +1,9 @@
-// Package budget works out a pool's capacity: who serves, who is next in line,
-// and whether one more node may go or one more replacement may boot.
+// Package budget works out a pool's capacity: which nodes serve, which evacuation is next, and whether one
+// more node may go or one more replacement may boot.
 //
-// Budgets hold without locks. An evacuation first writes its claim into its
-// record, then reads everyone's claims from the API server, and goes on only if
-// there is still room. Of two that race, at least one sees the other.
+// Budgets need no lock. An evacuation first stores its claim in its own status, then reads all claims from
+// the API server, and goes on only if there is still room. Of two that race, at least one sees the other's
+// claim.
 package budget
 
 import (
@@ -17,10 +17,11 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
-// aboutToEnd keeps the order among nodes that got the same notice a moment apart.
+// aboutToEnd treats a wait that ends this soon as over, so that nodes whose notice began a moment apart
+// keep their order.
 const aboutToEnd = 3 * time.Second
 
 // Member is one VM of the user cluster. Any of its objects may be missing.
@@ -28,7 +29,7 @@ type Member struct {
 	// Name is the VMI's name.
 	Name    string
 	Node    *corev1.Node
-	Machine *machinecontroller.Machine
+	Machine *machine.Machine
 	// Record is the VMI's open Evacuation.
 	Record *v1alpha1.Evacuation
 }
@@ -36,7 +37,7 @@ type Member struct {
 // Serves reports whether the member takes pods and is not about to go.
 func (m Member) Serves() bool {
 	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
-		(m.Machine == nil || machinecontroller.Alive(m.Machine) && undo.GivenBackBy(m.Machine) == "")
+		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
 }
 
 // AwaitsLabels reports whether the Node lacks a label of its Machine's spec. machine-controller
@@ -45,7 +46,7 @@ func (m Member) AwaitsLabels() bool {
 	if m.Machine == nil || m.Node == nil {
 		return false
 	}
-	for key := range m.Machine.Spec.Labels {
+	for key := range m.Machine.NodeLabels {
 		if !metav1.HasLabel(m.Node.ObjectMeta, key) {
 			return true
 		}
@@ -74,9 +75,9 @@ func (m Member) uses(strategies ...v1alpha1.Strategy) bool {
 	return m.Record != nil && (m.Record.Status.Strategy == "" || slices.Contains(strategies, m.Record.Status.Strategy))
 }
 
-// InLine reports whether the member's evacuation would go on if it had its turn.
-// One that waits for something of its own must not hold up those behind it.
-func (m Member) InLine(now time.Time) bool {
+// Queued reports whether the member's evacuation waits for nothing but the budget. One that waits for
+// something else, such as a hold, must not delay those behind it.
+func (m Member) Queued(now time.Time) bool {
 	if m.Record == nil {
 		return false
 	}
@@ -92,7 +93,8 @@ func (m Member) InLine(now time.Time) bool {
 		v1alpha1.ReasonReplacementPending, v1alpha1.ReasonReplacementTimedOut, v1alpha1.ReasonDryRun:
 		return true
 	case v1alpha1.ReasonPaused, v1alpha1.ReasonPauseUnknown:
-		// Whoever asks is not paused, so a wider pause has ended and this record lags.
+		// The caller is not paused, so a pause of the whole cluster or pool has ended, and this status is
+		// out of date.
 		return !m.pausedItself()
 	default:
 		return false

@@ -4,13 +4,12 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
 // Pool is the nodes that share a budget, as one of them sees it.
@@ -24,16 +23,16 @@ type Pool struct {
 	// Everyone is every other member of the cluster, whatever its pool.
 	Everyone []Member
 	// Sets are the MachineDeployment's sets.
-	Sets []*machinecontroller.Set
+	Sets []*machine.Set
 
-	deployment *machinecontroller.Deployment
+	deployment *machine.Deployment
 	// deployments maps the UID of each MachineSet to that of its MachineDeployment.
 	deployments map[types.UID]types.UID
 }
 
 // NewPool returns the pool of self: its MachineDeployment if it has one, and
 // otherwise the other such nodes that its policy governs, with the control plane apart.
-func NewPool(inventory *Inventory, self Member, deployment *machinecontroller.Deployment, policies policy.Set) *Pool {
+func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, policies policy.Set) *Pool {
 	pool := &Pool{Self: self, deployment: deployment, deployments: inventory.deploymentsBySet()}
 	pool.Everyone = Filter(inventory.Members(), func(m Member) bool {
 		return m.Name != self.Name && (m.Node == nil || self.Node == nil || m.Node.Name != self.Node.Name)
@@ -46,7 +45,7 @@ func NewPool(inventory *Inventory, self Member, deployment *machinecontroller.De
 		pool.Size = len(pool.Others) + 1
 		return pool
 	}
-	pool.Name, pool.Size = "MachineDeployment/"+deployment.Name, machinecontroller.Replicas(deployment.Spec.Replicas)
+	pool.Name, pool.Size = "MachineDeployment/"+deployment.Name, deployment.Replicas
 	pool.Others = Filter(pool.Everyone, func(m Member) bool { return pool.deploymentOf(m) == deployment.UID })
 	for i := range inventory.Sets {
 		if pool.deployments[inventory.Sets[i].UID] == deployment.UID {
@@ -57,19 +56,20 @@ func NewPool(inventory *Inventory, self Member, deployment *machinecontroller.De
 }
 
 func (p *Pool) deploymentOf(m Member) types.UID {
-	if m.Machine == nil || metav1.GetControllerOfNoCopy(m.Machine) == nil {
+	if m.Machine == nil {
 		return ""
 	}
-	return p.deployments[metav1.GetControllerOfNoCopy(m.Machine).UID]
+	return p.deployments[m.Machine.MachineSetUID]
 }
 
-// Beside returns the members of another member's MachineDeployment. It serves when Self's own Machine is gone.
+// Beside returns the members of another member's MachineDeployment. It is for when Self's Machine, and so
+// its pool, is gone.
 func (p *Pool) Beside(member Member) []Member {
 	return Filter(p.Everyone, func(m Member) bool { return p.deploymentOf(m) == p.deploymentOf(member) })
 }
 
-// nameByPolicy keeps a restarting member in its pool even while a cloud
-// controller has deleted its Node. Otherwise the pool would seem whole.
+// nameByPolicy names the pool of a node that has no MachineDeployment. A restarting member stays in its
+// pool even while the cloud controller has deleted its Node, or the pool would seem complete.
 func nameByPolicy(m Member, policies policy.Set) string {
 	if m.Node == nil {
 		if m.Claimed() {
@@ -88,8 +88,7 @@ func nameByPolicy(m Member, policies policy.Set) string {
 	}
 }
 
-// Scale turns a number or percentage into a number of nodes, rounding up. What
-// cannot be read permits nothing.
+// Scale turns a number or a percentage into a number of nodes, rounding up. A malformed value gives zero.
 func (p *Pool) Scale(value intstr.IntOrString) int {
 	scaled, err := intstr.GetScaledValueFromIntOrPercent(&value, p.Size, true)
 	if err != nil {
@@ -108,13 +107,13 @@ func (p *Pool) Remaining(now time.Time) int {
 	}))
 }
 
-// Ahead returns the serving members that are in line before Self with one of the strategies.
+// Ahead returns the serving members that are queued before Self with one of the strategies.
 func (p *Pool) Ahead(now time.Time, strategies ...v1alpha1.Strategy) []Member {
 	return Filter(p.Others, func(m Member) bool { return m.Serves() && m.uses(strategies...) && p.before(m, now) })
 }
 
 func (p *Pool) before(m Member, now time.Time) bool {
-	return m.InLine(now) && Compare(m.Record, p.Self.Record) < 0
+	return m.Queued(now) && Compare(m.Record, p.Self.Record) < 0
 }
 
 // Booting returns the other members that have a claim on the surge.
@@ -135,10 +134,11 @@ func (p *Pool) ControlPlaneDown() []Member {
 	return Filter(p.otherControlPlane(), func(m Member) bool { return !m.Serves() })
 }
 
-// ControlPlaneAhead returns the control-plane nodes that are in line before Self.
+// ControlPlaneAhead returns the control-plane nodes that are queued before Self.
 func (p *Pool) ControlPlaneAhead(now time.Time) []Member {
 	return Filter(p.otherControlPlane(), func(m Member) bool {
-		// One that waits for its pool or its replacement may do so for good, and the guard still holds if it is passed.
+		// One that waits for its pool's budget or its replacement may wait for ever. Going first is safe,
+		// since the guard then holds it.
 		blocker := func() *v1alpha1.Blocker { return m.Record.Status.Blocker }
 		return p.before(m, now) && (blocker() == nil || blocker().Reason == v1alpha1.ReasonControlPlaneGuard)
 	})

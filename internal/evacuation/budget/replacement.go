@@ -8,17 +8,16 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
-// Replacement returns the member that is paired with Self, or else one that is free and Self's by right.
+// Replacement returns the member that is paired with Self, or else the unpaired one that Self should take.
 func (p *Pool) Replacement(now time.Time) (Member, bool) {
 	replacement, found := p.replacements(now)[p.Self.Name]
 	return replacement, found
 }
 
-// replacements gives each detached member at most one newcomer, by VMI name.
-// Nothing links a Machine to its predecessor, so the first to serve goes to the first in line.
+// replacements assigns at most one new Machine to each detached member, by VMI name. Nothing links a new
+// Machine to the one that it replaces, so the first to serve goes to the first in the queue.
 func (p *Pool) replacements(now time.Time) map[string]Member {
 	replacements := map[string]Member{}
 	var free []Member
@@ -51,17 +50,18 @@ func (p *Pool) waitingForReplacement() []Member {
 }
 
 func (p *Pool) availableAt(m Member) time.Time {
-	if p.deployment == nil || p.deployment.Spec.MinReadySeconds == nil || *p.deployment.Spec.MinReadySeconds == 0 {
+	if p.deployment == nil || p.deployment.MinReady == 0 {
 		return time.Time{}
 	}
-	return node.ReadinessSince(m.Node).Add(time.Duration(*p.deployment.Spec.MinReadySeconds) * time.Second)
+	return node.ReadinessSince(m.Node).Add(p.deployment.MinReady)
 }
 
 func attached(m Member) bool {
-	return machinecontroller.Alive(m.Machine) && undo.DetachedOf(m.Machine) == nil
+	return m.Machine.Alive() && undo.DetachedOf(m.Machine) == nil
 }
 
-// BeingReplaced returns the newcomers that are detached in their turn, and for which Self is no newcomer.
+// BeingReplaced returns those of the new Machines that have been detached themselves, unless Self could be
+// their replacement.
 func (p *Pool) BeingReplaced(newcomers undo.Newcomers) []Member {
 	return Filter(p.Others, func(m Member) bool {
 		detached := undo.DetachedOf(m.Machine)
@@ -92,10 +92,9 @@ func falseFirst(a, b bool) int {
 	}
 }
 
-// Newcomers returns the Machines that may replace Self if it is detached now:
-// all future ones, and those that evacuations under way have caused and not used
-// up. Replacements are interchangeable, so those evacuations may in turn take or
-// give back the one that is made for Self.
+// Newcomers returns the Machines that may replace Self if it is detached now: all future ones, and those
+// that were created for other evacuations and are not in use yet. Replacements are interchangeable, so
+// those evacuations may likewise use, or give back, the one that is created for Self.
 func (p *Pool) Newcomers() undo.Newcomers {
 	newcomers, spare := undo.Newcomers{From: p.Self.Machine.CreationTimestamp}, p.spareTest()
 	for _, m := range p.Others {
@@ -110,18 +109,19 @@ func (p *Pool) Newcomers() undo.Newcomers {
 	}
 	for _, m := range append([]Member{p.Self}, p.Others...) {
 		if !spare(m) && !m.Machine.CreationTimestamp.Before(&newcomers.From) {
-			newcomers.Except = append(newcomers.Except, m.Name)
+			newcomers.Except = append(newcomers.Except, m.Machine.Name)
 		}
 	}
 	return newcomers
 }
 
-// spareTest returns a test for replacements whose predecessors are still there.
+// spareTest returns a function that reports whether a member is a replacement for a Machine that still
+// exists.
 func (p *Pool) spareTest() func(Member) bool {
 	var others []undo.Newcomers
 	alive := map[string]bool{}
 	for _, m := range p.Others {
-		alive[m.Name] = machinecontroller.Alive(m.Machine)
+		alive[m.Name] = m.Machine.Alive()
 		if detached := undo.DetachedOf(m.Machine); detached != nil {
 			others = append(others, detached.Newcomers)
 		}

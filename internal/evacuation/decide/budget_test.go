@@ -12,7 +12,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 )
 
-func TestCase13_ThreeOfFourOnOneHost(t *testing.T) {
+func TestEachStrategyKeepsCapacityWhenMostOfAPoolSharesAHost(t *testing.T) {
 	for name, test := range map[string]struct {
 		shape   poolShape
 		policy  string
@@ -37,7 +37,7 @@ func TestCase13_ThreeOfFourOnOneHost(t *testing.T) {
 	}
 }
 
-func TestCase13_OneNode(t *testing.T) {
+func TestAPoolOfOneNodeIsEvacuatedWithinItsBudget(t *testing.T) {
 	s := newScene(t, poolShape{size: 1, machines: true}, "{}")
 	s.marks(1)
 	s.playOut()
@@ -65,7 +65,7 @@ func TestEarliestDeadlineGoesFirstThenTheOldest(t *testing.T) {
 	NewWithT(t).Expect(third).To(BeTemporally("<", first))
 }
 
-func TestAHeldNodeDoesNotHoldUpTheLine(t *testing.T) {
+func TestAHeldNodeDoesNotHoldUpTheQueue(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.annotate(s.vm(1).node, v1alpha1.HoldUntilAnnotation, "2027-02-01T00:00:00Z")
 	s.marks(1)
@@ -75,7 +75,7 @@ func TestAHeldNodeDoesNotHoldUpTheLine(t *testing.T) {
 	s.ended(v1alpha1.OutcomeDeleted, 3)
 }
 
-func TestCase17_DeadNode(t *testing.T) {
+func TestADeadNodeNeedsNoBudget(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.pdbBlocks = true
 	s.setReady(s.vm(1), false)
@@ -87,7 +87,7 @@ func TestCase17_DeadNode(t *testing.T) {
 	s.waits(1, v1alpha1.ReasonVMILeaving, "Machine vm01 is being deleted; waiting for machine-controller to drain its node and remove the VM from host host-7")
 }
 
-func TestCase18_UnreadyAndBootingNodesDoNotServe(t *testing.T) {
+func TestUnreadyAndBootingNodesDoNotServe(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2}")
 	s.setReady(s.vm(4), false)
 	s.hostsFull = true
@@ -98,7 +98,7 @@ func TestCase18_UnreadyAndBootingNodesDoNotServe(t *testing.T) {
 		"Pool MachineDeployment/workers must keep 2 of 4 nodes serving (maxUnavailable 2) and would have 1; not serving: node-vm04, vm05")
 }
 
-func TestCase18_ANodeServesOnlyWithItsMachinesLabels(t *testing.T) {
+func TestANodeServesOnlyWithItsMachinesLabels(t *testing.T) {
 	for name, test := range map[string]struct {
 		policy  string
 		size    int
@@ -115,7 +115,7 @@ func TestCase18_ANodeServesOnlyWithItsMachinesLabels(t *testing.T) {
 			s.marks(1)
 			s.runSet()
 			newcomer := s.vm(5)
-			newcomer.machine.Spec.Labels = map[string]string{"gpu": "true"}
+			newcomer.machine.NodeLabels = map[string]string{"gpu": "true"}
 			s.boot(newcomer)
 			s.pass(time.Second)
 			s.waits(1, test.reason, test.message)
@@ -132,12 +132,12 @@ func TestCase18_ANodeServesOnlyWithItsMachinesLabels(t *testing.T) {
 func TestAnUnlabelledNodeOfTheControlPlaneHoldsTheOthers(t *testing.T) {
 	s := newScene(t, poolShape{size: 3, machines: true, controlPlane: true}, "{strategies: [Delete], maxUnavailable: 3}")
 	joining := s.vm(3)
-	joining.machine.Spec.Labels, joining.node.Labels = joining.node.Labels, nil
+	joining.machine.NodeLabels, joining.node.Labels = joining.node.Labels, nil
 	s.marks(1)
 	s.waits(1, v1alpha1.ReasonControlPlaneGuard, "A control-plane node goes only while every other one serves; not serving: node-vm03")
 }
 
-func TestCase18_AReplacementReleasesANodeWhateverTheRestDoes(t *testing.T) {
+func TestANodeIsDrainedAsSoonAsItsOwnReplacementServes(t *testing.T) {
 	s := newScene(t, four, "{}")
 	s.setReady(s.vm(4), false)
 	s.marks(1, 2)
@@ -156,7 +156,7 @@ func TestCase18_AReplacementReleasesANodeWhateverTheRestDoes(t *testing.T) {
 	s.waits(2, v1alpha1.ReasonReplacementPending, "")
 }
 
-func TestCase19_EveryQueuedNodeIsTaintedBeforeTheFirstDrain(t *testing.T) {
+func TestEveryQueuedNodeIsTaintedBeforeTheFirstDrain(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.mark(s.vm(1), true)
 	s.pass(0)

@@ -8,10 +8,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
-func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
+func TestAReplacementSurvivesTheTenantsChangesToThePool(t *testing.T) {
 	t.Run("scaled up", func(t *testing.T) {
 		s := newScene(t, four, "{}")
 		s.marks(1)
@@ -30,7 +29,7 @@ func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
 	})
 	t.Run("a rollout is under way", func(t *testing.T) {
 		s := newScene(t, four, "{}")
-		s.deployment.Spec.Template.Spec.Versions.Kubelet = "1.37.3"
+		s.deployment.Template = "a newer kubelet"
 		s.marks(1)
 		s.waitsUntil(1, v1alpha1.ReasonRolloutInProgress,
 			"MachineDeployment workers is rolling out, and a replacement from an outdated set would not boot", "2027-01-04T12:20:00Z")
@@ -41,13 +40,13 @@ func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
 		s := newScene(t, four, "{}")
 		s.marks(1)
 		s.runSet()
-		s.vm(2).machine.Status.ErrorMessage = new("disk full")
+		s.vm(2).machine.Failed = true
 		s.cancels(1)
 		s.playOut()
 		s.waits(1, v1alpha1.ReasonRollbackBlocked,
 			"Cannot give the replacement back, because MachineSet workers-1234 might delete vm02 instead; clear the error or the cluster.k8s.io/delete-machine annotation there")
 
-		s.vm(2).machine.Status.ErrorMessage = nil
+		s.vm(2).machine.Failed = false
 		s.playOut()
 		s.ended(v1alpha1.OutcomeCancelled, 1)
 		NewWithT(t).Expect(s.scaledAway).To(Equal([]string{"vm05"}))
@@ -60,20 +59,20 @@ func TestCase21_TheTenantChangesThePoolDuringAReplacement(t *testing.T) {
 		s.playOut()
 		s.waits(1, v1alpha1.ReasonRollbackBlocked, "")
 
-		s.annotate(s.vm(3).machine, machinecontroller.DeleteFirstAnnotation, "true")
+		s.vm(3).machine.DeleteFirst = true
 		s.playOut()
 		s.ended(v1alpha1.OutcomeCancelled, 1)
 		NewWithT(t).Expect(s.scaledAway).To(Equal([]string{"vm03"}))
 	})
 }
 
-func TestCase22_TheReplacementNeverBoots(t *testing.T) {
+func TestAReplacementThatNeverBootsTimesOut(t *testing.T) {
 	t.Run("falls to Delete", func(t *testing.T) {
 		g, s := NewWithT(t), newScene(t, four, "strategies: [Migrate, Replace, Restart, Delete]")
 		s.hostsFull = true
 		s.marks(1)
 		s.runSet()
-		s.vm(5).machine.Status.ErrorMessage = new("quota exceeded")
+		s.vm(5).machine.Failed, s.vm(5).machine.Failure = true, "quota exceeded"
 		s.pass(20 * time.Minute)
 		s.playOut()
 		s.ended(v1alpha1.OutcomeDeleted, 1)
@@ -97,7 +96,7 @@ func TestCase22_TheReplacementNeverBoots(t *testing.T) {
 	})
 }
 
-func TestCase23_AMigrationFailsOrNeverStarts(t *testing.T) {
+func TestAMigrationThatFailsOrNeverStartsIsGivenUp(t *testing.T) {
 	fail := func(s *scene) {
 		s.runMigration(s.vm(1), false)
 		s.runMigration(s.vm(1), false)
@@ -178,14 +177,13 @@ func TestAVanishedPolicyDoesNotDeleteTheQueue(t *testing.T) {
 	s.waits(2, v1alpha1.ReasonVMILeaving, "")
 }
 
-func TestWithNoPolicyOpeningTheRecordIsTheOnlyWriteAhead(t *testing.T) {
+func TestWithNoPolicyTheSecondDecisionDeletesTheMachine(t *testing.T) {
 	g, s := NewWithT(t), newScene(t, four, "")
 	s.mark(s.vm(1), true)
 	for range 2 {
 		s.carryOut(s.think(s.vm(1), decide.Next))
 	}
 	g.Expect(s.vm(1).machine.DeletionTimestamp).NotTo(BeNil())
-	g.Expect(*s.status(1)).To(BeZero())
 
 	// All of it goes while the operator is down.
 	s.reap(s.vm(1))
@@ -193,6 +191,34 @@ func TestWithNoPolicyOpeningTheRecordIsTheOnlyWriteAhead(t *testing.T) {
 	s.pass(time.Hour)
 	s.ended(v1alpha1.OutcomeDeleted, 1)
 	g.Expect(s.status(1).Machine).To(HaveField("Name", "vm01"))
+}
+
+func TestAnEvacuationThatV01StoredWithDeleteAtOnceFinishes(t *testing.T) {
+	for name, test := range map[string]struct {
+		// meanwhile is what happened after that release had created the record.
+		meanwhile func(*scene)
+		want      v1alpha1.Outcome
+	}{
+		"before the deletion": {func(*scene) {}, v1alpha1.OutcomeDeleted},
+		"after the deletion":  {func(s *scene) { s.terminate(s.vm(1).machine) }, v1alpha1.OutcomeDeleted},
+		"after all has gone":  {func(s *scene) { s.vm(1).machine, s.vm(1).node, s.vm(1).vmi = nil, nil, nil }, v1alpha1.OutcomeDeleted},
+		"after a cancel":      {func(s *scene) { s.mark(s.vm(1), false) }, v1alpha1.OutcomeCancelled},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, four, "")
+			v := s.vm(1)
+			s.mark(v, true)
+			stored := s.observe(v).Record
+			stored.Spec.DeleteAtOnce = &v1alpha1.Reference{Namespace: v.machine.Namespace, Name: v.machine.Name, UID: v.machine.UID}
+			s.touch(stored)
+			s.records[v.name] = stored
+
+			test.meanwhile(s)
+			s.playOut()
+			s.ended(test.want, 1)
+			NewWithT(t).Expect(v.machine == nil).To(Equal(test.want == v1alpha1.OutcomeDeleted), "whether the Machine is gone")
+		})
+	}
 }
 
 func TestRequirePolicyHoldsUntilThereIsOne(t *testing.T) {

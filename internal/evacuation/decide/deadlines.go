@@ -10,52 +10,53 @@ import (
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
-// noteDeadlines derives the deadlines from the record alone, so that a restart does not move them.
-func noteDeadlines(t *strategy.Turn) {
-	if !t.Pause.Holds() {
-		endPause(t)
-	} else if t.Status.PausedSince == nil {
-		t.Status.PausedSince = new(v1alpha1.NewInstant(t.Now))
+// noteDeadlines works out the deadlines from stored times, so that a restart of the manager does not move
+// them.
+func noteDeadlines(e *strategy.Evaluation) {
+	if !e.Pause.Holds() {
+		endPause(e)
+	} else if e.Status.PausedSince == nil {
+		e.Status.PausedSince = new(v1alpha1.NewInstant(e.Now))
 	}
 
-	t.Status.Deadline, t.Status.ForceAt = nil, nil
-	start := t.Record.Spec.StartedAt.Time
-	if p := t.Policy; p != nil && p.Fault == nil && p.Deadline > 0 {
+	e.Status.Deadline, e.Status.ForceAt = nil, nil
+	start := e.Record.Spec.StartedAt.Time
+	if p := e.Policy; p != nil && p.Fault == nil && p.Deadline > 0 {
 		// The policy's clock stands still during a pause.
-		clock := t.Now
-		if t.Status.PausedSince != nil {
-			clock = t.Status.PausedSince.Time
+		clock := e.Now
+		if e.Status.PausedSince != nil {
+			clock = e.Status.PausedSince.Time
 		}
-		addDeadline(t, start.Add(p.Deadline).Add(time.Duration(t.Status.PausedMilliseconds)*time.Millisecond), clock, p.Forces)
+		addDeadline(e, start.Add(p.Deadline).Add(time.Duration(e.Status.PausedMilliseconds)*time.Millisecond), clock, p.Forces)
 	}
-	if t.MaxDelay > 0 {
-		addDeadline(t, start.Add(t.MaxDelay), t.Now, true)
+	if e.MaxDelay > 0 {
+		addDeadline(e, start.Add(e.MaxDelay), e.Now, true)
 	}
-	if request, _ := predicate.Request(t.VMI); request != nil && request.Deadline != nil && !request.Deadline.IsZero() {
-		addDeadline(t, request.Deadline.Time, t.Now, true)
-	}
-}
-
-func endPause(t *strategy.Turn) {
-	if since := t.Status.PausedSince; since != nil {
-		t.Status.PausedMilliseconds += max(t.Now.Sub(since.Time).Milliseconds(), 0)
-		t.Status.PausedSince = nil
+	if request, _ := predicate.Request(e.VMI); request != nil && request.Deadline != nil && !request.Deadline.IsZero() {
+		addDeadline(e, request.Deadline.Time, e.Now, true)
 	}
 }
 
-func addDeadline(t *strategy.Turn, at, clock time.Time, forces bool) {
+func endPause(e *strategy.Evaluation) {
+	if since := e.Status.PausedSince; since != nil {
+		e.Status.PausedMilliseconds += max(e.Now.Sub(since.Time).Milliseconds(), 0)
+		e.Status.PausedSince = nil
+	}
+}
+
+func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool) {
 	deadline := wholeSecond(at)
 	passed := !clock.Before(deadline.Time)
-	t.Overdue = t.Overdue || passed
-	if t.Status.Deadline == nil || deadline.Before(t.Status.Deadline) {
-		t.Status.Deadline = deadline
+	e.Overdue = e.Overdue || passed
+	if e.Status.Deadline == nil || deadline.Before(e.Status.Deadline) {
+		e.Status.Deadline = deadline
 	}
 	if !forces {
 		return
 	}
-	t.Forced = t.Forced || passed
-	if t.Status.ForceAt == nil || deadline.Before(t.Status.ForceAt) {
-		t.Status.ForceAt = deadline
+	e.Forced = e.Forced || passed
+	if e.Status.ForceAt == nil || deadline.Before(e.Status.ForceAt) {
+		e.Status.ForceAt = deadline
 	}
 }
 

@@ -29,7 +29,7 @@ func TestANodeThatWasUncordonedDuringItsLastHookIsDrainedAgain(t *testing.T) {
 	s.waits(1, v1alpha1.ReasonPDBBlocked, "")
 }
 
-func TestANodeWhoseHookHasBegunKeepsItsTurn(t *testing.T) {
+func TestANodeWhoseHookHasBegunKeepsItsClaim(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2, hooks: [{name: leave, when: BeforeDrain}]}")
 	s.marks(1, 2, 3)
 	s.waits(3, v1alpha1.ReasonBudgetExhausted, "")

@@ -9,60 +9,61 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// noteObjects pins the first Machine and Node that are seen.
-func noteObjects(t *strategy.Turn) {
-	if t.Status.Machine == nil && t.Machine != nil {
-		t.Status.Machine = &v1alpha1.Reference{Namespace: t.Machine.Namespace, Name: t.Machine.Name, UID: t.Machine.UID}
+// noteObjects records the UIDs of the first Machine and Node that we see, so that later ones of the same
+// name are never touched.
+func noteObjects(e *strategy.Evaluation) {
+	if e.Status.Machine == nil && e.Machine != nil {
+		e.Status.Machine = &v1alpha1.Reference{Namespace: e.Machine.Namespace, Name: e.Machine.Name, UID: e.Machine.UID}
 	}
-	if t.Status.Node == nil && t.Node != nil {
-		t.Status.Node = &v1alpha1.Reference{Name: t.Node.Name, UID: t.Node.UID}
+	if e.Status.Node == nil && e.Node != nil {
+		e.Status.Node = &v1alpha1.Reference{Name: e.Node.Name, UID: e.Node.UID}
 	}
-	if t.Node != nil {
-		t.Status.ControlPlane = node.ControlPlane(t.Node)
+	if e.Node != nil {
+		e.Status.ControlPlane = node.ControlPlane(e.Node)
 	}
-	if t.Node != nil && !vmiGoing(t) {
-		t.Status.BootID = t.Node.Status.NodeInfo.BootID
+	if e.Node != nil && !vmiGoing(e) {
+		e.Status.BootID = e.Node.Status.NodeInfo.BootID
 	}
 }
 
-func notePolicy(t *strategy.Turn) {
+func notePolicy(e *strategy.Evaluation) {
 	switch {
-	case t.Node != nil:
-		t.Policy = t.Policies.For(t.Node.Labels)
-	case t.Status.Policy != "":
-		t.Policy = t.Policies.Named(t.Status.Policy)
-	case t.Machine != nil:
+	case e.Node != nil:
+		e.Policy = e.Policies.For(e.Node.Labels)
+	case e.Status.Policy != "":
+		e.Policy = e.Policies.Named(e.Status.Policy)
+	case e.Machine != nil:
 		// These are the labels that its Node will get.
-		t.Policy = t.Policies.For(t.Machine.Spec.Labels)
+		e.Policy = e.Policies.For(e.Machine.NodeLabels)
 	default:
-		t.Policy = t.Policies.For(nil)
+		e.Policy = e.Policies.For(nil)
 	}
-	if t.Policy != nil {
-		t.Status.Policy = t.Policy.Name
+	if e.Policy != nil {
+		e.Status.Policy = e.Policy.Name
 	}
 }
 
-func noteSource(t *strategy.Turn) snapshot.Part {
-	if t.Status.Source != "" {
+func noteSource(e *strategy.Evaluation) snapshot.Part {
+	if e.Status.Source != "" {
 		return ""
 	}
-	if sameVMI(t) {
-		if request, err := predicate.Request(t.VMI); request != nil || err != nil && !predicate.Marked(t.VMI) {
-			t.Status.Source = v1alpha1.SourceRequest
+	if sameVMI(e) {
+		if request, err := predicate.Request(e.VMI); request != nil || err != nil && !predicate.Marked(e.VMI) {
+			e.Status.Source = v1alpha1.SourceRequest
 			return ""
 		}
 	}
 	switch {
-	case t.Host == nil:
+	case e.Host == nil:
 		return snapshot.PartHost
-	case t.Host.Cordoned:
-		t.Status.Source = v1alpha1.SourceHostDrain
-	case sameVMI(t) && t.VMI.Annotations[vmi.EvictionSourceAnnotation] == "descheduler":
-		t.Status.Source = v1alpha1.SourceDescheduler
-	case t.Host.Readable:
-		t.Status.Source = v1alpha1.SourceEviction
+	case e.Host.Cordoned:
+		e.Status.Source = v1alpha1.SourceHostDrain
+	case sameVMI(e) && e.VMI.Annotations[vmi.EvictionSourceAnnotation] == "descheduler":
+		e.Status.Source = v1alpha1.SourceDescheduler
+	case e.Host.Readable:
+		e.Status.Source = v1alpha1.SourceEviction
 	default:
-		t.Status.Source = v1alpha1.SourceMark
+		e.Status.Source = v1alpha1.SourceMark
 	}
 	return ""
 }

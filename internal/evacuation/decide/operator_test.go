@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/pause"
 )
 
@@ -37,7 +38,7 @@ func (w *world) openRecord(v *vm) *v1alpha1.Evacuation {
 	return nil
 }
 
-func (w *world) footprintOf(v *vm) (undo.Owner, bool) {
+func (w *world) undoNoteOf(v *vm) (undo.Owner, bool) {
 	for _, other := range w.all() {
 		var objects []metav1.Object
 		if other.node != nil {
@@ -57,16 +58,16 @@ func (w *world) footprintOf(v *vm) (undo.Owner, bool) {
 
 // observe returns nil if there is no work for the VM.
 func (w *world) observe(v *vm) *snapshot.Snapshot {
-	owner, footprints := w.footprintOf(v)
+	owner, changed := w.undoNoteOf(v)
 	s := &snapshot.Snapshot{
 		Settings: w.settings, Record: w.openRecord(v).DeepCopy(), Machine: v.machine.DeepCopy(), Node: v.node.DeepCopy(),
-		Policies: policy.NewSet(w.policies), Footprints: footprints,
+		MachineAPI: machinecontroller.Provider{}.API(), Policies: policy.NewSet(w.policies), HasUndoNotes: changed,
 	}
 	if v.vmi != nil {
 		s.VMI = v.vmi.DeepCopy()
 	}
 	if v.machine != nil {
-		s.Set, s.Deployment = w.set.DeepCopy(), w.deployment.DeepCopy()
+		s.Set, s.Deployment = new(*w.set), new(*w.deployment)
 	}
 	if w.paused {
 		s.Pause = pause.Paused("The cluster is paused")
@@ -74,9 +75,9 @@ func (w *world) observe(v *vm) *snapshot.Snapshot {
 	if s.Record != nil {
 		return s
 	}
-	if asks := w.settings.Heeds(v.vmi); asks && (owner.VMIUID != v.vmi.UID || owner.Host != v.vmi.Host) {
+	if asks := w.settings.ShouldEvacuate(v.vmi); asks && (owner.VMIUID != v.vmi.UID || owner.Host != v.vmi.Host) {
 		owner = undo.Owner{VMIUID: v.vmi.UID, Host: v.vmi.Host, StartedAt: v1alpha1.NewInstant(w.now)}
-	} else if !footprints {
+	} else if !changed {
 		return nil
 	}
 	var history record.History
@@ -114,13 +115,13 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 func (w *world) cluster() *snapshot.Cluster {
 	cluster := &snapshot.Cluster{}
 	if w.set != nil {
-		cluster.Sets = append(cluster.Sets, *w.set.DeepCopy())
+		cluster.Sets = append(cluster.Sets, *w.set)
 	}
 	for _, v := range w.all() {
 		if e := w.openRecord(v); e != nil {
 			cluster.Records = append(cluster.Records, *e.DeepCopy())
-		} else if w.settings.Heeds(v.vmi) {
-			cluster.Unrecorded = append(cluster.Unrecorded, v.name)
+		} else if w.settings.ShouldEvacuate(v.vmi) {
+			cluster.WithoutRecord = append(cluster.WithoutRecord, v.name)
 		}
 		if v.machine != nil {
 			cluster.Machines = append(cluster.Machines, *v.machine.DeepCopy())
@@ -163,9 +164,7 @@ func (w *world) store(i *intention) bool {
 		return false
 	}
 	stored = seen.DeepCopy()
-	if stored.Status = i.Status; !record.Stored(seen) && i.DeleteAtOnce != nil {
-		stored.Spec.DeleteAtOnce, stored.Status = i.DeleteAtOnce, v1alpha1.EvacuationStatus{}
-	}
+	stored.Status = i.Status
 	w.touch(stored)
 	w.records[i.vm.name] = stored
 	return true
@@ -175,7 +174,7 @@ func (w *world) perform(v *vm, s step.Step) bool {
 	switch s := s.(type) {
 	case step.PatchNode:
 		return w.ifCurrent(s.Before, func(target *vm) { target.node = s.After.DeepCopy(); w.touch(target.node) })
-	case step.PatchMachine:
+	case step.UpdateMachine:
 		return w.ifCurrent(s.Before, func(target *vm) { target.machine = s.After.DeepCopy(); w.touch(target.machine) })
 	case step.SetNodeCondition:
 		return w.ifCurrent(s.Node, func(target *vm) {

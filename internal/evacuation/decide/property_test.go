@@ -18,7 +18,6 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
 // TestMain fixes the seed. To search further: go test ./internal/evacuation/decide -rapid.seed=0 -rapid.checks=20000.
@@ -227,7 +226,7 @@ func (tr *trial) judged(i *intention) bool {
 }
 
 func (tr *trial) detached(v *vm) bool {
-	return v.machine != nil && v.machine.DeletionTimestamp == nil && v.machine.Labels[machinecontroller.TemplateHashLabel] == ""
+	return v.machine != nil && v.machine.DeletionTimestamp == nil && v.machine.TemplateHash == ""
 }
 
 // forced is lenient about pauses, which postpone only the policy's deadline; the table tests pin that down.
@@ -345,7 +344,7 @@ func (tr *trial) checkNothingLeft() {
 	for _, v := range tr.all() {
 		tr.require(!v.marked(), "%s is still marked and has no open record", v.name)
 		tr.require(!tr.detached(v), "%s is still detached", v.name)
-		tr.require(v.machine == nil || v.machine.DeletionTimestamp != nil || len(v.machine.Annotations) == 0, "Machine %s is left with annotations", v.name)
+		tr.require(v.machine == nil || v.machine.DeletionTimestamp != nil || len(v.machine.Annotations) == 0 && !v.machine.DeleteFirst, "Machine %s is left with annotations", v.name)
 		if n := v.node; n != nil && (v.machine == nil || v.machine.DeletionTimestamp == nil) {
 			clean := corev1.NodeSpec{ProviderID: n.Spec.ProviderID, Unschedulable: tr.tenantCordoned[v.name]}
 			tr.require(equality.Semantic.DeepEqual(n.Spec, clean) && len(n.Annotations) == 0 && len(n.Status.Conditions) == 1,

@@ -28,49 +28,49 @@ var outcomeMessages = map[v1alpha1.Outcome]string{
 }
 
 // report writes the parts of the status that describe it to people.
-func report(t *strategy.Turn, result strategy.Result) {
-	r := reporter{record: t.Record, status: t.Status, now: t.Now}
+func report(e *strategy.Evaluation, result strategy.Result) {
+	r := reporter{record: e.Record, status: e.Status, now: e.Now}
 	switch {
-	case t.Status.Phase.Finished():
+	case e.Status.Phase.Finished():
 		r.finished()
 	case result.Reason != "":
 		r.waiting(result)
 	default:
-		t.Status.Blocker = nil
-		r.open(string(t.Status.Phase), "About to "+result.Step.Describe(), false)
+		e.Status.Blocker = nil
+		r.open(string(e.Status.Phase), "About to "+result.Step.Describe(), false)
 	}
-	if t.Overdue {
+	if e.Overdue {
 		message := "The deadline passed at %s; budgets and PodDisruptionBudgets are still honoured"
-		reason, at := v1alpha1.CauseDeadlinePassed, t.Status.Deadline
-		if t.Forced {
-			message, reason, at = "The forcing deadline passed at %s", v1alpha1.CauseForcingDeadlinePassed, t.Status.ForceAt
+		reason, at := v1alpha1.CauseDeadlinePassed, e.Status.Deadline
+		if e.Forced {
+			message, reason, at = "The forcing deadline passed at %s", v1alpha1.CauseForcingDeadlinePassed, e.Status.ForceAt
 		}
 		r.set(v1alpha1.ConditionDeadlineExceeded, true, reason, fmt.Sprintf(message, phrase.Time(at.Time)))
-	} else if t.Status.Deadline == nil || t.Now.Before(t.Status.Deadline.Time) {
+	} else if e.Status.Deadline == nil || e.Now.Before(e.Status.Deadline.Time) {
 		r.remove(v1alpha1.ConditionDeadlineExceeded)
 	}
-	reportUnreplaced(t, r)
-	reportUndrainable(t, r)
+	reportUnreplaced(e, r)
+	reportUndrainable(e, r)
 }
 
-func reportUnreplaced(t *strategy.Turn, r reporter) {
-	if t.Machine == nil || machineRecreated(t) || t.Status.Phase.Finished() && deletedByUs(t) {
+func reportUnreplaced(e *strategy.Evaluation, r reporter) {
+	if e.Machine == nil || machineRecreated(e) || e.Status.Phase.Finished() && deletedByUs(e) {
 		return
 	}
-	if t.Status.Strategy == v1alpha1.StrategyDelete && t.Deployment == nil && t.Status.Phase != v1alpha1.PhaseCancelled {
+	if e.Status.Strategy == v1alpha1.StrategyDelete && e.Deployment == nil && e.Status.Phase != v1alpha1.PhaseCancelled {
 		r.set(v1alpha1.ConditionUnreplaced, true, v1alpha1.CauseNoMachineDeployment,
-			fmt.Sprintf("Machine %s belongs to no MachineDeployment, so nothing will replace it", t.Machine.Name))
+			fmt.Sprintf("Machine %s belongs to no MachineDeployment, so nothing will replace it", e.Machine.Name))
 	} else {
 		r.remove(v1alpha1.ConditionUnreplaced)
 	}
 }
 
-func reportUndrainable(t *strategy.Turn, r reporter) {
-	if t.Workload == nil && !t.Status.Phase.Finished() {
+func reportUndrainable(e *strategy.Evaluation, r reporter) {
+	if e.Workload == nil && !e.Status.Phase.Finished() {
 		return
 	}
-	if t.Workload != nil && t.Status.Strategy != v1alpha1.StrategyMigrate {
-		if reason, message := workload.Explain(t.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
+	if e.Workload != nil && e.Status.Strategy != v1alpha1.StrategyMigrate {
+		if reason, message := workload.Explain(e.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
 			r.set(v1alpha1.ConditionUndrainable, true, string(reason), message)
 			return
 		}
@@ -78,7 +78,8 @@ func reportUndrainable(t *strategy.Turn, r reporter) {
 	r.remove(v1alpha1.ConditionUndrainable)
 }
 
-// Blocked returns the status with another blocker. It is for faults, which no decision can foresee.
+// Blocked returns the status with another blocker. The reconciler uses it for failed requests, which no
+// decision can foresee.
 func Blocked(record *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus, reason v1alpha1.Reason, message string, now time.Time) v1alpha1.EvacuationStatus {
 	blocked := status.DeepCopy()
 	if blocked.Phase == "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
-func TestCase15_WaitNeverForces(t *testing.T) {
+func TestWaitNeverForces(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], deadline: 2h}")
 	s.pdbBlocks = true
 	s.marks(1, 2)
@@ -23,7 +23,7 @@ func TestCase15_WaitNeverForces(t *testing.T) {
 		HaveField("Message", "The deadline passed at 2027-01-04T14:00:00Z; budgets and PodDisruptionBudgets are still honoured"))
 }
 
-func TestCase16_EachForcingDeadlineActsOnTime(t *testing.T) {
+func TestEachForcingDeadlineActsOnTime(t *testing.T) {
 	for name, test := range map[string]struct {
 		policy  string
 		prepare func(*scene)
@@ -80,7 +80,7 @@ func TestAPausePostponesThePolicysDeadlineAndStopsEveryForce(t *testing.T) {
 	s.ended(v1alpha1.OutcomeForced, 1)
 }
 
-func TestCase25_HoldsAndWindowsEndAtTheDeadline(t *testing.T) {
+func TestHoldsAndWindowsEndAtTheDeadline(t *testing.T) {
 	const weekend = "windows: [{days: [Sat], start: '02:00', duration: 4h, timeZone: Europe/Berlin}]"
 	for name, test := range map[string]struct {
 		policy, hold string
@@ -106,7 +106,7 @@ func TestCase25_HoldsAndWindowsEndAtTheDeadline(t *testing.T) {
 	}
 }
 
-func TestCase25_WindowOnADaylightSavingNight(t *testing.T) {
+func TestAWindowOpensOnADaylightSavingNight(t *testing.T) {
 	s := newScene(t, four, "windows: [{days: [Sun], start: '02:30', duration: 1h, timeZone: Europe/Berlin}]")
 	s.now = time.Date(2027, time.March, 27, 12, 0, 0, 0, time.UTC)
 	s.marks(1)

@@ -15,6 +15,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -35,8 +36,8 @@ type world struct {
 	paused   bool
 
 	// These are nil for a pool without Machines.
-	set        *machinecontroller.Set
-	deployment *machinecontroller.Deployment
+	set        *machine.Set
+	deployment *machine.Deployment
 
 	vms     map[string]*vm
 	records map[string]*v1alpha1.Evacuation // the latest of each VMI
@@ -53,7 +54,7 @@ type world struct {
 type vm struct {
 	name       string
 	vmi        *vmi.VMI
-	machine    *machinecontroller.Machine
+	machine    *machine.Machine
 	node       *corev1.Node
 	pods       []workload.Pod
 	migrations []snapshot.Migration
@@ -78,10 +79,9 @@ func newWorld(shape poolShape, policy *v1alpha1.EvacuationPolicySpec) *world {
 		w.nodeLabels = map[string]string{controlPlane: ""}
 	}
 	if shape.machines {
-		w.deployment = &machinecontroller.Deployment{ObjectMeta: w.meta("workers")}
-		w.set = &machinecontroller.Set{ObjectMeta: w.meta("workers-1234")}
-		w.set.OwnerReferences = []metav1.OwnerReference{{UID: w.deployment.UID, Controller: new(true)}}
-		w.set.Spec.Selector.MatchLabels = map[string]string{machinecontroller.TemplateHashLabel: templateHash}
+		w.deployment = &machine.Deployment{ObjectMeta: w.meta("workers")}
+		w.set = &machine.Set{ObjectMeta: w.meta("workers-1234")}
+		w.set.DeploymentUID, w.set.TemplateHash = w.deployment.UID, templateHash
 		w.scale(shape.size)
 	}
 	for range shape.size {
@@ -123,10 +123,9 @@ func (w *world) all() []*vm {
 func (w *world) addVM() *vm {
 	v := &vm{name: fmt.Sprintf("vm%02d", len(w.vms)+1)}
 	if w.set != nil {
-		v.machine = &machinecontroller.Machine{ObjectMeta: w.meta(v.name)}
+		v.machine = &machine.Machine{ObjectMeta: w.meta(v.name)}
 		v.machine.Namespace = metav1.NamespaceSystem
-		v.machine.Labels = map[string]string{machinecontroller.TemplateHashLabel: templateHash}
-		v.machine.OwnerReferences = []metav1.OwnerReference{{UID: w.set.UID, Controller: new(true)}}
+		v.machine.VMIName, v.machine.MachineSetUID, v.machine.TemplateHash = v.name, w.set.UID, templateHash
 	}
 	w.startVMI(v)
 	w.vms[v.name] = v
@@ -150,7 +149,7 @@ func (w *world) boot(v *vm) {
 		v.node.Labels, v.node.Spec.ProviderID = maps.Clone(w.nodeLabels), "kubevirt://"+v.name
 	}
 	if v.machine != nil {
-		v.machine.Status.NodeRef = &corev1.ObjectReference{Name: v.node.Name}
+		v.machine.NodeName = v.node.Name
 		w.touch(v.machine)
 	}
 	v.joined, v.node.Status.NodeInfo.BootID = true, "boot-"+string(v.vmi.UID)
@@ -184,19 +183,19 @@ func (w *world) mark(v *vm, marked bool) {
 }
 
 func (w *world) scale(replicas int) {
-	w.deployment.Spec.Replicas, w.set.Spec.Replicas = new(int32(replicas)), new(int32(replicas))
+	w.deployment.Replicas, w.set.Replicas = replicas, replicas
 }
 
 func (w *world) size() int {
 	if w.set == nil {
 		return len(w.vms)
 	}
-	return int(*w.set.Spec.Replicas)
+	return w.set.Replicas
 }
 
 func (w *world) counted() []*vm {
 	return slices.DeleteFunc(w.all(), func(v *vm) bool {
-		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.Labels[machinecontroller.TemplateHashLabel] != templateHash
+		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.TemplateHash != templateHash
 	})
 }
 
@@ -210,7 +209,7 @@ func (w *world) runSet() {
 	}
 	for counted := w.counted(); len(counted) > w.size(); counted = w.counted() {
 		victim := counted[max(0, slices.IndexFunc(counted, func(v *vm) bool {
-			return v.machine.Annotations[machinecontroller.DeleteFirstAnnotation] != "" || v.machine.Status.ErrorMessage != nil
+			return v.machine.DeleteFirst || v.machine.Failed
 		}))]
 		w.terminate(victim.machine)
 		w.scaledAway = append(w.scaledAway, victim.name)

@@ -20,9 +20,9 @@ var essentialPrograms = []labels.Set{
 	{"app": "machine-controller-webhook"},
 }
 
-// mustFinishTheJob reports whether the pod is the last replica of an essential
+// isLastEssentialReplica reports whether the pod is the last replica of an essential
 // program. Evicted, it might find no other node, and nobody would end the evacuation.
-func mustFinishTheJob(ctx context.Context, clients Clients, pod *corev1.Pod) (bool, error) {
+func isLastEssentialReplica(ctx context.Context, clients Clients, pod *corev1.Pod) (bool, error) {
 	if finished(pod) || pod.DeletionTimestamp != nil {
 		return false, nil
 	}

@@ -33,7 +33,7 @@ func Survey(ctx context.Context, clients Clients, nodeName string, withVolumes b
 		} else if staying {
 			continue
 		}
-		if essential, err := mustFinishTheJob(ctx, clients, &all.Items[i]); err != nil {
+		if essential, err := isLastEssentialReplica(ctx, clients, &all.Items[i]); err != nil {
 			return nil, err
 		} else if essential {
 			found.HasEssentialPod = true

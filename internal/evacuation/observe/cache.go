@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
-// NewScheme returns the leanest scheme with the kinds that Evacuator needs, but for KubeVirt's.
+// NewScheme returns a scheme with only the kinds that Evacuator needs in a user cluster.
 func NewScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
 	utilruntime.Must(AddKinds(scheme))
@@ -27,7 +27,7 @@ func AddKinds(scheme *runtime.Scheme) error {
 	return errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), machinecontroller.AddToScheme(scheme))
 }
 
-// CacheOptions returns the leanest cache for a user manager that runs nothing but Evacuator.
+// CacheOptions returns the smallest cache that serves an Observer.
 func CacheOptions(machineNamespace string) cache.Options {
 	return cache.Options{
 		DefaultNamespaces: map[string]cache.Config{machineNamespace: {}},
@@ -47,8 +47,7 @@ func trim(cached any) (any, error) {
 	case *corev1.Node:
 		object.Status = corev1.NodeStatus{Conditions: object.Status.Conditions, NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID}}
 	case *machinecontroller.Machine:
-		object.Spec.ProviderSpec.Value = nil
-		object.Status.Conditions, object.Status.Addresses, object.Status.ProviderStatus = nil, nil, nil
+		machinecontroller.Trim(object)
 	}
 	return cached, nil
 }

@@ -48,7 +48,8 @@ func (h *Hypothetical) Get(_ context.Context, key client.ObjectKey, object clien
 	return apierrors.NewNotFound(kubevirtv1.Resource("virtualmachineinstances"), key.Name)
 }
 
-// List implements client.Reader. It needs no index, since an Observer lists only the VMIs that ask, and all these do.
+// List implements client.Reader. It ignores the options: an Observer lists only requested VMIs, and these
+// all are.
 func (h *Hypothetical) List(_ context.Context, list client.ObjectList, _ ...client.ListOption) error {
 	into, isVMIs := list.(*vmi.List)
 	if !isVMIs {

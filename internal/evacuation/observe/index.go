@@ -12,22 +12,22 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 const (
-	stemIndex      = "evacuator.dev/stem"
-	interestIndex  = "evacuator.dev/interest"
-	vmiIndex       = "evacuator.dev/vmi"
-	footprintIndex = "evacuator.dev/footprint"
-	askingIndex    = "evacuator.dev/asking"
-	yes            = "true"
+	stemIndex     = "evacuator.dev/stem"
+	interestIndex = "evacuator.dev/interest"
+	vmiIndex      = "evacuator.dev/vmi"
+	undoNoteIndex = "evacuator.dev/undo-note"
+	askingIndex   = "evacuator.dev/asking"
+	yes           = "true"
 )
 
 // IndexUser adds the indexes that an Observer needs in the user cluster's cache.
-func IndexUser(ctx context.Context, indexer client.FieldIndexer, withMachines bool) error {
+func (o *Observer) IndexUser(ctx context.Context, indexer client.FieldIndexer) error {
 	errs := []error{
 		index(ctx, indexer, &v1alpha1.Evacuation{}, stemIndex, func(e *v1alpha1.Evacuation) []string {
 			stem, _ := record.Split(e.Name)
@@ -35,10 +35,10 @@ func IndexUser(ctx context.Context, indexer client.FieldIndexer, withMachines bo
 		}),
 		index(ctx, indexer, &v1alpha1.Evacuation{}, interestIndex, interestsOf),
 		index(ctx, indexer, &corev1.Node{}, vmiIndex, func(n *corev1.Node) []string { return []string{node.VMIName(n)} }),
-		indexer.IndexField(ctx, &corev1.Node{}, footprintIndex, FootprintOwners),
+		indexer.IndexField(ctx, &corev1.Node{}, undoNoteIndex, UndoNoteOwners),
 	}
-	if withMachines {
-		errs = append(errs, indexer.IndexField(ctx, &machinecontroller.Machine{}, footprintIndex, FootprintOwners))
+	if machineKind, _ := o.Machines.Kinds(); o.MachinesCached {
+		errs = append(errs, indexer.IndexField(ctx, machineKind, undoNoteIndex, UndoNoteOwners))
 	}
 	return errors.Join(errs...)
 }
@@ -59,8 +59,8 @@ func yesIf(condition bool) []string {
 	return nil
 }
 
-// FootprintOwners returns the names of the VMIs for which a Node or Machine was changed.
-func FootprintOwners(object client.Object) []string {
+// UndoNoteOwners returns the names of the VMIs for which a Node or Machine was changed.
+func UndoNoteOwners(object client.Object) []string {
 	var names []string
 	for _, owner := range undo.Owners(object) {
 		names = append(names, owner.VMI)
@@ -96,32 +96,33 @@ func (o *Observer) openRecords(ctx context.Context, reader client.Reader, option
 	return open, nil
 }
 
-// footprintsOf returns the cached Nodes and Machines that were changed for a VMI.
-func (o *Observer) footprintsOf(ctx context.Context, vmiName string) ([]client.Object, error) {
-	var nodes corev1.NodeList
-	var machines machinecontroller.List
-	err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{footprintIndex: vmiName})
-	if err == nil && o.MachinesCached {
-		err = o.Cached.User.List(ctx, &machines, client.InNamespace(o.MachineNamespace), client.MatchingFields{footprintIndex: vmiName})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("looking for earlier changes: %w", err)
-	}
-	var objects []client.Object
-	for i := range nodes.Items {
-		objects = append(objects, &nodes.Items[i])
-	}
-	for i := range machines.Items {
-		objects = append(objects, &machines.Items[i])
-	}
-	return objects, nil
+// changedObjects are the Nodes and Machines that carry an undo note for one VMI.
+type changedObjects struct {
+	nodes    []corev1.Node
+	machines []machine.Machine
 }
 
-// SharedKinds are those whose changes can matter to any open evacuation. A cache needs them beside the indexed ones.
-func SharedKinds(withMachines bool) []client.Object {
+func (c changedObjects) any() bool { return len(c.nodes)+len(c.machines) > 0 }
+
+// changedFor reads the cache.
+func (o *Observer) changedFor(ctx context.Context, vmiName string) (changedObjects, error) {
+	var nodes corev1.NodeList
+	var machines []machine.Machine
+	err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{undoNoteIndex: vmiName})
+	if err == nil && o.MachinesCached {
+		machines, err = o.Machines.ListMachines(ctx, o.Cached.User, client.MatchingFields{undoNoteIndex: vmiName})
+	}
+	if err != nil {
+		return changedObjects{}, fmt.Errorf("looking for earlier changes: %w", err)
+	}
+	return changedObjects{nodes.Items, machines}, nil
+}
+
+// SharedKinds are the kinds whose changes can matter to any open evacuation. A cache needs them beside the indexed ones.
+func (o *Observer) SharedKinds() []client.Object {
 	kinds := []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}
-	if withMachines {
-		kinds = append(kinds, &machinecontroller.Set{}, &machinecontroller.Deployment{})
+	if _, ownerKinds := o.Machines.Kinds(); o.MachinesCached {
+		kinds = append(kinds, ownerKinds...)
 	}
 	return kinds
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// These parts rest on optional rights, so they are never watched.
+// These parts need optional rights in the infra cluster, so they are read on demand and never watched.
 
 func (v *View) migrations(ctx context.Context) (*snapshot.Migrations, error) {
 	namespace := v.observer.InfraNamespace
@@ -68,7 +68,7 @@ func (v *View) vm(ctx context.Context) (*snapshot.VM, error) {
 	return snapshot.VMOf(vm), err
 }
 
-// vmiLabels reads what the narrow type leaves out. The result is never nil.
+// vmiLabels reads the labels, which the type vmi.VMI leaves out. The result is never nil.
 func (v *View) vmiLabels(ctx context.Context) (map[string]string, error) {
 	metadata := &metav1.PartialObjectMetadata{}
 	metadata.SetGroupVersionKind(kubevirtv1.VirtualMachineInstanceGroupVersionKind)
@@ -80,7 +80,8 @@ func (v *View) vmiLabels(ctx context.Context) (map[string]string, error) {
 	return labels, nil
 }
 
-// host never fails: it only names the source, and must delay nothing.
+// host reads the infra node. It ignores errors, since the result only fills in status.source and must
+// delay nothing.
 func (v *View) host(ctx context.Context) *snapshot.Host {
 	if missing, err := v.observer.InfraRights.Missing(ctx, access.Hosts().Rights); err != nil || len(missing) > 0 {
 		return &snapshot.Host{}

@@ -8,14 +8,14 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// Interest is a kind of change that can matter to an open evacuation. Records are
-// indexed by it, so that an event costs nothing for those that it cannot concern.
+// Interest is a kind of change that can matter to an open evacuation. Evacuations are indexed by it, so
+// that an event wakes only those that it concerns.
 type Interest string
 
 const (
 	// InAnything is the interest of every open evacuation.
 	InAnything Interest = "anything"
-	// InMembers is that of one whose turn depends on the other Nodes and Machines.
+	// InMembers is the interest of one that waits for other Nodes and Machines.
 	InMembers Interest = "members"
 
 	inControlPlane Interest = "control-plane"
@@ -24,7 +24,7 @@ const (
 // InNode is the interest in the evacuation's own Node.
 func InNode(name string) Interest { return Interest("node/" + name) }
 
-// PeersOf returns the interests of the evacuations whose turn depends on this one.
+// PeersOf returns the interests of the evacuations that may be waiting for this one.
 func PeersOf(e *v1alpha1.Evacuation) []Interest {
 	interests := []Interest{Interest("pool/" + e.Status.Pool)}
 	if e.Status.ControlPlane {
@@ -49,7 +49,7 @@ func interestsOf(e *v1alpha1.Evacuation) []string {
 	return interests
 }
 
-// dependsOnPool is false for an evacuation that has had its turn, or never needs one.
+// dependsOnPool is false for an evacuation that the budget has let through, or that needs no budget.
 func dependsOnPool(status *v1alpha1.EvacuationStatus) bool {
 	return status.ControlPlane || status.Reached(v1alpha1.StepCancelStarted) || status.Policy != "" && !status.Reached(v1alpha1.StepCordoned)
 }

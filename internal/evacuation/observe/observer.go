@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/machine/provider"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/predicate"
@@ -33,8 +34,9 @@ type Observer struct {
 	snapshot.Settings
 	InfraNamespace, MachineNamespace string
 
-	// Cached must have the indexes of IndexUser and IndexInfra.
+	// Cached must have the indexes of Observer.IndexUser and IndexInfra.
 	Cached, Live Readers
+	Machines     provider.Provider
 	// MachinesCached is false if the Machine CRDs were missing at the start.
 	// Machines are then always read live, so that a later installation is not overlooked.
 	MachinesCached bool
@@ -60,28 +62,15 @@ func (o *Observer) FromServers(ctx context.Context, vmiName string, now time.Tim
 	return o.observe(ctx, vmiName, now, true)
 }
 
-// JustOpened is FromServers for a record that the caller has just created, and so need not read back.
-func (o *Observer) JustOpened(ctx context.Context, opened *v1alpha1.Evacuation) (*View, error) {
-	footprints, err := o.footprintsOf(ctx, opened.Spec.VMI.Name)
-	if err != nil {
-		return nil, err
-	}
-	view := o.newView(opened.Spec.VMI.Name, true)
-	view.Record, view.JustOpened, view.Footprints = opened, true, len(footprints) > 0
-	if err := view.gather(ctx, opened.Name, footprints); err != nil {
-		return nil, err
-	}
-	return view, nil
-}
-
-// Concerns reports whether the caches show an open record or a VMI that asks for one.
+// Concerns reports whether the caches show an open Evacuation for the VMI, or a mark or request on it.
 func (o *Observer) Concerns(ctx context.Context, vmiName string) bool {
 	history, historyErr := o.History(ctx, vmiName)
 	v, err := o.CachedVMI(ctx, vmiName)
 	return historyErr != nil || err != nil || predicate.Asks(v) || o.openIn(history) != nil
 }
 
-// CachedVMI returns nil if there is no such VMI, and may if it has no mark, request or answer.
+// CachedVMI returns nil if there is no such VMI. It may also do so for one with no mark, request or status
+// annotation.
 func (o *Observer) CachedVMI(ctx context.Context, name string) (*vmi.VMI, error) {
 	return o.getVMI(ctx, o.Cached.Infra, name)
 }
@@ -91,24 +80,24 @@ func (o *Observer) observe(ctx context.Context, name string, now time.Time, live
 	if err != nil {
 		return nil, err
 	}
-	footprints, err := o.footprintsOf(ctx, name)
+	changed, err := o.changedFor(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	if !live && len(footprints) == 0 && !o.Concerns(ctx, name) {
+	if !live && !changed.any() && !o.Concerns(ctx, name) {
 		return nil, nil
 	}
 	view := o.newView(name, live)
-	view.Record, view.Footprints = o.openIn(history), len(footprints) > 0
+	view.Record, view.HasUndoNotes = o.openIn(history), changed.any()
 	recordName := history.NextName(name)
 	if view.Record != nil {
 		recordName = view.Record.Name
 	}
-	if err := view.gather(ctx, recordName, footprints); err != nil {
+	if err := view.gather(ctx, recordName, changed); err != nil {
 		return nil, err
 	}
 	if view.Record == nil {
-		return view.draft(ctx, recordName, footprints, now)
+		return view.draft(ctx, recordName, changed, now)
 	}
 	if !record.Open(view.Record, o.InfraNamespace) {
 		return nil, nil // The cache lags, and its next event will say so.
@@ -123,8 +112,8 @@ func (o *Observer) openIn(history record.History) *v1alpha1.Evacuation {
 	return nil
 }
 
-// gather reads the parts of a snapshot that every decision needs, side by side.
-func (v *View) gather(ctx context.Context, recordName string, footprints []client.Object) error {
+// gather reads the parts of a snapshot that every decision needs, in parallel.
+func (v *View) gather(ctx context.Context, recordName string, changed changedObjects) error {
 	var clusterPause pause.State
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -144,12 +133,12 @@ func (v *View) gather(ctx context.Context, recordName string, footprints []clien
 		return nil
 	})
 	group.Go(func() (err error) {
-		if v.live && !v.JustOpened {
+		if v.live {
 			if v.Record, err = get[v1alpha1.Evacuation](ctx, v.readers.User, "Evacuation", "", recordName); err != nil {
 				return err
 			}
 		}
-		return v.gatherMachineAndNode(ctx, footprints)
+		return v.gatherMachineAndNode(ctx, changed)
 	})
 	if err := group.Wait(); err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -16,7 +15,6 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -31,15 +29,15 @@ type View struct {
 }
 
 func (o *Observer) newView(vmiName string, live bool) *View {
-	view := &View{Snapshot: snapshot.Snapshot{Settings: o.Settings}, name: vmiName, live: live, readers: o.Cached, observer: o}
+	view := &View{Snapshot: snapshot.Snapshot{Settings: o.Settings, MachineAPI: o.Machines.API()}, name: vmiName, live: live, readers: o.Cached, observer: o}
 	if live {
 		view.readers = o.Live
 	}
 	return view
 }
 
-// Decide decides, gathering each part that the decision asks for. A view from
-// the cache leaves the workload to a live one, which is where it would lead.
+// Decide runs the decision, and reads each part of the snapshot that it asks for. Pods are never cached,
+// so a view from the cache returns as soon as they are needed.
 func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (decide.Decision, error) {
 	for {
 		decision := next(&v.Snapshot, now)
@@ -55,7 +53,8 @@ func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (dec
 // Fill gathers one part.
 func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 	if v.VMI != nil && v.Excludes(v.VMI) {
-		// A record can name any VMI. It must give no sight of another cluster's, and no hold on its migrations.
+		// A tenant can create an Evacuation for any VMI. That must not reveal another cluster's VMI, or
+		// let us abort its migrations.
 		v.Migrations, v.VM, v.VMILabels = &snapshot.Migrations{}, &snapshot.VM{}, map[string]string{}
 		if part == snapshot.PartMigrations || part == snapshot.PartVM || part == snapshot.PartVMILabels {
 			return nil
@@ -85,7 +84,8 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 	return nil
 }
 
-// cluster reads the claims first. A node that is released between the reads is then still seen as claimed.
+// cluster reads the Evacuations before the Nodes. A node whose claim ends between the two reads then still
+// counts as claimed, which is the safe side.
 func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	cluster := &snapshot.Cluster{}
 	var err error
@@ -97,19 +97,17 @@ func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	var machines machinecontroller.List
-	var sets machinecontroller.SetList
 	var nodes corev1.NodeList
-	// Side by side, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
+	// In parallel, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
 	var group errgroup.Group
-	for _, list := range []client.ObjectList{&machines, &sets} {
-		group.Go(func() error {
-			if err := v.machineReader().List(ctx, list, client.InNamespace(v.observer.MachineNamespace), client.UnsafeDisableDeepCopy); err != nil && !meta.IsNoMatchError(err) {
-				return fmt.Errorf("listing Machines and their sets: %w", err)
-			}
-			return nil
-		})
-	}
+	group.Go(func() (err error) {
+		cluster.Machines, err = v.observer.Machines.ListMachines(ctx, v.machineReader())
+		return err
+	})
+	group.Go(func() (err error) {
+		cluster.Sets, err = v.observer.Machines.ListSets(ctx, v.machineReader())
+		return err
+	})
 	group.Go(func() error {
 		if err := v.readers.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
 			return fmt.Errorf("listing Nodes: %w", err)
@@ -119,12 +117,12 @@ func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	cluster.Machines, cluster.Sets, cluster.Nodes = machines.Items, sets.Items, nodes.Items
-	cluster.Unrecorded, err = v.unrecorded(ctx, cluster)
+	cluster.Nodes = nodes.Items
+	cluster.WithoutRecord, err = v.withoutRecord(ctx, cluster)
 	return cluster, err
 }
 
-func (v *View) unrecorded(ctx context.Context, cluster *snapshot.Cluster) ([]string, error) {
+func (v *View) withoutRecord(ctx context.Context, cluster *snapshot.Cluster) ([]string, error) {
 	var asking vmi.List
 	if err := v.observer.Cached.Infra.List(ctx, &asking, client.InNamespace(v.observer.InfraNamespace), client.MatchingFields{askingIndex: yes}); err != nil {
 		return nil, &InfraError{err}
@@ -133,7 +131,7 @@ func (v *View) unrecorded(ctx context.Context, cluster *snapshot.Cluster) ([]str
 	for i := range asking.Items {
 		name := asking.Items[i].Name
 		recorded := slices.ContainsFunc(cluster.Records, func(e v1alpha1.Evacuation) bool { return e.Spec.VMI.Name == name })
-		if !recorded && v.Heeds(&asking.Items[i]) {
+		if !recorded && v.ShouldEvacuate(&asking.Items[i]) {
 			candidates[name] = true
 		}
 	}

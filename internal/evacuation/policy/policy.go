@@ -79,8 +79,8 @@ func durationOr(duration *metav1.Duration, fallback time.Duration) time.Duration
 	return duration.Duration
 }
 
-// readableSelector leaves out malformed terms, so that a faulty policy selects
-// every node that it might have meant and none that it rules out.
+// readableSelector leaves out malformed terms. A faulty policy then selects, and holds, every node that it
+// might have meant.
 func readableSelector(selector metav1.LabelSelector) (labels.Selector, error) {
 	var terms []metav1.LabelSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {

@@ -1,8 +1,7 @@
-// Package record names Evacuations and finds a VMI's among them.
+// Package record names Evacuations, and finds those of a VMI. A record is an Evacuation object.
 //
-// A record is named after its VMI, with the number of the episode. Whoever opens
-// an episode arrives at the same name, so a stale cache or a second leader
-// cannot open it twice.
+// A record's name is its VMI's name and a sequence number. Every replica works out the same name for the
+// next one, so neither a stale cache nor a second leader can create it twice.
 package record
 
 import (
@@ -33,20 +32,20 @@ func Digest(text string) string {
 	return fmt.Sprintf("%x", sum[:5])
 }
 
-// Split takes a record's name apart. The episode is 0 for a name that Evacuator would not give.
-func Split(name string) (stem string, episode int) {
+// Split takes a record's name apart. The number is 0 for a name that Evacuator would not give.
+func Split(name string) (stem string, number int) {
 	i := strings.LastIndexByte(name, '-')
-	number, err := strconv.ParseInt(name[i+1:], 10, 32)
-	if i < 0 || err != nil || strconv.FormatInt(number, 10) != name[i+1:] {
+	parsed, err := strconv.ParseInt(name[i+1:], 10, 32)
+	if i < 0 || err != nil || strconv.FormatInt(parsed, 10) != name[i+1:] {
 		return name, 0
 	}
-	return name[:i], int(number)
+	return name[:i], int(parsed)
 }
 
 // Genuine reports whether Evacuator could have made the record for a VMI of the infra namespace.
 func Genuine(record *v1alpha1.Evacuation, infraNamespace string) bool {
-	stem, episode := Split(record.Name)
-	return episode > 0 && stem == Stem(record.Spec.VMI.Name) && record.Spec.VMI.Namespace == infraNamespace
+	stem, number := Split(record.Name)
+	return number > 0 && stem == Stem(record.Spec.VMI.Name) && record.Spec.VMI.Namespace == infraNamespace
 }
 
 // Open reports whether the record is genuine and not finished.
@@ -62,10 +61,10 @@ func (h History) Current(infraNamespace string) *v1alpha1.Evacuation {
 	var oldestOpen, newest *v1alpha1.Evacuation
 	for i := range h {
 		record := &h[i]
-		if Open(record, infraNamespace) && (oldestOpen == nil || episode(record) < episode(oldestOpen)) {
+		if Open(record, infraNamespace) && (oldestOpen == nil || sequenceNumber(record) < sequenceNumber(oldestOpen)) {
 			oldestOpen = record
 		}
-		if Genuine(record, infraNamespace) && (newest == nil || episode(record) > episode(newest)) {
+		if Genuine(record, infraNamespace) && (newest == nil || sequenceNumber(record) > sequenceNumber(newest)) {
 			newest = record
 		}
 	}
@@ -75,16 +74,16 @@ func (h History) Current(infraNamespace string) *v1alpha1.Evacuation {
 	return newest
 }
 
-// NextName returns the name for the VMI's next episode.
+// NextName returns the name for the VMI's next record.
 func (h History) NextName(vmiName string) string {
 	last := 0
 	for i := range h {
-		last = max(last, episode(&h[i]))
+		last = max(last, sequenceNumber(&h[i]))
 	}
 	return fmt.Sprintf("%s-%d", Stem(vmiName), last+1)
 }
 
-func episode(record *v1alpha1.Evacuation) int {
+func sequenceNumber(record *v1alpha1.Evacuation) int {
 	_, number := Split(record.Name)
 	return number
 }

@@ -29,12 +29,12 @@ func TestEveryVMIGetsValidNamesOfItsOwn(t *testing.T) {
 		g.Expect(record.Stem(vmiName)).NotTo(Equal(record.Stem(vmiName + "b")))
 
 		var history record.History
-		for episode := 1; episode <= 11; episode++ {
+		for wanted := 1; wanted <= 11; wanted++ {
 			name := history.NextName(vmiName)
 			g.Expect(validation.IsDNS1123Subdomain(name)).To(BeEmpty())
 			stem, number := record.Split(name)
 			g.Expect(stem).To(Equal(record.Stem(vmiName)))
-			g.Expect(number).To(Equal(episode))
+			g.Expect(number).To(Equal(wanted))
 			history = append(history, evacuation(name, vmiName, v1alpha1.PhaseCancelled))
 			g.Expect(history.Current(namespace)).To(HaveField("Name", name))
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -43,32 +43,34 @@ func (s *Settings) Excludes(v *vmi.VMI) bool {
 	return v.ForeignCluster(s.ClusterName) != "" || s.RequireClusterLabel && !v.LabelledFor(s.ClusterName)
 }
 
-// Heeds reports whether the VMI asks for evacuation, and may be given one here.
-func (s *Settings) Heeds(v *vmi.VMI) bool {
+// ShouldEvacuate reports whether the VMI is marked or requested, and it is this manager's job to evacuate
+// it.
+func (s *Settings) ShouldEvacuate(v *vmi.VMI) bool {
 	return predicate.Asks(v) && !s.Excludes(v) && !s.WindDown
 }
 
-// Snapshot is the world around one VMI at one moment. Nothing changes it but the filling in of a Part.
+// Snapshot is the state of one VMI and its surroundings at one moment. It never changes, except that a
+// missing Part may be filled in.
 type Snapshot struct {
 	Settings
 
 	// Record is the open Evacuation, or a draft of one. It is never nil.
 	Record *v1alpha1.Evacuation
-	// JustOpened is true if the caller has just created the record, and so knows that no step has been taken.
-	JustOpened bool
 
 	// Each of these is nil if there is no such object. The VMI and the Machine
 	// are found by name, so they may be newer than the record's.
 	VMI        *vmi.VMI
-	Machine    *machinecontroller.Machine
-	Set        *machinecontroller.Set
-	Deployment *machinecontroller.Deployment
+	Machine    *machine.Machine
+	Set        *machine.Set
+	Deployment *machine.Deployment
 	Node       *corev1.Node
 
-	Pause    pause.State
-	Policies policy.Set
-	// Footprints is true if some Node or Machine was last seen with a change made for this VMI.
-	Footprints bool
+	// MachineAPI has the names that the cluster's Machine API uses.
+	MachineAPI machine.API
+	Pause      pause.State
+	Policies   policy.Set
+	// HasUndoNotes is true if the cache shows a Node or Machine that was changed for this VMI.
+	HasUndoNotes bool
 
 	// The parts below cost more to gather. Each is nil until a decision asks for it.
 	Cluster    *Cluster
@@ -95,8 +97,8 @@ const (
 // Cluster is the rest of the user cluster.
 type Cluster struct {
 	budget.Inventory
-	// Unrecorded are the cluster's VMIs that ask for evacuation and have no open record yet.
-	Unrecorded []string
+	// WithoutRecord names the cluster's VMIs that are marked or requested and have no open Evacuation yet.
+	WithoutRecord []string
 }
 
 // Migrations are the VMI's migrations.

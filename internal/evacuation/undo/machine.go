@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
 // Detached is on a Machine whose template hash label Evacuator has removed. Its
@@ -30,28 +30,29 @@ type Newcomers struct {
 }
 
 // Include reports whether the Machine is one of the newcomers.
-func (n Newcomers) Include(m *machinecontroller.Machine) bool {
+func (n Newcomers) Include(m *machine.Machine) bool {
 	return !m.CreationTimestamp.Before(&n.From) && !slices.Contains(n.Except, m.Name)
 }
 
 // DetachedOf returns nil unless the Machine is alive and detached.
-func DetachedOf(m *machinecontroller.Machine) *Detached {
-	if !machinecontroller.Alive(m) || m.Labels[machinecontroller.TemplateHashLabel] != "" {
+func DetachedOf(m *machine.Machine) *Detached {
+	if !m.Alive() || m.TemplateHash != "" {
 		return nil
 	}
 	return read[Detached](m, detachedAnnotation)
 }
 
 // Detach takes a Machine out of its set's count.
-func Detach(m *machinecontroller.Machine, owner Owner, at v1alpha1.Instant, newcomers Newcomers) *machinecontroller.Machine {
+func Detach(m *machine.Machine, owner Owner, at v1alpha1.Instant, newcomers Newcomers) *machine.Machine {
 	detached := m.DeepCopy()
-	write(&detached.ObjectMeta, detachedAnnotation, &Detached{Owner: owner, Hash: m.Labels[machinecontroller.TemplateHashLabel], At: at, Newcomers: newcomers})
-	delete(detached.Labels, machinecontroller.TemplateHashLabel)
+	write(&detached.ObjectMeta, detachedAnnotation, &Detached{Owner: owner, Hash: m.TemplateHash, At: at, Newcomers: newcomers})
+	detached.TemplateHash = ""
 	return detached
 }
 
-// RuleOut tells a detached Machine that a newcomer has been used up by another.
-func RuleOut(m *machinecontroller.Machine, newcomer string) *machinecontroller.Machine {
+// RuleOut notes on a detached Machine that a new Machine has replaced another one, and so cannot replace
+// this one.
+func RuleOut(m *machine.Machine, newcomer string) *machine.Machine {
 	told, detached := m.DeepCopy(), DetachedOf(m)
 	detached.Newcomers.Except = append(detached.Newcomers.Except, newcomer)
 	write(&told.ObjectMeta, detachedAnnotation, detached)
@@ -59,17 +60,17 @@ func RuleOut(m *machinecontroller.Machine, newcomer string) *machinecontroller.M
 }
 
 // Reattach takes Detach back.
-func Reattach(m *machinecontroller.Machine) *machinecontroller.Machine {
+func Reattach(m *machine.Machine) *machine.Machine {
 	attached := m.DeepCopy()
 	if detached := DetachedOf(m); detached != nil {
-		metav1.SetMetaDataLabel(&attached.ObjectMeta, machinecontroller.TemplateHashLabel, detached.Hash)
+		attached.TemplateHash = detached.Hash
 	}
 	delete(attached.Annotations, detachedAnnotation)
 	return attached
 }
 
 // GivenBackBy returns the name of the VMI whose cancel gives this Machine back, or "".
-func GivenBackBy(m *machinecontroller.Machine) string {
+func GivenBackBy(m *machine.Machine) string {
 	if m != nil {
 		if owner := read[Owner](m, givenBackAnnotation); owner != nil {
 			return owner.VMI
@@ -79,17 +80,17 @@ func GivenBackBy(m *machinecontroller.Machine) string {
 }
 
 // GiveBack makes a replacement the Machine that its set deletes when it next has one too many.
-func GiveBack(m *machinecontroller.Machine, owner Owner) *machinecontroller.Machine {
+func GiveBack(m *machine.Machine, owner Owner) *machine.Machine {
 	given := m.DeepCopy()
 	write(&given.ObjectMeta, givenBackAnnotation, &owner)
-	metav1.SetMetaDataAnnotation(&given.ObjectMeta, machinecontroller.DeleteFirstAnnotation, "true")
+	given.DeleteFirst = true
 	return given
 }
 
 // Keep takes GiveBack back.
-func Keep(m *machinecontroller.Machine) *machinecontroller.Machine {
+func Keep(m *machine.Machine) *machine.Machine {
 	kept := m.DeepCopy()
 	delete(kept.Annotations, givenBackAnnotation)
-	delete(kept.Annotations, machinecontroller.DeleteFirstAnnotation)
+	kept.DeleteFirst = false
 	return kept
 }

@@ -7,15 +7,16 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
 // Changes is what Evacuator has done to the Node that it evacuates.
 type Changes struct {
 	Owner
-	// Draining is true once the node has had its turn in the budget, whoever cordoned it.
+	// Draining is true once the budget has let the drain begin, even if someone else had cordoned the
+	// Node.
 	Draining bool `json:"draining,omitempty"`
-	// These are true for what Evacuator set, and false for what it found set.
+	// Each of these is true if Evacuator made the change, and false if it found the Node that way.
 	Cordoned     bool `json:"cordoned,omitempty"`
 	NoScaleDown  bool `json:"noScaleDown,omitempty"`
 	SkipEviction bool `json:"skipEviction,omitempty"`
@@ -44,7 +45,7 @@ func change(n *corev1.Node, owner Owner, edit func(*corev1.Node, *Changes)) *cor
 	return changed
 }
 
-// Taint steers new pods away from a Node that is in line.
+// Taint steers new pods away from a Node that is waiting to be drained.
 func Taint(n *corev1.Node, owner Owner) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, _ *Changes) {
 		if !node.HasTaint(n, v1alpha1.EvacuatingTaint) {
@@ -71,31 +72,32 @@ func Cordon(n *corev1.Node, owner Owner) *corev1.Node {
 }
 
 // SkipEviction tells machine-controller not to wait for the Node's pods.
-func SkipEviction(n *corev1.Node, owner Owner) *corev1.Node {
+func SkipEviction(n *corev1.Node, owner Owner, api machine.API) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {
-		changes.SkipEviction = addIfAbsent(&n.ObjectMeta, machinecontroller.SkipEvictionAnnotation) || changes.SkipEviction
+		changes.SkipEviction = addIfAbsent(&n.ObjectMeta, api.SkipDrainAnnotation) || changes.SkipEviction
 	})
 }
 
 // AllowEviction takes SkipEviction back.
-func AllowEviction(n *corev1.Node, owner Owner) *corev1.Node {
+func AllowEviction(n *corev1.Node, owner Owner, api machine.API) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {
 		if changes.SkipEviction {
-			delete(n.Annotations, machinecontroller.SkipEvictionAnnotation)
+			delete(n.Annotations, api.SkipDrainAnnotation)
 		}
 		changes.SkipEviction = false
 	})
 }
 
-// NoteBootID keeps the boot ID by which the Node's return will be told from its stale readiness.
+// NoteBootID saves the Node's boot ID. A different one later shows that the Node is really back from its
+// restart.
 func NoteBootID(n *corev1.Node, owner Owner) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {
 		changes.RestartFrom = &n.Status.NodeInfo.BootID
 	})
 }
 
-// Undo takes back the Changes.
-func Undo(n *corev1.Node) *corev1.Node {
+// Restore undoes the Changes.
+func Restore(n *corev1.Node, api machine.API) *corev1.Node {
 	restored, changes := Abandon(n), ChangesOf(n)
 	if changes.Cordoned {
 		restored.Spec.Unschedulable = false
@@ -104,12 +106,13 @@ func Undo(n *corev1.Node) *corev1.Node {
 		delete(restored.Annotations, noScaleDownAnnotation)
 	}
 	if changes.SkipEviction {
-		delete(restored.Annotations, machinecontroller.SkipEvictionAnnotation)
+		delete(restored.Annotations, api.SkipDrainAnnotation)
 	}
 	return restored
 }
 
-// Abandon lets go of a Node whose Machine is deleted. It stays cordoned, since no VM will come back to it.
+// Abandon removes the undo note and the taint from a Node whose Machine is deleted. The Node stays
+// cordoned, since no VM will come back to it.
 func Abandon(n *corev1.Node) *corev1.Node {
 	abandoned := n.DeepCopy()
 	delete(abandoned.Annotations, changesAnnotation)
@@ -119,7 +122,8 @@ func Abandon(n *corev1.Node) *corev1.Node {
 	return abandoned
 }
 
-// Replaces is on a new Node that has released one detached Machine, so that it releases no second.
+// Replaces is the undo note on a new Node that replaces one detached Machine. It keeps a second Machine
+// from counting on the same Node.
 type Replaces struct {
 	Owner
 	NoScaleDown bool `json:"noScaleDown,omitempty"`

@@ -1,10 +1,8 @@
-// Package undo makes, reads and takes back Evacuator's changes to Nodes and
-// Machines.
+// Package undo makes Evacuator's changes to Nodes and Machines, and undoes them.
 //
-// Each change travels in one patch with an annotation that says whose it is and
-// how to undo it. So no crash can part the two, a cancel takes back only what
-// Evacuator did, and an Evacuation needs no finalizer: if one is deleted, the
-// next finds its footprint and takes over.
+// Each change is written in one patch with an undo note: an annotation that says which evacuation made it
+// and how to undo it. So a crash cannot separate the two, and a cancel undoes only what Evacuator did. An
+// Evacuation needs no finalizer either: if one is deleted, the next finds the notes and takes over.
 //
 // The functions here return changed copies and leave their arguments alone.
 package undo
@@ -30,7 +28,7 @@ const (
 
 var annotations = []string{changesAnnotation, replacesAnnotation, detachedAnnotation, givenBackAnnotation}
 
-// Owner is the episode that made a change.
+// Owner is the evacuation that made a change.
 type Owner struct {
 	Namespace string           `json:"namespace"`
 	VMI       string           `json:"vmi"`
@@ -45,7 +43,7 @@ func OwnerFor(record *v1alpha1.Evacuation) Owner {
 	return Owner{Namespace: spec.VMI.Namespace, VMI: spec.VMI.Name, VMIUID: spec.VMI.UID, Host: spec.Host, StartedAt: spec.StartedAt}
 }
 
-// Owners returns the episodes that have changed a Node or Machine.
+// Owners returns the evacuations that have changed a Node or Machine.
 func Owners(object metav1.Object) []Owner {
 	var owners []Owner
 	for _, key := range annotations {
@@ -56,7 +54,7 @@ func Owners(object metav1.Object) []Owner {
 	return owners
 }
 
-// OwnerNamed returns the episode of a VMI that has changed a Node or Machine, if there is one.
+// OwnerNamed returns the evacuation of the named VMI that has changed a Node or Machine, if there is one.
 func OwnerNamed(object metav1.Object, namespace, vmiName string) (Owner, bool) {
 	owners := Owners(object)
 	if i := slices.IndexFunc(owners, func(owner Owner) bool { return owner.Namespace == namespace && owner.VMI == vmiName }); i >= 0 {

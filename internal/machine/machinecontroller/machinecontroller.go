@@ -1,15 +1,11 @@
-// Package machinecontroller knows how machine-controller's objects relate and behave.
+// Package machinecontroller is the Machine provider for Kubermatic's machine-controller, which KKP and KubeOne use.
 package machinecontroller
 
 import (
 	"fmt"
-	"maps"
 
 	clusterv1alpha1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 )
 
 // These are machine-controller's kinds, under names that need no import alias.
@@ -43,68 +39,6 @@ const (
 	revisionAnnotation = "machinedeployment.clusters.k8s.io/revision"
 )
 
-// Alive reports whether the Machine exists and is not being deleted.
-func Alive(m *Machine) bool {
-	return m != nil && m.DeletionTimestamp == nil
-}
-
-// NodeName returns the name of the Machine's Node, or "" if none has joined.
-func NodeName(m *Machine) string {
-	if m == nil || m.Status.NodeRef == nil {
-		return ""
-	}
-	return m.Status.NodeRef.Name
-}
-
-// Errored reports whether machine-controller has put an error on the Machine.
-func Errored(m *Machine) bool {
-	return m.Status.ErrorReason != nil || m.Status.ErrorMessage != nil
-}
-
-// DeletedFirst reports whether a scale-down would take the Machine ahead of healthy ones.
-func DeletedFirst(m *Machine) bool {
-	return Errored(m) || m.Annotations[DeleteFirstAnnotation] != ""
-}
-
-// Counted reports whether the set counts the Machine towards its replicas.
-func Counted(set *Set, m *Machine) bool {
-	return Alive(m) && metav1.IsControlledBy(m, set) && m.Labels[TemplateHashLabel] == set.Spec.Selector.MatchLabels[TemplateHashLabel]
-}
-
-// Replicas returns the value of a replicas field, whose default is 1.
-func Replicas(replicas *int32) int {
-	return int(ptr.Deref(replicas, 1))
-}
-
-// Outdated reports whether the set's template is no longer the deployment's.
-// Machines that an outdated set creates never boot.
-func Outdated(set *Set, deployment *Deployment) bool {
-	// An edit of a paused deployment makes no new revision, and it is by the revision that Machines boot.
-	if revision := deployment.Annotations[revisionAnnotation]; deployment.Spec.Paused && revision != "" && revision == set.Annotations[revisionAnnotation] {
-		return false
-	}
-	ours, theirs := set.Spec.Template, deployment.Spec.Template
-	ours.Labels, theirs.Labels = maps.Clone(ours.Labels), maps.Clone(theirs.Labels)
-	delete(ours.Labels, TemplateHashLabel)
-	delete(theirs.Labels, TemplateHashLabel)
-	return !equality.Semantic.DeepEqual(ours, theirs)
-}
-
-// RollingOut reports whether an outdated set of the deployment has replicas. Two
-// sets with replicas count too, since they may differ in fields that our types lack.
-func RollingOut(deployment *Deployment, sets []*Set) bool {
-	populated := 0
-	for _, set := range sets {
-		if Replicas(set.Spec.Replicas) == 0 {
-			continue
-		}
-		if populated++; populated > 1 || Outdated(set, deployment) {
-			return true
-		}
-	}
-	return false
-}
-
 // Installed reports whether the cluster has the Machine CRD.
 func Installed(mapper meta.RESTMapper) (bool, error) {
 	_, err := mapper.RESTMapping(GroupVersion.WithKind("Machine").GroupKind(), GroupVersion.Version)
@@ -112,4 +46,10 @@ func Installed(mapper meta.RESTMapper) (bool, error) {
 		return false, fmt.Errorf("looking for the Machine CRD: %w", err)
 	}
 	return err == nil, nil
+}
+
+// Trim drops the large fields of a cached Machine, which no decision reads.
+func Trim(m *Machine) {
+	m.Spec.ProviderSpec.Value = nil
+	m.Status.Conditions, m.Status.Addresses, m.Status.ProviderStatus = nil, nil, nil
 }

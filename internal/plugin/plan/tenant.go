@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
@@ -37,28 +38,30 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 	}
 	options := observe.CacheOptions(connection.MachineNamespace)
 	options.Scheme, options.Mapper = connection.Client.Scheme(), connection.Client.RESTMapper()
-	kinds := observe.SharedKinds(connection.HasMachines)
-	cached, err := connection.StartCache(ctx, options, kinds, func(c cache.Cache) error { return observe.IndexUser(ctx, c, connection.HasMachines) })
+	observer := &observe.Observer{
+		Settings: p.Settings, MachineNamespace: connection.MachineNamespace,
+		Machines: machinecontroller.Provider{Namespace: connection.MachineNamespace}, MachinesCached: connection.HasMachines,
+		Live: observe.Readers{User: connection.Client}, Workloads: connection.Clientset,
+	}
+	cached, err := connection.StartCache(ctx, options, observer.SharedKinds(), func(c cache.Cache) error { return observer.IndexUser(ctx, c) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the user cluster: %w", err)
 	}
+	observer.Cached.User = cached
 	var nodes corev1.NodeList
-	var machines machinecontroller.List
+	var machines []machine.Machine
 	var records v1alpha1.EvacuationList
 	err = errors.Join(cached.List(ctx, &nodes), cached.List(ctx, &records))
-	if connection.HasMachines {
-		err = errors.Join(err, cached.List(ctx, &machines))
+	if err == nil && connection.HasMachines {
+		machines, err = observer.Machines.ListMachines(ctx, cached)
 	}
 	if leader, err := connection.Leader(ctx, p.report.now); leader == "" && client.IgnoreNotFound(err) == nil {
 		p.report.note("No manager holds the lease in the cluster of " + connection.Name + ". Unless one runs without it, none of this will happen.")
 	}
 	return &tenant{
-		inventory: budget.Inventory{Nodes: nodes.Items, Machines: machines.Items},
+		inventory: budget.Inventory{Nodes: nodes.Items, Machines: machines},
 		records:   records.Items,
-		observer: &observe.Observer{
-			Settings: p.Settings, MachineNamespace: connection.MachineNamespace, MachinesCached: connection.HasMachines,
-			Cached: observe.Readers{User: cached}, Live: observe.Readers{User: connection.Client}, Workloads: connection.Clientset,
-		},
+		observer:  observer,
 	}, err
 }
 

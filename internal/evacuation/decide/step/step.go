@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -28,10 +28,10 @@ type SetNodeCondition struct {
 	Condition *corev1.NodeCondition
 }
 
-// PatchMachine changes a Machine's metadata, provided that it is still Before.
-type PatchMachine struct {
+// UpdateMachine changes a Machine's metadata, provided that it is still Before.
+type UpdateMachine struct {
 	Purpose       string
-	Before, After *machinecontroller.Machine
+	Before, After *machine.Machine
 }
 
 // EvictPods asks for the pods' eviction.
@@ -41,7 +41,7 @@ type EvictPods struct{ Pods []workload.Pod }
 type DeletePods struct{ Pods []workload.Pod }
 
 // DeleteMachine deletes exactly this Machine.
-type DeleteMachine struct{ Machine *machinecontroller.Machine }
+type DeleteMachine struct{ Machine *machine.Machine }
 
 // DeleteVMI deletes exactly this VMI.
 type DeleteVMI struct{ VMI *vmi.VMI }
@@ -70,7 +70,7 @@ func (s SetNodeCondition) Describe() string {
 }
 
 // Describe implements Step.
-func (s PatchMachine) Describe() string { return s.Purpose }
+func (s UpdateMachine) Describe() string { return s.Purpose }
 
 // Describe implements Step.
 func (s EvictPods) Describe() string { return "evict " + workload.Names(s.Pods) }

@@ -12,10 +12,11 @@ import (
 
 // A strategy is one way to get a VMI off its host.
 type strategy interface {
-	// obstacle says why the strategy cannot apply. It is empty if it can.
-	obstacle(t *Turn) (why string, needs snapshot.Part)
-	// advance always stops. The last strategy that can apply must wait rather than give up.
-	advance(t *Turn, last bool) Result
+	// obstacle says why the strategy cannot apply to this VMI, or returns "" if it can.
+	obstacle(e *Evaluation) (why string, needs snapshot.Part)
+	// advance returns the next step or wait, never the zero Result. If last is true, no other strategy can
+	// follow, so it must wait rather than give up.
+	advance(e *Evaluation, last bool) Result
 }
 
 var strategies = map[v1alpha1.Strategy]strategy{
@@ -26,49 +27,50 @@ var strategies = map[v1alpha1.Strategy]strategy{
 }
 
 // Advance takes the evacuation forward with the first strategy that can apply and has not given up.
-func Advance(t *Turn) Result {
-	forgetWhatIsUndone(t)
-	return t.Run(giveNotice, joinPool, awaitOthersMigration, runChain)
+func Advance(e *Evaluation) Result {
+	forgetWhatIsUndone(e)
+	return e.Run(giveNotice, joinPool, awaitOthersMigration, runChain)
 }
 
-// forgetWhatIsUndone keeps the record true where a mark has come back in the middle of a cancel.
-func forgetWhatIsUndone(t *Turn) {
-	if t.Status.Reached(v1alpha1.StepCancelStarted) && t.Status.Migration != nil && t.Status.Migration.Failure == "" {
-		t.Status.Migration = nextTry(t)
+// forgetWhatIsUndone drops the steps that a cancel has undone, for a VMI that is marked again in the
+// middle of one.
+func forgetWhatIsUndone(e *Evaluation) {
+	if e.Status.Reached(v1alpha1.StepCancelStarted) && e.Status.Migration != nil && e.Status.Migration.Failure == "" {
+		e.Status.Migration = nextAttempt(e)
 	}
-	t.Status.Retract(v1alpha1.StepCancelStarted)
-	if !t.draining() {
-		t.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained)
+	e.Status.Retract(v1alpha1.StepCancelStarted)
+	if !e.draining() {
+		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained)
 	}
-	if !t.detached() {
-		t.Status.Retract(v1alpha1.StepDetached, v1alpha1.StepReplaced)
-		t.Status.ReplacementNode = ""
+	if !e.detached() {
+		e.Status.Retract(v1alpha1.StepDetached, v1alpha1.StepReplaced)
+		e.Status.ReplacementNode = ""
 	}
-	if !t.Forced {
-		t.Status.Retract(v1alpha1.StepForced)
-		resumeHooks(t)
+	if !e.Forced {
+		e.Status.Retract(v1alpha1.StepForced)
+		resumeHooks(e)
 	}
 }
 
-func joinPool(t *Turn) Result {
-	if t.Policy == nil || t.draining() && t.Status.Pool != "" {
+func joinPool(e *Evaluation) Result {
+	if e.Policy == nil || e.draining() && e.Status.Pool != "" {
 		return Result{}
 	}
-	return withPool(func(t *Turn, pool *budget.Pool) Result {
-		t.Status.Pool = pool.Name
-		if t.Forced {
+	return withPool(func(e *Evaluation, pool *budget.Pool) Result {
+		e.Status.Pool = pool.Name
+		if e.Forced {
 			return Result{}
 		}
-		return settleGiveBack(t, pool)
-	})(t)
+		return settleGiveBack(e, pool)
+	})(e)
 }
 
-func runChain(t *Turn) Result {
-	order := t.order()
+func runChain(e *Evaluation) Result {
+	order := e.order()
 	obstacles := map[v1alpha1.Strategy]string{}
 	var viable []v1alpha1.Strategy
 	for _, name := range order {
-		why, needs := strategies[name].obstacle(t)
+		why, needs := strategies[name].obstacle(e)
 		if needs != "" {
 			return Result{Needs: needs}
 		}
@@ -76,84 +78,86 @@ func runChain(t *Turn) Result {
 			viable = append(viable, name)
 		}
 	}
-	if t.Forced && len(viable) > 1 {
+	if e.Forced && len(viable) > 1 {
 		viable = slices.DeleteFunc(viable, func(name v1alpha1.Strategy) bool { return name == v1alpha1.StrategyMigrate })
 		obstacles[v1alpha1.StrategyMigrate] = "a deadline forces the evacuation"
 	}
 	for i, name := range viable {
 		last := i == len(viable)-1
-		if gaveUp(t, name) && !last {
+		if gaveUp(e, name) && !last {
 			continue
 		}
-		use(t, name, order, obstacles)
-		result := tryStrategy(t, name, last)
+		use(e, name, order, obstacles)
+		result := tryStrategy(e, name, last)
 		if result.giveUp == "" {
 			return result
 		}
-		t.Status.PassedOver = append(t.Status.PassedOver, v1alpha1.PassedOverStrategy{Strategy: name, GaveUp: true, Message: result.giveUp})
+		e.Status.PassedOver = append(e.Status.PassedOver, v1alpha1.PassedOverStrategy{Strategy: name, GaveUp: true, Message: result.giveUp})
 	}
-	use(t, "", order, obstacles)
-	return t.Run(endOurMigrations(""), noStrategy)
+	use(e, "", order, obstacles)
+	return e.Run(endOurMigrations(""), noStrategy)
 }
 
-func tryStrategy(t *Turn, name v1alpha1.Strategy, last bool) Result {
+func tryStrategy(e *Evaluation, name v1alpha1.Strategy, last bool) Result {
 	if name != v1alpha1.StrategyMigrate {
-		if result := endOurMigrations("")(t); result.Stops() {
+		if result := endOurMigrations("")(e); result.Stops() {
 			return result
 		}
 	}
-	return strategies[name].advance(t, last)
+	return strategies[name].advance(e, last)
 }
 
-// order adds Delete, which is what no policy means, to a forced evacuation that would otherwise have no way out.
-func (t *Turn) order() []v1alpha1.Strategy {
+// order returns the strategies to try. No policy means Delete. A forced evacuation always gets Delete as
+// its last resort.
+func (e *Evaluation) order() []v1alpha1.Strategy {
 	switch {
-	case t.Policy == nil:
+	case e.Policy == nil:
 		return []v1alpha1.Strategy{v1alpha1.StrategyDelete}
-	case t.Forced && !t.Policy.Lists(v1alpha1.StrategyDelete):
-		return append(slices.Clone(t.Policy.Strategies), v1alpha1.StrategyDelete)
+	case e.Forced && !e.Policy.Lists(v1alpha1.StrategyDelete):
+		return append(slices.Clone(e.Policy.Strategies), v1alpha1.StrategyDelete)
 	default:
-		return t.Policy.Strategies
+		return e.Policy.Strategies
 	}
 }
 
-func gaveUp(t *Turn, name v1alpha1.Strategy) bool {
-	return slices.ContainsFunc(t.Status.PassedOver, func(passed v1alpha1.PassedOverStrategy) bool { return passed.Strategy == name && passed.GaveUp })
+func gaveUp(e *Evaluation, name v1alpha1.Strategy) bool {
+	return slices.ContainsFunc(e.Status.PassedOver, func(passed v1alpha1.PassedOverStrategy) bool { return passed.Strategy == name && passed.GaveUp })
 }
 
-// use notes the chosen strategy, and for each one before it the first cause for which it was passed over.
-func use(t *Turn, chosen v1alpha1.Strategy, order []v1alpha1.Strategy, obstacles map[v1alpha1.Strategy]string) {
+// use records the chosen strategy, and why each one before it was passed over. The first cause given for a
+// strategy is kept.
+func use(e *Evaluation, chosen v1alpha1.Strategy, order []v1alpha1.Strategy, obstacles map[v1alpha1.Strategy]string) {
 	var passedOver []v1alpha1.PassedOverStrategy
 	for _, name := range order {
 		if name == chosen {
 			break
 		}
 		passed := v1alpha1.PassedOverStrategy{Strategy: name, Message: obstacles[name]}
-		i := slices.IndexFunc(t.Status.PassedOver, func(earlier v1alpha1.PassedOverStrategy) bool { return earlier.Strategy == name })
+		i := slices.IndexFunc(e.Status.PassedOver, func(earlier v1alpha1.PassedOverStrategy) bool { return earlier.Strategy == name })
 		if i >= 0 && (chosen != "" || passed.Message == "") {
-			passed = t.Status.PassedOver[i]
+			passed = e.Status.PassedOver[i]
 		}
 		passedOver = append(passedOver, passed)
 	}
-	t.Status.Strategy, t.Status.PassedOver = chosen, passedOver
+	e.Status.Strategy, e.Status.PassedOver = chosen, passedOver
 	if chosen != v1alpha1.StrategyReplace {
-		t.Status.SurgeClaimed = false
+		e.Status.SurgeClaimed = false
 	}
 }
 
-func noStrategy(t *Turn) Result {
-	host := t.Record.Spec.Host
-	if t.Policy == nil {
+func noStrategy(e *Evaluation) Result {
+	host := e.Record.Spec.Host
+	if e.Policy == nil {
 		return Wait(v1alpha1.ReasonNoMachine,
 			"The VMI has no Machine, so host %s will not empty; select its node with an EvacuationPolicy that lists Restart, or move the VM by hand", host)
 	}
 	var causes []string
-	for _, passed := range t.Status.PassedOver {
+	for _, passed := range e.Status.PassedOver {
 		causes = append(causes, fmt.Sprintf("%s: %s", passed.Strategy, passed.Message))
 	}
 	reason := v1alpha1.ReasonNoStrategy
-	if t.Machine == nil && !t.Policy.Lists(v1alpha1.StrategyRestart) {
+	if e.Machine == nil && !e.Policy.Lists(v1alpha1.StrategyRestart) {
 		reason = v1alpha1.ReasonNoMachine
 	}
-	return Wait(reason, "No strategy of policy %s can apply, so host %s will not empty (%s)", t.Policy.Name, host, strings.Join(causes, "; "))
+	return Wait(reason, "No strategy of policy %s can apply, so host %s will not empty (%s)", e.Policy.Name, host, strings.Join(causes, "; "))
 }

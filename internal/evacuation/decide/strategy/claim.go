@@ -9,53 +9,55 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// awaitBudget is the gate of Delete and Restart. A node that only flaps waits
-// like a serving one, since it is likely to be back before its drain could end.
-func awaitBudget(t *Turn, pool *budget.Pool) Result {
-	if t.Node.Spec.Unschedulable && node.Ready(t.Node) {
+// awaitBudget lets Delete and Restart go on once the pool can spare the node. A node that has only just
+// turned NotReady waits like a Ready one, since it is likely to be back soon.
+func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
+	if e.Node.Spec.Unschedulable && node.Ready(e.Node) {
 		return Result{}
 	}
-	remaining, floor := pool.Remaining(t.Now), pool.Size-pool.Scale(t.Policy.MaxUnavailable)
-	ahead := t.unlessClaimed(pool.Ahead(t.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
+	remaining, floor := pool.Remaining(e.Now), pool.Size-pool.Scale(e.Policy.MaxUnavailable)
+	ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
 	if remaining-len(ahead) >= floor {
 		return Result{}
 	}
 	message := fmt.Sprintf("Pool %s must keep %d of %d nodes serving (maxUnavailable %s) and would have %d",
-		pool.Name, floor, pool.Size, t.Policy.MaxUnavailable.String(), remaining-len(ahead))
+		pool.Name, floor, pool.Size, e.Policy.MaxUnavailable.String(), remaining-len(ahead))
 	if down := budget.Filter(pool.Others, func(m budget.Member) bool { return !m.Serves() }); len(down) > 0 {
 		message += "; not serving: " + phrase.Names(budget.Names(down))
 	}
 	return Wait(v1alpha1.ReasonBudgetExhausted, "%s%s", message, aheadPhrase(ahead))
 }
 
-// guardControlPlane stands before every disruptive step, whatever the policy or deadline.
-func guardControlPlane(t *Turn) Result {
-	if !t.Status.ControlPlane {
+// guardControlPlane keeps etcd's quorum: it runs before every disruptive step, and no policy or deadline
+// overrides it.
+func guardControlPlane(e *Evaluation) Result {
+	if !e.Status.ControlPlane {
 		return Result{}
 	}
-	return withPool(func(t *Turn, pool *budget.Pool) Result {
+	return withPool(func(e *Evaluation, pool *budget.Pool) Result {
 		if down := pool.ControlPlaneDown(); len(down) > 0 {
 			return Wait(v1alpha1.ReasonControlPlaneGuard,
 				"A control-plane node goes only while every other one serves; not serving: %s", phrase.Names(budget.Names(down)))
 		}
 		// While this node does not serve, those ahead are waiting for it.
-		if ahead := t.unlessClaimed(pool.ControlPlaneAhead(t.Now)); len(ahead) > 0 && pool.Self.Serves() {
+		if ahead := e.unlessClaimed(pool.ControlPlaneAhead(e.Now)); len(ahead) > 0 && pool.Self.Serves() {
 			return Wait(v1alpha1.ReasonControlPlaneGuard, "Control-plane nodes go one at a time%s", aheadPhrase(ahead))
 		}
 		return Result{}
-	})(t)
+	})(e)
 }
 
-// claim only notes the claim. No step is taken on a status that is not stored,
-// so the gates run once more, on claims read after this one was written.
-func claim(t *Turn) Result {
-	t.Status.Claimed = true
+// claim counts the node against its pool's budget. No step is taken until the claim is stored, so the
+// budget is checked once more, against the claims that were stored by then.
+func claim(e *Evaluation) Result {
+	e.Status.Claimed = true
 	return Result{}
 }
 
-// unlessClaimed drops the queue once the claim is stored: order settles who may claim, not who may keep a claim.
-func (t *Turn) unlessClaimed(ahead []budget.Member) []budget.Member {
-	if t.Record.Status.Claimed {
+// unlessClaimed ignores the queue once our claim is stored. The order decides who may claim next, and
+// takes no claim away.
+func (e *Evaluation) unlessClaimed(ahead []budget.Member) []budget.Member {
+	if e.Record.Status.Claimed {
 		return nil
 	}
 	return ahead

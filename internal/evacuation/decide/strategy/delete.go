@@ -11,28 +11,29 @@ const noMachine = "the VMI has no Machine"
 // remove is the Delete strategy. With no policy it is all that happens, and it waits for nothing.
 type remove struct{}
 
-func (remove) obstacle(t *Turn) (string, snapshot.Part) {
-	if t.Machine == nil {
+func (remove) obstacle(e *Evaluation) (string, snapshot.Part) {
+	if e.Machine == nil {
 		return noMachine, ""
 	}
 	return "", ""
 }
 
-func (remove) advance(t *Turn, _ bool) Result {
-	return t.Run(emptyNode(withPool(awaitBudget)), skipSecondDrain, deleteMachine)
+func (remove) advance(e *Evaluation, _ bool) Result {
+	return e.Run(emptyNode(withPool(awaitBudget)), skipSecondDrain, deleteMachine)
 }
 
-func deleteMachine(t *Turn) Result {
-	t.Status.Phase = v1alpha1.PhaseDeleting
-	intendDeletion(t)
-	return Result{Step: step.DeleteMachine{Machine: t.Machine}}
+func deleteMachine(e *Evaluation) Result {
+	e.Status.Phase = v1alpha1.PhaseDeleting
+	intendDeletion(e)
+	return Result{Step: step.DeleteMachine{Machine: e.Machine}}
 }
 
-// intendDeletion notes the deletion ahead of time, so that after a crash it is still known to be ours.
-func intendDeletion(t *Turn) {
-	at, intended := t.Record.Status.TimeOf(v1alpha1.StepDeleted)
+// intendDeletion records the deletion before it is sent, so that after a crash we still know that it was
+// ours.
+func intendDeletion(e *Evaluation) {
+	at, intended := e.Record.Status.TimeOf(v1alpha1.StepDeleted)
 	if !intended {
-		at = t.Now
+		at = e.Now
 	}
-	t.Status.Reach(v1alpha1.StepDeleted, at)
+	e.Status.Reach(v1alpha1.StepDeleted, at)
 }

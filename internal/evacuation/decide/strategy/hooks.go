@@ -8,23 +8,24 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 )
 
-// A decision only calls for a hook, by adding a run to the record, and reads how
-// the run stands. Another controller creates the resources and updates the run.
+// A decision only asks for a hook, by adding it to the Evacuation's status, and reads its state from
+// there. The hook controller creates the resources and updates that state.
 
-// NoteHookLabels keeps the labels for the templates while the objects are still there.
-func NoteHookLabels(t *Turn) Result {
-	if t.Policy == nil || len(t.Policy.Hooks) == 0 || t.Status.HookLabels != nil || t.Preview {
+// NoteHookLabels saves the labels that hook templates see, since the objects may be gone by the time a
+// hook runs.
+func NoteHookLabels(e *Evaluation) Result {
+	if e.Policy == nil || len(e.Policy.Hooks) == 0 || e.Status.HookLabels != nil || e.Preview {
 		return Result{}
 	}
-	if t.VMILabels == nil {
+	if e.VMILabels == nil {
 		return Result{Needs: snapshot.PartVMILabels}
 	}
-	t.Status.HookLabels = &v1alpha1.HookLabels{VMI: t.VMILabels}
-	if t.Machine != nil {
-		t.Status.HookLabels.Machine = t.Machine.Labels
+	e.Status.HookLabels = &v1alpha1.HookLabels{VMI: e.VMILabels}
+	if e.Machine != nil {
+		e.Status.HookLabels.Machine = e.Machine.Labels
 	}
-	if t.Node != nil {
-		t.Status.HookLabels.Node = t.Node.Labels
+	if e.Node != nil {
+		e.Status.HookLabels.Node = e.Node.Labels
 	}
 	return Result{}
 }
@@ -36,9 +37,9 @@ func HooksBegun(status *v1alpha1.EvacuationStatus, point v1alpha1.HookPoint) boo
 
 // awaitHooks runs the point's hooks one after another.
 func awaitHooks(point v1alpha1.HookPoint) Stage {
-	return func(t *Turn) Result {
-		for _, hook := range t.Policy.HooksAt(point) {
-			if result := awaitHook(t, hook); result.Stops() && !t.Preview {
+	return func(e *Evaluation) Result {
+		for _, hook := range e.Policy.HooksAt(point) {
+			if result := awaitHook(e, hook); result.Stops() && !e.Preview {
 				return result
 			}
 		}
@@ -46,12 +47,12 @@ func awaitHooks(point v1alpha1.HookPoint) Stage {
 	}
 }
 
-func awaitHook(t *Turn, hook *v1alpha1.Hook) Result {
-	run := t.Status.Hook(hook.Name)
+func awaitHook(e *Evaluation, hook *v1alpha1.Hook) Result {
+	run := e.Status.Hook(hook.Name)
 	if run == nil || run.When != hook.When {
 		// Like a step, a hook comes only after the claim is stored and checked again.
-		if t.Record.Status.Claimed && !t.Preview {
-			callFor(t, hook)
+		if e.Record.Status.Claimed && !e.Preview {
+			callFor(e, hook)
 		}
 		return Wait(v1alpha1.ReasonHookRunning, "Hook %s is starting", hook.Name)
 	}
@@ -69,34 +70,35 @@ func awaitHook(t *Turn, hook *v1alpha1.Hook) Result {
 	}
 }
 
-func callFor(t *Turn, hook *v1alpha1.Hook) {
-	t.Status.Hooks = append(slices.DeleteFunc(t.Status.Hooks, func(run v1alpha1.HookStatus) bool { return run.Name == hook.Name }),
-		v1alpha1.HookStatus{Name: hook.Name, When: hook.When, StartedAt: v1alpha1.NewInstant(t.Now), State: v1alpha1.HookStateRunning})
+func callFor(e *Evaluation, hook *v1alpha1.Hook) {
+	e.Status.Hooks = append(slices.DeleteFunc(e.Status.Hooks, func(run v1alpha1.HookStatus) bool { return run.Name == hook.Name }),
+		v1alpha1.HookStatus{Name: hook.Name, When: hook.When, StartedAt: v1alpha1.NewInstant(e.Now), State: v1alpha1.HookStateRunning})
 }
 
 // AbandonHooks ends the runs that nothing waits for any more. Their resources stay until the record expires.
-func AbandonHooks(t *Turn, why string) {
-	for i := range t.Status.Hooks {
-		if run := &t.Status.Hooks[i]; !run.Done {
+func AbandonHooks(e *Evaluation, why string) {
+	for i := range e.Status.Hooks {
+		if run := &e.Status.Hooks[i]; !run.Done {
 			run.State, run.Done, run.Message = v1alpha1.HookStateAbandoned, true, why
 		}
 	}
 }
 
-// resumeHooks takes up the runs that were abandoned for a cancel or a deadline that has since been taken back.
-func resumeHooks(t *Turn) {
-	for i := range t.Status.Hooks {
-		if run := &t.Status.Hooks[i]; run.State == v1alpha1.HookStateAbandoned && t.Policy.HookFor(run) != nil {
+// resumeHooks restarts the hooks that were abandoned for a cancel or a forcing deadline that no longer
+// applies.
+func resumeHooks(e *Evaluation) {
+	for i := range e.Status.Hooks {
+		if run := &e.Status.Hooks[i]; run.State == v1alpha1.HookStateAbandoned && e.Policy.HookFor(run) != nil {
 			run.State, run.Done, run.Message = v1alpha1.HookStateRunning, false, ""
 		}
 	}
 }
 
-// CallFinishedHooks calls for all of them at once, since nothing waits for them.
-func CallFinishedHooks(t *Turn) {
-	for _, hook := range t.Policies.Named(t.Status.Policy).HooksAt(v1alpha1.HookFinished) {
-		if !t.Preview {
-			callFor(t, hook)
+// CallFinishedHooks starts all Finished hooks at once, since nothing waits for them.
+func CallFinishedHooks(e *Evaluation) {
+	for _, hook := range e.Policies.Named(e.Status.Policy).HooksAt(v1alpha1.HookFinished) {
+		if !e.Preview {
+			callFor(e, hook)
 		}
 	}
 }

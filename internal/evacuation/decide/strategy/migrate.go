@@ -16,7 +16,8 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// KubeVirt backs off only its own migrations, from the same 20 seconds.
+// KubeVirt backs off between its own migrations but not between ours, so we do, starting from the same 20
+// seconds.
 const (
 	firstBackoff = 20 * time.Second
 	maxDoublings = 5
@@ -25,131 +26,132 @@ const (
 // migrate is the Migrate strategy. It disrupts nothing, so it waits for no budget, window or hold.
 type migrate struct{}
 
-func (migrate) obstacle(t *Turn) (string, snapshot.Part) {
+func (migrate) obstacle(e *Evaluation) (string, snapshot.Part) {
 	switch {
-	case !t.VMI.Migratable && t.VMI.NotMigratableReason != "":
-		return "the VMI is not live-migratable: " + phrase.Quote(t.VMI.NotMigratableReason), ""
-	case !t.VMI.Migratable:
+	case !e.VMI.Migratable && e.VMI.NotMigratableReason != "":
+		return "the VMI is not live-migratable: " + phrase.Quote(e.VMI.NotMigratableReason), ""
+	case !e.VMI.Migratable:
 		return "the VMI is not live-migratable", ""
-	case t.detached():
+	case e.detached():
 		return alreadyDetached, ""
-	case t.draining():
+	case e.draining():
 		return alreadyDraining, ""
-	case t.Migrations == nil:
+	case e.Migrations == nil:
 		return "", snapshot.PartMigrations
-	case t.Migrations.Denied != "":
-		return lacksRight(t.Migrations.Denied), ""
+	case e.Migrations.Denied != "":
+		return lacksRight(e.Migrations.Denied), ""
 	default:
 		return "", ""
 	}
 }
 
-func (migrate) advance(t *Turn, last bool) Result {
-	t.Status.Reach(v1alpha1.StepMigrationStarted, t.Now)
-	if t.Status.Migration == nil {
-		t.Status.Migration = nextTry(t)
+func (migrate) advance(e *Evaluation, last bool) Result {
+	e.Status.Reach(v1alpha1.StepMigrationStarted, e.Now)
+	if e.Status.Migration == nil {
+		e.Status.Migration = nextAttempt(e)
 	}
-	try := t.Status.Migration
-	noteFailure(t, try)
+	attempt := e.Status.Migration
+	noteFailure(e, attempt)
 	switch {
-	case try.Failure == "":
-		t.Status.Phase = v1alpha1.PhaseMigrating
-		return t.Run(endOurMigrations(try.Name), runTry)
+	case attempt.Failure == "":
+		e.Status.Phase = v1alpha1.PhaseMigrating
+		return e.Run(endOurMigrations(attempt.Name), runAttempt)
 	case !last:
-		return Result{giveUp: try.Failure}
+		return Result{giveUp: attempt.Failure}
 	default:
-		return t.Run(endOurMigrations(""), backOff, runTry)
+		return e.Run(endOurMigrations(""), backOff, runAttempt)
 	}
 }
 
-// nextTry derives the migration's name, so that a crash cannot make a second.
-func nextTry(t *Turn) *v1alpha1.MigrationAttempt {
-	number, spec := int32(1), t.Record.Spec
-	if t.Status.Migration != nil {
-		number = t.Status.Migration.Number + 1
+// nextAttempt gives the migration a name that can be worked out again, so that a retry after a crash
+// cannot create a second one.
+func nextAttempt(e *Evaluation) *v1alpha1.MigrationAttempt {
+	number, spec := int32(1), e.Record.Spec
+	if e.Status.Migration != nil {
+		number = e.Status.Migration.Number + 1
 	}
-	episode := record.Digest(fmt.Sprint(spec.VMI.UID, spec.StartedAt.UnixMilli()))
+	evacuationID := record.Digest(fmt.Sprint(spec.VMI.UID, spec.StartedAt.UnixMilli()))
 	// KubeVirt copies the name into places that hold 63 characters.
-	return &v1alpha1.MigrationAttempt{Name: fmt.Sprintf("evacuator-%s-%d", episode, number), Number: number, StartedAt: v1alpha1.NewInstant(t.Now)}
+	return &v1alpha1.MigrationAttempt{Name: fmt.Sprintf("evacuator-%s-%d", evacuationID, number), Number: number, StartedAt: v1alpha1.NewInstant(e.Now)}
 }
 
-func findMigration(t *Turn, name string) (snapshot.Migration, bool) {
-	if i := slices.IndexFunc(t.Migrations.Items, func(m snapshot.Migration) bool { return m.Name == name }); i >= 0 {
-		return t.Migrations.Items[i], true
+func findMigration(e *Evaluation, name string) (snapshot.Migration, bool) {
+	if i := slices.IndexFunc(e.Migrations.Items, func(m snapshot.Migration) bool { return m.Name == name }); i >= 0 {
+		return e.Migrations.Items[i], true
 	}
 	return snapshot.Migration{}, false
 }
 
-func noteFailure(t *Turn, try *v1alpha1.MigrationAttempt) {
-	if try.Failure != "" {
+func noteFailure(e *Evaluation, attempt *v1alpha1.MigrationAttempt) {
+	if attempt.Failure != "" {
 		return
 	}
-	migration, exists := findMigration(t, try.Name)
-	try.Seen = try.Seen || exists
+	migration, exists := findMigration(e, attempt.Name)
+	attempt.Seen = attempt.Seen || exists
 	switch {
 	case migration.Phase == kubevirtv1.MigrationFailed && migration.Failure != "":
-		try.Failure = "the migration failed: " + phrase.Quote(migration.Failure)
+		attempt.Failure = "the migration failed: " + phrase.Quote(migration.Failure)
 	case migration.Phase == kubevirtv1.MigrationFailed:
-		try.Failure = "the migration failed"
-	case migration.Aborting || try.Seen && !exists:
-		try.Failure = "the migration was aborted"
-	case t.Now.Sub(try.StartedAt.Time) < t.Policy.MigrateTimeout:
+		attempt.Failure = "the migration failed"
+	case migration.Aborting || attempt.Seen && !exists:
+		attempt.Failure = "the migration was aborted"
+	case e.Now.Sub(attempt.StartedAt.Time) < e.Policy.MigrateTimeout:
 		return
 	case !exists:
-		try.Failure = fmt.Sprintf("the migration could not be created within %s", t.Policy.MigrateTimeout)
+		attempt.Failure = fmt.Sprintf("the migration could not be created within %s", e.Policy.MigrateTimeout)
 	default:
-		try.Failure = fmt.Sprintf("the migration was still %s after %s", phaseOf(migration), t.Policy.MigrateTimeout)
+		attempt.Failure = fmt.Sprintf("the migration was still %s after %s", phaseOf(migration), e.Policy.MigrateTimeout)
 	}
-	try.FailedAt = new(v1alpha1.NewInstant(t.Now))
+	attempt.FailedAt = new(v1alpha1.NewInstant(e.Now))
 }
 
 func phaseOf(migration snapshot.Migration) kubevirtv1.VirtualMachineInstanceMigrationPhase {
 	return cmp.Or(migration.Phase, kubevirtv1.MigrationPending)
 }
 
-func runTry(t *Turn) Result {
-	try := t.Status.Migration
-	migration, exists := findMigration(t, try.Name)
+func runAttempt(e *Evaluation) Result {
+	attempt := e.Status.Migration
+	migration, exists := findMigration(e, attempt.Name)
 	if !exists {
-		return Result{Step: step.CreateMigration{Name: try.Name, VMI: t.VMI}, PollSince: try.StartedAt.Time}
+		return Result{Step: step.CreateMigration{Name: attempt.Name, VMI: e.VMI}, PollSince: attempt.StartedAt.Time}
 	}
 	return Wait(v1alpha1.ReasonMigrationInProgress, "Migration %s is %s", migration.Name, phaseOf(migration)).
-		until(try.StartedAt.Add(t.Policy.MigrateTimeout)).pollSince(try.StartedAt.Time)
+		until(attempt.StartedAt.Add(e.Policy.MigrateTimeout)).pollSince(attempt.StartedAt.Time)
 }
 
-func backOff(t *Turn) Result {
-	try := t.Status.Migration
-	if try.FailedAt != nil {
-		if end := try.FailedAt.Add(firstBackoff << min(max(try.Number-1, 0), maxDoublings)); t.Now.Before(end) {
-			return Wait(v1alpha1.ReasonMigrationBackoff, "No other strategy can apply and %s; try %d begins at %s", try.Failure, try.Number+1, phrase.Time(end)).until(end)
+func backOff(e *Evaluation) Result {
+	attempt := e.Status.Migration
+	if attempt.FailedAt != nil {
+		if end := attempt.FailedAt.Add(firstBackoff << min(max(attempt.Number-1, 0), maxDoublings)); e.Now.Before(end) {
+			return Wait(v1alpha1.ReasonMigrationBackoff, "No other strategy can apply and %s; try %d begins at %s", attempt.Failure, attempt.Number+1, phrase.Time(end)).until(end)
 		}
 	}
-	t.Status.Migration = nextTry(t)
+	e.Status.Migration = nextAttempt(e)
 	return Result{}
 }
 
 // mayHaveMigrations spares the look-up for the many VMIs that cannot migrate.
-func (t *Turn) mayHaveMigrations() bool {
-	return t.VMI.Migratable || t.VMI.Migrating || t.Status.Migration != nil
+func (e *Evaluation) mayHaveMigrations() bool {
+	return e.VMI.Migratable || e.VMI.Migrating || e.Status.Migration != nil
 }
 
-// endOurMigrations aborts each of our migrations but the one to keep, and sees it end.
+// endOurMigrations aborts each of our migrations except the one named keep, and waits for it to end.
 func endOurMigrations(keep string) Stage {
-	return func(t *Turn) Result {
-		if !t.mayHaveMigrations() {
+	return func(e *Evaluation) Result {
+		if !e.mayHaveMigrations() {
 			return Result{}
 		}
-		if t.Migrations == nil {
+		if e.Migrations == nil {
 			return Result{Needs: snapshot.PartMigrations}
 		}
-		for _, migration := range t.Migrations.Items {
+		for _, migration := range e.Migrations.Items {
 			if !migration.Ours || migration.Name == keep || migration.Ended() {
 				continue
 			}
-			t.Status.Phase = v1alpha1.PhaseMigrating
-			result := Wait(v1alpha1.ReasonMigrationInProgress, "Waiting for the abort of migration %s", migration.Name).pollSince(t.Record.Spec.StartedAt.Time)
+			e.Status.Phase = v1alpha1.PhaseMigrating
+			result := Wait(v1alpha1.ReasonMigrationInProgress, "Waiting for the abort of migration %s", migration.Name).pollSince(e.Record.Spec.StartedAt.Time)
 			if !migration.Aborting {
-				result.Step = step.AbortMigration{NamespacedName: types.NamespacedName{Namespace: t.VMI.Namespace, Name: migration.Name}, UID: migration.UID}
+				result.Step = step.AbortMigration{NamespacedName: types.NamespacedName{Namespace: e.VMI.Namespace, Name: migration.Name}, UID: migration.UID}
 			}
 			return result
 		}
@@ -158,46 +160,47 @@ func endOurMigrations(keep string) Stage {
 }
 
 // awaitOthersMigration holds, even under force, while a migration that is not ours may yet move the VMI.
-func awaitOthersMigration(t *Turn) Result {
-	if !t.mayHaveMigrations() {
+func awaitOthersMigration(e *Evaluation) Result {
+	if !e.mayHaveMigrations() {
 		return Result{}
 	}
-	if t.Migrations == nil {
+	if e.Migrations == nil {
 		return Result{Needs: snapshot.PartMigrations}
 	}
 	running := func(ours bool) bool {
-		return slices.ContainsFunc(t.Migrations.Items, func(m snapshot.Migration) bool { return m.Ours == ours && !m.Ended() })
+		return slices.ContainsFunc(e.Migrations.Items, func(m snapshot.Migration) bool { return m.Ours == ours && !m.Ended() })
 	}
-	if !running(false) && (!t.VMI.Migrating || running(true) || failedUnstarted(t)) {
+	if !running(false) && (!e.VMI.Migrating || running(true) || failedUnstarted(e)) {
 		return Result{}
 	}
-	t.Status.Phase = v1alpha1.PhaseMigrating
-	return migrationUnderWay(t)
+	e.Status.Phase = v1alpha1.PhaseMigrating
+	return migrationUnderWay(e)
 }
 
 // awaitAnyMigration is for a deleted Machine, which has no migration of ours to abort.
-func awaitAnyMigration(t *Turn) Result {
+func awaitAnyMigration(e *Evaluation) Result {
 	switch {
-	case t.VMI.Migrating && t.Migrations == nil:
+	case e.VMI.Migrating && e.Migrations == nil:
 		return Result{Needs: snapshot.PartMigrations}
-	case t.VMI.Migrating && !failedUnstarted(t):
-		return migrationUnderWay(t)
+	case e.VMI.Migrating && !failedUnstarted(e):
+		return migrationUnderWay(e)
 	default:
 		return Result{}
 	}
 }
 
-func migrationUnderWay(t *Turn) Result {
+func migrationUnderWay(e *Evaluation) Result {
 	message := "A migration of the VMI is under way; nothing is disrupted until it ends"
-	if t.VMI.UnstartedMigration != "" && t.Migrations.Unlisted {
+	if e.VMI.UnstartedMigration != "" && e.Migrations.Unlisted {
 		message += ". Its transfer has not begun, and only the right to list migrations would show whether it has failed"
 	}
-	return Wait(v1alpha1.ReasonMigrationInProgress, "%s", message).pollSince(t.Record.Spec.StartedAt.Time)
+	return Wait(v1alpha1.ReasonMigrationInProgress, "%s", message).pollSince(e.Record.Spec.StartedAt.Time)
 }
 
-// failedUnstarted covers KubeVirt before 1.8.3, which leaves the VMI's state open if a migration fails just before its transfer.
-func failedUnstarted(t *Turn) bool {
-	return t.VMI.UnstartedMigration != "" && !t.Migrations.Unlisted && !slices.ContainsFunc(t.Migrations.Items, func(m snapshot.Migration) bool {
-		return m.UID == t.VMI.UnstartedMigration && m.Phase != kubevirtv1.MigrationFailed
+// failedUnstarted reports whether the migration failed before its transfer began. KubeVirt before 1.8.3
+// then goes on showing the VMI as migrating.
+func failedUnstarted(e *Evaluation) bool {
+	return e.VMI.UnstartedMigration != "" && !e.Migrations.Unlisted && !slices.ContainsFunc(e.Migrations.Items, func(m snapshot.Migration) bool {
+		return m.UID == e.VMI.UnstartedMigration && m.Phase != kubevirtv1.MigrationFailed
 	})
 }

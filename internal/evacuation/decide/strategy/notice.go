@@ -21,64 +21,66 @@ import (
 const (
 	// shortestNotice lets all the marks of one host drain arrive before the first node is drained.
 	shortestNotice = time.Second
-	// peerPatience bounds the wait for other nodes' taints, so that a fault there cannot spread.
-	peerPatience = 30 * time.Second
+	// peerTaintTimeout bounds the wait for other nodes' taints, so that a fault in one evacuation cannot
+	// stop the others.
+	peerTaintTimeout = 30 * time.Second
 )
 
 // giveNotice taints the Node and sets its condition.
-func giveNotice(t *Turn) Result {
-	if t.Policy == nil || t.Node == nil || t.Forced {
+func giveNotice(e *Evaluation) Result {
+	if e.Policy == nil || e.Node == nil || e.Forced {
 		return Result{}
 	}
-	if result := t.prepare(undo.Taint, "taint Node %s"); result.Stops() {
+	if result := e.prepare(undo.Taint(e.Node, e.owner()), "taint Node %s"); result.Stops() {
 		return result
 	}
-	if !t.Preview && node.Condition(t.Node, v1alpha1.NodeEvacuating) == nil {
-		return Result{Step: step.SetNodeCondition{Node: t.Node, Condition: &corev1.NodeCondition{
+	if !e.Preview && node.Condition(e.Node, v1alpha1.NodeEvacuating) == nil {
+		return Result{Step: step.SetNodeCondition{Node: e.Node, Condition: &corev1.NodeCondition{
 			Type:               v1alpha1.NodeEvacuating,
 			Status:             corev1.ConditionTrue,
 			Reason:             v1alpha1.CauseHostMustBeEmptied,
-			Message:            fmt.Sprintf("The node's VM must leave host %s; see kubectl get evacuations", t.Record.Spec.Host),
-			LastHeartbeatTime:  metav1.NewTime(t.Now),
-			LastTransitionTime: metav1.NewTime(t.Now),
+			Message:            fmt.Sprintf("The node's VM must leave host %s; see kubectl get evacuations", e.Record.Spec.Host),
+			LastHeartbeatTime:  metav1.NewTime(e.Now),
+			LastTransitionTime: metav1.NewTime(e.Now),
 		}}}
 	}
-	t.Status.Reach(v1alpha1.StepNotified, t.Now)
-	return lookForHopelessPDBs(t)
+	e.Status.Reach(v1alpha1.StepNotified, e.Now)
+	return checkPDBsEarly(e)
 }
 
-// lookForHopelessPDBs gets the workload early, so that the tenant can mend a
-// PodDisruptionBudget while the node waits, and again until that is done.
-func lookForHopelessPDBs(t *Turn) Result {
-	stored := &t.Record.Status
-	if t.Workload == nil && (!stored.Reached(v1alpha1.StepNotified) || meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionUndrainable)) {
+// checkPDBsEarly reads the node's pods before the drain, so that the tenant learns early of a
+// PodDisruptionBudget that can never allow an eviction. It reads them again until that is fixed.
+func checkPDBsEarly(e *Evaluation) Result {
+	stored := &e.Record.Status
+	if e.Workload == nil && (!stored.Reached(v1alpha1.StepNotified) || meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionUndrainable)) {
 		return Result{Needs: snapshot.PartWorkload}
 	}
 	return Result{}
 }
 
-func awaitNotice(t *Turn) Result {
-	notifiedAt, _ := t.Status.TimeOf(v1alpha1.StepNotified)
-	if t.Preview || t.Overdue {
+func awaitNotice(e *Evaluation) Result {
+	notifiedAt, _ := e.Status.TimeOf(v1alpha1.StepNotified)
+	if e.Preview || e.Overdue {
 		return Result{}
 	}
-	if end := notifiedAt.Add(max(t.Policy.Notice, shortestNotice)); t.Now.Before(end) {
-		return t.waitWithinDeadline(end, v1alpha1.ReasonNoticePeriod, "Node %s is on notice until %s", t.Node.Name, phrase.Time(end))
+	if end := notifiedAt.Add(max(e.Policy.Notice, shortestNotice)); e.Now.Before(end) {
+		return e.waitWithinDeadline(end, v1alpha1.ReasonNoticePeriod, "Node %s is on notice until %s", e.Node.Name, phrase.Time(end))
 	}
 	return Result{}
 }
 
-// awaitPeersNotice keeps pods from being moved to a node that is next in line.
-func awaitPeersNotice(t *Turn, pool *budget.Pool) Result {
-	if notifiedAt, _ := t.Status.TimeOf(v1alpha1.StepNotified); t.Preview || t.Overdue || t.Now.Sub(notifiedAt) >= peerPatience {
+// awaitPeersNotice waits until the other queued nodes are tainted, so that evicted pods do not land on a
+// node that is about to be drained.
+func awaitPeersNotice(e *Evaluation, pool *budget.Pool) Result {
+	if notifiedAt, _ := e.Status.TimeOf(v1alpha1.StepNotified); e.Preview || e.Overdue || e.Now.Sub(notifiedAt) >= peerTaintTimeout {
 		return Result{}
 	}
 	untainted := budget.Names(budget.Filter(pool.Everyone, func(m budget.Member) bool {
-		return m.InLine(t.Now) && m.Node != nil && t.Policies.For(m.Node.Labels) != nil && !node.HasTaint(m.Node, v1alpha1.EvacuatingTaint) &&
-			// Another pool's pause may well last.
+		return m.Queued(e.Now) && m.Node != nil && e.Policies.For(m.Node.Labels) != nil && !node.HasTaint(m.Node, v1alpha1.EvacuatingTaint) &&
+			// A paused node of another pool may stay paused for long, so it is not waited for.
 			(m.Record.Status.PausedSince == nil || slices.ContainsFunc(pool.Others, func(other budget.Member) bool { return other.Name == m.Name }))
 	}))
-	for _, name := range t.Cluster.Unrecorded {
+	for _, name := range e.Cluster.WithoutRecord {
 		if name != pool.Self.Name {
 			untainted = append(untainted, name)
 		}
@@ -86,5 +88,5 @@ func awaitPeersNotice(t *Turn, pool *budget.Pool) Result {
 	if len(untainted) == 0 {
 		return Result{}
 	}
-	return Wait(v1alpha1.ReasonNoticePeriod, "Waiting until the other nodes in line are tainted: %s", phrase.Names(untainted)).pollSince(t.Record.Spec.StartedAt.Time)
+	return Wait(v1alpha1.ReasonNoticePeriod, "Waiting until the other nodes in line are tainted: %s", phrase.Names(untainted)).pollSince(e.Record.Spec.StartedAt.Time)
 }

@@ -3,15 +3,12 @@ package strategy
 import (
 	"fmt"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -20,145 +17,146 @@ const (
 	alreadyDraining = "the drain has begun"
 )
 
-// replace is the Replace strategy. It detaches the Machine, so that its set
-// creates another, and never writes replicas: GitOps or the autoscaler owns them.
+// replace is the Replace strategy. It takes the Machine out of its MachineSet's count, so that the set
+// creates another. It never writes replicas, because GitOps or the autoscaler owns that field.
 type replace struct{}
 
-func (replace) obstacle(t *Turn) (string, snapshot.Part) {
+func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 	switch {
-	case t.Machine == nil:
+	case e.Machine == nil:
 		return noMachine, ""
-	case t.detached():
+	case e.detached():
 		return "", ""
-	case t.Deployment == nil:
+	case e.Deployment == nil:
 		return "the Machine belongs to no MachineDeployment", ""
-	case t.Set.Spec.Selector.MatchLabels[machinecontroller.TemplateHashLabel] == "" || !machinecontroller.Counted(t.Set, t.Machine):
-		return "the Machine's set does not select it by " + machinecontroller.TemplateHashLabel, ""
-	case t.draining() && !t.Forced:
+	case e.Set.TemplateHash == "" || !e.Set.Counts(e.Machine):
+		return "the Machine's set does not select it by " + e.MachineAPI.TemplateHashLabel, ""
+	case e.draining() && !e.Forced:
 		return alreadyDraining, ""
 	default:
 		return "", ""
 	}
 }
 
-func (replace) advance(t *Turn, last bool) Result {
-	if !t.Forced && !t.dead() && !t.draining() {
-		if result := t.Run(withPool(detach(last)), withPool(awaitReplacement(last))); result.Stops() {
+func (replace) advance(e *Evaluation, last bool) Result {
+	if !e.Forced && !e.dead() && !e.draining() {
+		if result := e.Run(withPool(detach(last)), withPool(awaitReplacement(last))); result.Stops() {
 			return result
 		}
 	}
-	t.Status.SurgeClaimed = false
+	e.Status.SurgeClaimed = false
 	// The replacement is the gate, and it was checked above, ahead of the window and the holds.
-	released := func(*Turn) Result { return Result{} }
-	return t.Run(emptyNode(released), skipSecondDrain, deleteMachine)
+	released := func(*Evaluation) Result { return Result{} }
+	return e.Run(emptyNode(released), skipSecondDrain, deleteMachine)
 }
 
-func detach(last bool) func(*Turn, *budget.Pool) Result {
-	return func(t *Turn, pool *budget.Pool) Result {
-		exempt := func(t *Turn) Result {
-			return t.prepare(undo.ExemptFromScaleDown, "exempt Node %s from autoscaling")
+func detach(last bool) func(*Evaluation, *budget.Pool) Result {
+	return func(e *Evaluation, pool *budget.Pool) Result {
+		exempt := func(e *Evaluation) Result {
+			return e.prepare(undo.ExemptFromScaleDown(e.Node, e.owner()), "exempt Node %s from autoscaling")
 		}
-		if t.detached() {
-			return exempt(t)
+		if e.detached() {
+			return exempt(e)
 		}
-		if undo.GivenBackBy(t.Machine) != "" {
-			return Wait(v1alpha1.ReasonRollingBack, "Machine %s is a replacement that is being given back, so it needs none of its own", t.Machine.Name)
+		if undo.GivenBackBy(e.Machine) != "" {
+			return Wait(v1alpha1.ReasonRollingBack, "Machine %s is a replacement that is being given back, so it needs none of its own", e.Machine.Name)
 		}
-		result := t.Run(awaitWindow,
-			func(t *Turn) Result { return awaitRollout(t, pool, last) },
-			func(t *Turn) Result { return claimSurge(t, pool) },
+		result := e.Run(awaitWindow,
+			func(e *Evaluation) Result { return awaitRollout(e, pool, last) },
+			func(e *Evaluation) Result { return claimSurge(e, pool) },
 			exempt)
 		if result.Stops() {
 			return result
 		}
-		return Result{Step: step.PatchMachine{
-			Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", t.Machine.Name),
-			Before:  t.Machine,
-			After:   undo.Detach(t.Machine, t.owner(), v1alpha1.NewInstant(t.Now), pool.Newcomers()),
+		return Result{Step: step.UpdateMachine{
+			Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", e.Machine.Name),
+			Before:  e.Machine,
+			After:   undo.Detach(e.Machine, e.owner(), v1alpha1.NewInstant(e.Now), pool.Newcomers()),
 		}}
 	}
 }
 
-func awaitRollout(t *Turn, pool *budget.Pool, last bool) Result {
-	if !machinecontroller.RollingOut(t.Deployment, pool.Sets) && !machinecontroller.Outdated(t.Set, t.Deployment) {
+func awaitRollout(e *Evaluation, pool *budget.Pool, last bool) Result {
+	if !e.Deployment.RollingOut(pool.Sets) && !e.Set.Outdated(e.Deployment) {
 		return Result{}
 	}
-	end := t.Status.Reach(v1alpha1.StepRolloutAwaited, t.Now).Add(t.Policy.ReplaceTimeout)
-	result := Wait(v1alpha1.ReasonRolloutInProgress, "MachineDeployment %s is rolling out, and a replacement from an outdated set would not boot", t.Deployment.Name)
+	end := e.Status.Reach(v1alpha1.StepRolloutAwaited, e.Now).Add(e.Policy.ReplaceTimeout)
+	result := Wait(v1alpha1.ReasonRolloutInProgress, "MachineDeployment %s is rolling out, and a replacement from an outdated set would not boot", e.Deployment.Name)
 	switch {
 	case last:
 		return result
-	case t.Now.Before(end):
+	case e.Now.Before(end):
 		return result.until(end)
 	default:
-		return Result{giveUp: fmt.Sprintf("MachineDeployment %s was still rolling out after %s", t.Deployment.Name, t.Policy.ReplaceTimeout)}
+		return Result{giveUp: fmt.Sprintf("MachineDeployment %s was still rolling out after %s", e.Deployment.Name, e.Policy.ReplaceTimeout)}
 	}
 }
 
-// claimSurge works like claim: the check runs again once the claim is stored.
-func claimSurge(t *Turn, pool *budget.Pool) Result {
-	booting, limit := pool.Booting(), max(pool.Scale(t.Policy.MaxSurge), 1)
+// claimSurge counts a replacement against maxSurge. As with claim, the check runs again once the claim is
+// stored.
+func claimSurge(e *Evaluation, pool *budget.Pool) Result {
+	booting, limit := pool.Booting(), max(pool.Scale(e.Policy.MaxSurge), 1)
 	var ahead []budget.Member
-	if !t.Record.Status.SurgeClaimed {
-		ahead = pool.AheadForSurge(t.Now)
+	if !e.Record.Status.SurgeClaimed {
+		ahead = pool.AheadForSurge(e.Now)
 	}
 	if len(booting)+len(ahead) < limit {
-		t.Status.SurgeClaimed, t.Status.Phase = true, v1alpha1.PhaseReplacing
+		e.Status.SurgeClaimed, e.Status.Phase = true, v1alpha1.PhaseReplacing
 		return Result{}
 	}
-	message := fmt.Sprintf("Pool %s may boot %d at a time (maxSurge %s)", pool.Name, limit, t.Policy.MaxSurge.String())
+	message := fmt.Sprintf("Pool %s may boot %d at a time (maxSurge %s)", pool.Name, limit, e.Policy.MaxSurge.String())
 	if len(booting) > 0 {
 		message += "; being replaced: " + phrase.Names(budget.Names(booting))
 	}
 	return Wait(v1alpha1.ReasonSurgeExhausted, "%s%s", message, aheadPhrase(ahead))
 }
 
-func awaitReplacement(last bool) func(*Turn, *budget.Pool) Result {
-	return func(t *Turn, pool *budget.Pool) Result {
-		detached := undo.DetachedOf(t.Machine)
-		detachedAt := t.Status.Reach(v1alpha1.StepDetached, detached.At.Time)
-		t.Status.Phase = v1alpha1.PhaseReplacing
+func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
+	return func(e *Evaluation, pool *budget.Pool) Result {
+		detached := undo.DetachedOf(e.Machine)
+		detachedAt := e.Status.Reach(v1alpha1.StepDetached, detached.At.Time)
+		e.Status.Phase = v1alpha1.PhaseReplacing
 
-		replacement, found := pool.Replacement(t.Now)
+		replacement, found := pool.Replacement(e.Now)
 		if found && undo.ReplacesOf(replacement.Node).VMI == "" {
-			return patchNode(replacement.Node, undo.Pair(replacement.Node, t.owner()), "take Node %s as the replacement")
+			return patchNode(replacement.Node, undo.Pair(replacement.Node, e.owner()), "take Node %s as the replacement")
 		}
 		if found && replacement.Serves() {
-			t.Status.ReplacementNode = replacement.Node.Name
-			t.Status.Reach(v1alpha1.StepReplaced, t.Now)
+			e.Status.ReplacementNode = replacement.Node.Name
+			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
 			return Result{}
 		}
 		// After a scale-down no replacement may come, and none is needed.
-		if ahead := t.unlessClaimed(pool.Ahead(t.Now, v1alpha1.StrategyReplace)); t.Deployment != nil && pool.Remaining(t.Now)-len(ahead) >= pool.Size {
-			t.Status.Reach(v1alpha1.StepReplaced, t.Now)
+		if ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyReplace)); e.Deployment != nil && pool.Remaining(e.Now)-len(ahead) >= pool.Size {
+			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
 			return Result{}
 		}
 
-		t.Status.Retract(v1alpha1.StepReplaced)
-		t.Status.SurgeClaimed = true
-		progress, end := describeProgress(pool.Unpaired(detached.Newcomers)), detachedAt.Add(t.Policy.ReplaceTimeout)
+		e.Status.Retract(v1alpha1.StepReplaced)
+		e.Status.SurgeClaimed = true
+		progress, end := describeProgress(e, pool.Unpaired(detached.Newcomers)), detachedAt.Add(e.Policy.ReplaceTimeout)
 		switch {
-		case t.Now.Before(end):
+		case e.Now.Before(end):
 			return Wait(v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: %s", progress).until(end)
 		case last:
-			return Wait(v1alpha1.ReasonReplacementTimedOut, "No replacement served within %s and no other strategy can follow; still waiting: %s", t.Policy.ReplaceTimeout, progress)
+			return Wait(v1alpha1.ReasonReplacementTimedOut, "No replacement served within %s and no other strategy can follow; still waiting: %s", e.Policy.ReplaceTimeout, progress)
 		default:
-			return Result{giveUp: fmt.Sprintf("no replacement served within %s: %s", t.Policy.ReplaceTimeout, progress)}
+			return Result{giveUp: fmt.Sprintf("no replacement served within %s: %s", e.Policy.ReplaceTimeout, progress)}
 		}
 	}
 }
 
-func describeProgress(newcomers []budget.Member) string {
+func describeProgress(e *Evaluation, newcomers []budget.Member) string {
 	if len(newcomers) == 0 {
 		return "the MachineSet has created none yet; a quota or webhook may be refusing it"
 	}
 	var names []string
 	for _, newcomer := range newcomers {
-		if m := newcomer.Machine; machinecontroller.Errored(m) {
-			return fmt.Sprintf("Machine %s has the error %s", m.Name, phrase.Quote(ptr.Deref(m.Status.ErrorMessage, string(ptr.Deref(m.Status.ErrorReason, "")))))
+		if m := newcomer.Machine; m.Failed {
+			return fmt.Sprintf("Machine %s has the error %s", m.Name, phrase.Quote(m.Failure))
 		}
 		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {
-			return "machine-controller has not labelled Node " + newcomer.Node.Name
+			return e.MachineAPI.Controller + " has not labelled Node " + newcomer.Node.Name
 		}
 		names = append(names, newcomer.Name)
 	}

@@ -16,64 +16,65 @@ import (
 // restart is the Restart strategy.
 type restart struct{}
 
-func (restart) obstacle(t *Turn) (string, snapshot.Part) {
+func (restart) obstacle(e *Evaluation) (string, snapshot.Part) {
 	switch {
-	case t.detached():
+	case e.detached():
 		return alreadyDetached, ""
-	case t.Node == nil:
+	case e.Node == nil:
 		return "the VMI has no Node", ""
-	case !t.VMI.HasVM:
+	case !e.VMI.HasVM:
 		return "the VMI has no VirtualMachine that would start it again", ""
-	case t.VM == nil:
+	case e.VM == nil:
 		return "", snapshot.PartVM
-	case t.VM.Denied != "":
-		return lacksRight(t.VM.Denied), ""
-	case t.VM.RunStrategy == "":
+	case e.VM.Denied != "":
+		return lacksRight(e.VM.Denied), ""
+	case e.VM.RunStrategy == "":
 		return "the VMI's VirtualMachine is gone", ""
-	case t.VM.RunStrategy != kubevirtv1.RunStrategyAlways && t.VM.RunStrategy != kubevirtv1.RunStrategyOnce:
-		return fmt.Sprintf("run strategy %s would not start the VM again; it must be Always or Once", t.VM.RunStrategy), ""
+	case e.VM.RunStrategy != kubevirtv1.RunStrategyAlways && e.VM.RunStrategy != kubevirtv1.RunStrategyOnce:
+		return fmt.Sprintf("run strategy %s would not start the VM again; it must be Always or Once", e.VM.RunStrategy), ""
 	default:
 		return "", ""
 	}
 }
 
-func (restart) advance(t *Turn, _ bool) Result {
-	return t.Run(emptyNode(withPool(awaitBudget)), noteBootID, deleteVMI)
+func (restart) advance(e *Evaluation, _ bool) Result {
+	return e.Run(emptyNode(withPool(awaitBudget)), noteBootID, deleteVMI)
 }
 
-func noteBootID(t *Turn) Result {
-	return t.prepare(undo.NoteBootID, "note the boot ID of Node %s")
+func noteBootID(e *Evaluation) Result {
+	return e.prepare(undo.NoteBootID(e.Node, e.owner()), "note the boot ID of Node %s")
 }
 
-func deleteVMI(t *Turn) Result {
-	t.Status.Phase = v1alpha1.PhaseRestarting
-	intendDeletion(t)
-	return Result{Step: step.DeleteVMI{VMI: t.VMI}}
+func deleteVMI(e *Evaluation) Result {
+	e.Status.Phase = v1alpha1.PhaseRestarting
+	intendDeletion(e)
+	return Result{Step: step.DeleteVMI{VMI: e.VMI}}
 }
 
-// AwaitReturn holds a restarted node's claim until it is back. Readiness alone
-// would not do: a Node stays Ready for a while after its VM has gone.
-func AwaitReturn(t *Turn) Result {
-	if node.Ready(t.Node) && t.Node.Status.NodeInfo.BootID != t.Status.BootID {
+// AwaitReturn keeps a restarted node counted against the budget until it is Ready with a new boot ID.
+// Readiness alone is not enough, since a Node stays Ready for a while after its VM has gone.
+func AwaitReturn(e *Evaluation) Result {
+	if node.Ready(e.Node) && e.Node.Status.NodeInfo.BootID != e.Status.BootID {
 		return Result{}
 	}
-	if t.VM == nil {
+	if e.VM == nil {
 		return Result{Needs: snapshot.PartVM}
 	}
-	leftAt, _ := t.Status.TimeOf(v1alpha1.StepLeftHost)
+	leftAt, _ := e.Status.TimeOf(v1alpha1.StepLeftHost)
 	end := leftAt.Add(node.DeadAfter)
-	if t.Node == nil && t.VMI == nil && t.VM.RunStrategy == "" && (t.VM.Denied == "" || !t.Now.Before(end)) {
+	if e.Node == nil && e.VMI == nil && e.VM.RunStrategy == "" && (e.VM.Denied == "" || !e.Now.Before(end)) {
 		return Result{} // The node has been retired.
 	}
-	t.Status.Phase = v1alpha1.PhaseRestarting
-	result := Wait(v1alpha1.ReasonNodeRestarting, "The VMI has left host %s; waiting for its Node to be Ready with a new boot ID", t.Record.Spec.Host)
-	// With no Node, only this record keeps the member's place in its pool, unless a MachineDeployment does.
-	if !predicate.Asks(t.VMI) || node.Ready(t.Node) || t.Node == nil && (t.Deployment == nil || t.Status.ControlPlane) {
+	e.Status.Phase = v1alpha1.PhaseRestarting
+	result := Wait(v1alpha1.ReasonNodeRestarting, "The VMI has left host %s; waiting for its Node to be Ready with a new boot ID", e.Record.Spec.Host)
+	// If the Node is gone, only this Evacuation shows that its pool is one short, unless a
+	// MachineDeployment gives the pool's size.
+	if !predicate.Asks(e.VMI) || node.Ready(e.Node) || e.Node == nil && (e.Deployment == nil || e.Status.ControlPlane) {
 		return result
 	}
 	// A guest that never comes back must not keep its next evacuation waiting.
-	if t.Now.Before(end) {
-		result.Message += ". The new VMI must leave host " + t.VMI.Host + " too, and is next"
+	if e.Now.Before(end) {
+		result.Message += ". The new VMI must leave host " + e.VMI.Host + " too, and is next"
 		return result.until(end)
 	}
 	return Result{}

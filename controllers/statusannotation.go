@@ -19,19 +19,16 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// answerReconciler mirrors a VMI's record into its status annotation, where the infra rights allow.
-type answerReconciler struct {
+// statusAnnotationReconciler copies an Evacuation's status into an annotation on its VMI, where the infra
+// admin can see it. It does nothing without the right to patch VMIs.
+type statusAnnotationReconciler struct {
 	infra    client.Client
 	observer *observe.Observer
-	rush     *rush
 	clock    clock.PassiveClock
 }
 
 // Reconcile keeps the annotation for as long as there is a record.
-func (r *answerReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	if r.rush.on() {
-		return after(soon, nil)
-	}
+func (r *statusAnnotationReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	v, err := r.observer.CachedVMI(ctx, request.Name)
 	if err != nil || v == nil || r.observer.Excludes(v) {
 		return reconcile.Result{}, err
@@ -48,24 +45,26 @@ func (r *answerReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		return r.write(ctx, v, nil)
 	}
 
-	answer := r.answerFor(evacuation, v)
-	if shown != nil && equalButForHeartbeat(*shown, answer) {
-		if answer.Phase.Finished() {
+	wanted := r.statusFor(evacuation, v)
+	if shown != nil && equalButForHeartbeat(*shown, wanted) {
+		if wanted.Phase.Finished() {
 			return reconcile.Result{}, nil
 		}
 		if due := shown.Heartbeat.Add(annotation.HeartbeatEvery).Sub(r.clock.Now()); due > 0 {
 			return reconcile.Result{RequeueAfter: min(due, annotation.HeartbeatEvery)}, nil
 		}
 	}
-	// A first answer has just come from the user cluster.
-	if shown != nil && !answer.Phase.Finished() && !r.reachable(ctx, evacuation) {
-		return r.writeUnreachable(ctx, v, answer, shown)
+	// Before renewing the heartbeat, check that the user cluster is up. For the first write, the event
+	// that woke us shows that.
+	if shown != nil && !wanted.Phase.Finished() && !r.reachable(ctx, evacuation) {
+		return r.writeUnreachable(ctx, v, wanted, shown)
 	}
-	return r.write(ctx, v, &answer)
+	return r.write(ctx, v, &wanted)
 }
 
-// recordFor returns nil if no record speaks for the VMI. One speaks for a newer VMI only while that waits for it to end.
-func (r *answerReconciler) recordFor(ctx context.Context, v *vmi.VMI) (*v1alpha1.Evacuation, error) {
+// recordFor returns the Evacuation to show on the VMI, or nil. An Evacuation of an earlier VMI of this
+// name is shown only while this VMI has to wait for it.
+func (r *statusAnnotationReconciler) recordFor(ctx context.Context, v *vmi.VMI) (*v1alpha1.Evacuation, error) {
 	history, err := r.observer.History(ctx, v.Name)
 	evacuation := history.Current(r.observer.InfraNamespace)
 	if evacuation != nil && evacuation.Spec.VMI.UID != v.UID && (evacuation.Status.Phase.Finished() || !predicate.Asks(v)) {
@@ -74,44 +73,45 @@ func (r *answerReconciler) recordFor(ctx context.Context, v *vmi.VMI) (*v1alpha1
 	return evacuation, err
 }
 
-func (r *answerReconciler) answerFor(evacuation *v1alpha1.Evacuation, v *vmi.VMI) v1alpha1.Answer {
+func (r *statusAnnotationReconciler) statusFor(evacuation *v1alpha1.Evacuation, v *vmi.VMI) v1alpha1.Answer {
 	status, startedAt := &evacuation.Status, metav1.NewTime(evacuation.Spec.StartedAt.Time).Rfc3339Copy()
-	answer := v1alpha1.Answer{
+	wanted := v1alpha1.Answer{
 		Version: v1alpha1.AnswerVersion, VMIUID: v.UID, ClusterName: r.observer.ClusterName,
 		Phase: cmp.Or(status.Phase, v1alpha1.PhaseWaiting), Outcome: status.Outcome,
 		StartedAt: startedAt, Since: startedAt, Deadline: status.Deadline, ForceAt: status.ForceAt,
 		Heartbeat: metav1.NewTime(r.clock.Now()),
 	}
 	if blocker := status.Blocker; blocker != nil {
-		answer.Reason, answer.Since, answer.Until = blocker.Reason, blocker.Since, blocker.Until
+		wanted.Reason, wanted.Since, wanted.Until = blocker.Reason, blocker.Since, blocker.Until
 	}
 	if finishedAt, finished := status.TimeOf(v1alpha1.StepFinished); finished {
-		answer.Since = metav1.NewTime(finishedAt).Rfc3339Copy()
+		wanted.Since = metav1.NewTime(finishedAt).Rfc3339Copy()
 	}
-	return answer
+	return wanted
 }
 
-// reachable keeps the heartbeat from vouching for a cache whose cluster is down.
-func (r *answerReconciler) reachable(ctx context.Context, evacuation *v1alpha1.Evacuation) bool {
+// reachable reads the user cluster live, since its cache would still look healthy during an outage.
+func (r *statusAnnotationReconciler) reachable(ctx context.Context, evacuation *v1alpha1.Evacuation) bool {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
 	_, err := lookup.Find[v1alpha1.Evacuation](ctx, r.observer.Live.User, client.ObjectKeyFromObject(evacuation))
 	return err == nil
 }
 
-func (r *answerReconciler) writeUnreachable(ctx context.Context, v *vmi.VMI, answer v1alpha1.Answer, shown *v1alpha1.Answer) (reconcile.Result, error) {
-	answer.Reason, answer.Since, answer.Until = v1alpha1.ReasonUserClusterUnreachable, answer.Heartbeat, nil
-	if shown.Reason == answer.Reason {
+func (r *statusAnnotationReconciler) writeUnreachable(ctx context.Context, v *vmi.VMI, wanted v1alpha1.Answer, shown *v1alpha1.Answer) (reconcile.Result, error) {
+	wanted.Reason, wanted.Since, wanted.Until = v1alpha1.ReasonUserClusterUnreachable, wanted.Heartbeat, nil
+	if shown.Reason == wanted.Reason {
 		if r.clock.Since(shown.Heartbeat.Time) < annotation.HeartbeatEvery {
 			return reconcile.Result{RequeueAfter: freshFor}, nil
 		}
-		answer.Since = shown.Since
+		wanted.Since = shown.Since
 	}
-	return r.write(ctx, v, &answer)
+	return r.write(ctx, v, &wanted)
 }
 
-// write removes the annotation if the answer is nil. The watch brings the next reconcile.
-func (r *answerReconciler) write(ctx context.Context, v *vmi.VMI, answer *v1alpha1.Answer) (reconcile.Result, error) {
+// write sets the annotation, or removes it if wanted is nil. The VMI's watch event triggers the next
+// reconcile.
+func (r *statusAnnotationReconciler) write(ctx context.Context, v *vmi.VMI, wanted *v1alpha1.Answer) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
 	missing, err := r.observer.InfraRights.Missing(ctx, access.Status(v.Namespace).Rights)
@@ -119,12 +119,12 @@ func (r *answerReconciler) write(ctx context.Context, v *vmi.VMI, answer *v1alph
 		return reconcile.Result{}, err
 	}
 	if len(missing) > 0 {
-		if answer == nil || answer.Phase.Finished() {
+		if wanted == nil || wanted.Phase.Finished() {
 			return reconcile.Result{}, nil
 		}
 		return reconcile.Result{RequeueAfter: annotation.HeartbeatEvery}, nil
 	}
-	return after(annotation.HeartbeatEvery, annotation.WriteStatus(ctx, r.infra, v, answer))
+	return requeueAfter(annotation.HeartbeatEvery, annotation.WriteStatus(ctx, r.infra, v, wanted))
 }
 
 func equalButForHeartbeat(a, b v1alpha1.Answer) bool {

@@ -1,6 +1,5 @@
-// Package strategy has the ways to get a VMI off its host, and to take them back.
-// All of it is pure: it reads a Turn, notes progress in the Turn's status and
-// returns a Result.
+// Package strategy has the ways to get a VMI off its host, and to undo them. All of it is pure: a stage
+// reads an Evaluation, notes progress in its Status and returns a Result.
 package strategy
 
 import (
@@ -19,8 +18,8 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
-// Turn is one decision in the making.
-type Turn struct {
+// Evaluation is the input and the working state of one decision.
+type Evaluation struct {
 	*snapshot.Snapshot
 	Now time.Time
 	// Status is the record's next status. Record.Status is the stored one.
@@ -29,11 +28,13 @@ type Turn struct {
 	Policy *policy.Policy
 	// Overdue is true once any deadline has passed, and Forced once a forcing one has.
 	Overdue, Forced bool
-	// Preview passes over steps and waits that only prepare, to show the first that matters.
+	// Preview skips the steps and waits that only prepare, to show the first one that the tenant would
+	// notice.
 	Preview bool
 }
 
-// Result is what a stage calls for. The zero Result lets the next stage run.
+// Result is what a stage asks for: a step, a wait, or more of the snapshot. The zero Result lets the next
+// stage run.
 type Result struct {
 	Step step.Step
 	// Reason, Message and Until say what is being waited for. They may accompany a Step.
@@ -69,12 +70,12 @@ func (r Result) pollSince(start time.Time) Result {
 }
 
 // Stage is one thing that must be done, or be true, before the next.
-type Stage func(*Turn) Result
+type Stage func(*Evaluation) Result
 
 // Run runs stages until one stops.
-func (t *Turn) Run(stages ...Stage) Result {
+func (e *Evaluation) Run(stages ...Stage) Result {
 	for _, stage := range stages {
-		if result := stage(t); result.Stops() {
+		if result := stage(e); result.Stops() {
 			return result
 		}
 	}
@@ -82,28 +83,29 @@ func (t *Turn) Run(stages ...Stage) Result {
 }
 
 // withPool makes a stage of a function that needs the pool.
-func withPool(stage func(*Turn, *budget.Pool) Result) Stage {
-	return func(t *Turn) Result {
-		if t.Cluster == nil {
+func withPool(stage func(*Evaluation, *budget.Pool) Result) Stage {
+	return func(e *Evaluation) Result {
+		if e.Cluster == nil {
 			return Result{Needs: snapshot.PartCluster}
 		}
-		record := *t.Record
-		record.Status = *t.Status
-		self := budget.Member{Name: record.Spec.VMI.Name, Node: t.Node, Machine: t.Machine, Record: &record}
-		return stage(t, budget.NewPool(&t.Cluster.Inventory, self, t.Deployment, t.Policies))
+		record := *e.Record
+		record.Status = *e.Status
+		self := budget.Member{Name: record.Spec.VMI.Name, Node: e.Node, Machine: e.Machine, Record: &record}
+		return stage(e, budget.NewPool(&e.Cluster.Inventory, self, e.Deployment, e.Policies))
 	}
 }
 
-func (t *Turn) owner() undo.Owner { return undo.OwnerFor(t.Record) }
+func (e *Evaluation) owner() undo.Owner { return undo.OwnerFor(e.Record) }
 
-func (t *Turn) draining() bool { return undo.ChangesOf(t.Node).Draining }
+func (e *Evaluation) draining() bool { return undo.ChangesOf(e.Node).Draining }
 
-func (t *Turn) detached() bool { return undo.DetachedOf(t.Machine) != nil }
+func (e *Evaluation) detached() bool { return undo.DetachedOf(e.Machine) != nil }
 
-// dead reports whether the VM has no pods left to protect: its Node never joined, is gone, or has long been unready.
-func (t *Turn) dead() bool { return t.Node == nil || node.Dead(t.Node, t.Now) }
+// dead reports whether the VM has no pods left to protect, because its Node never joined, is gone, or has
+// been NotReady for long.
+func (e *Evaluation) dead() bool { return e.Node == nil || node.Dead(e.Node, e.Now) }
 
-// patchNode lets the next stage run if the change is there already.
+// patchNode returns the step that makes the change, or the zero Result if it is made already.
 func patchNode(before, after *corev1.Node, purpose string) Result {
 	if equality.Semantic.DeepEqual(before, after) {
 		return Result{}
@@ -111,10 +113,10 @@ func patchNode(before, after *corev1.Node, purpose string) Result {
 	return Result{Step: step.PatchNode{Purpose: fmt.Sprintf(purpose, before.Name), Before: before, After: after}}
 }
 
-// prepare is patchNode for a change that a preview passes over.
-func (t *Turn) prepare(edit func(*corev1.Node, undo.Owner) *corev1.Node, purpose string) Result {
-	if t.Preview || t.Node == nil {
+// prepare is patchNode for a change to the evacuation's own Node that only prepares a later step. A preview skips it.
+func (e *Evaluation) prepare(changed *corev1.Node, purpose string) Result {
+	if e.Preview {
 		return Result{}
 	}
-	return patchNode(t.Node, edit(t.Node, t.owner()), purpose)
+	return patchNode(e.Node, changed, purpose)
 }

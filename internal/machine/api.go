@@ -1,0 +1,19 @@
+package machine
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// API has the names that differ from one Machine API to the next.
+type API struct {
+	// GroupVersion is that of the API's kinds.
+	GroupVersion schema.GroupVersion
+	// Controller is what messages call the program that creates and deletes the VMs.
+	Controller string
+	// TemplateHashLabel holds Machine.TemplateHash.
+	TemplateHashLabel string
+	// DeleteFirstAnnotation holds Machine.DeleteFirst.
+	DeleteFirstAnnotation string
+	// SkipDrainAnnotation on a Node makes the controller delete the VM without a drain of its own.
+	SkipDrainAnnotation string
+	// NodeOwnerLabel on a Node holds the UID of its Machine.
+	NodeOwnerLabel string
+}

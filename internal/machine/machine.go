@@ -1,0 +1,54 @@
+// Package machine is what an evacuation needs to know of a Machine API, as plain
+// structs. Each API has a folder beside this file that fills them in: see provider.Provider.
+package machine
+
+import (
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Machine is the object whose deletion removes a node and its VM.
+type Machine struct {
+	// ObjectMeta has the Machine's identity, and the annotations that pause it or hold undo notes.
+	metav1.ObjectMeta
+
+	// VMIName is the name of its VMI in the infra cluster.
+	VMIName string
+	// NodeName is empty until a Node has joined.
+	NodeName string
+	// NodeLabels are the labels that the Machine's controller puts on the Node.
+	NodeLabels map[string]string
+
+	// MachineSetUID is the UID of the Set that controls the Machine, if any.
+	MachineSetUID types.UID
+	// TemplateHash is the value by which that Set selects it. It is empty while the Machine is detached.
+	TemplateHash string
+	// DeleteFirst is true if someone has chosen the Machine for its Set's next scale-down.
+	DeleteFirst bool
+
+	// Failed is true if the Machine's controller reports an error, and Failure is its text.
+	Failed  bool
+	Failure string
+}
+
+// Alive reports whether the Machine exists and is not being deleted.
+func (m *Machine) Alive() bool {
+	return m != nil && m.DeletionTimestamp == nil
+}
+
+// DeletedFirst reports whether a scale-down would take the Machine ahead of healthy ones.
+func (m *Machine) DeletedFirst() bool {
+	return m.Failed || m.DeleteFirst
+}
+
+// DeepCopy returns a copy that shares nothing with m, or nil for nil.
+func (m *Machine) DeepCopy() *Machine {
+	if m == nil {
+		return nil
+	}
+	copied := *m
+	copied.ObjectMeta, copied.NodeLabels = *m.ObjectMeta.DeepCopy(), maps.Clone(m.NodeLabels)
+	return &copied
+}
