@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	_ "k8s.io/client-go/plugin/pkg/client/auth" // The logins that kubectl knows.
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The same auth providers as kubectl.
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	// The libraries' logs would put a server's text on the terminal as it came.
+	// Discard the libraries' logs, which would print a server's text to the terminal unescaped.
 	klog.SetLogger(logr.Discard())
 	log.SetLogger(logr.Discard())
 

@@ -60,7 +60,7 @@ func TestFlagsTakeOneDashOrTwo(t *testing.T) {
 	}
 }
 
-func TestKKPsSpellings(t *testing.T) {
+func TestKKPsFlagNamesWork(t *testing.T) {
 	for line, namespace := range map[string]string{
 		"-namespace cluster-t1":                            "cluster-t1",
 		"-kv-infra-namespace shared -namespace cluster-t1": "shared",
@@ -97,8 +97,8 @@ func TestWrongFlag(t *testing.T) {
 	)
 	for line, message := range map[string]string{
 		"--infra-kubeconfig=":                 "infra cluster: no kubeconfig was given; set --infra-kubeconfig",
-		"--seed-kubeconfig seed":              "seed cluster: there is no telling which Cluster is ours; set --cluster-name",
-		"--require-cluster-label":             "--require-cluster-label has no name to look for; set --cluster-name",
+		"--seed-kubeconfig seed":              "seed cluster: --seed-kubeconfig needs the name of the KKP Cluster; set --cluster-name",
+		"--require-cluster-label":             "--require-cluster-label needs the cluster's name; set --cluster-name",
 		"--dryrun":                            "flag provided but not defined: -dryrun",
 		"--cluster-name":                      "flag needs an argument: -cluster-name",
 		"--leader-elect false":                `unexpected argument "false": the manager takes only flags, and a switch is turned off as --name=false`,

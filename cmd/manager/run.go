@@ -65,12 +65,13 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	return mgr.Start(ctx)
 }
 
-// preflight checks both clusters side by side, so that an outage of one cannot hide a mistake in the other.
+// preflight checks both clusters concurrently, so that an outage of one cannot hide a mistake in the other.
 func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *rest.Config, infraNamespace string) error {
 	var featuresOff []access.Feature
 	var outages [2]error
 	group, ctx := errgroup.WithContext(ctx)
-	sort := func(outage *error, err error) error {
+	// Only a mistake cancels the other check. An outage is kept until both have ended.
+	keepOutage := func(outage *error, err error) error {
 		if _, mistake := errors.AsType[*preflight.Mistake](err); mistake {
 			return err
 		}
@@ -78,11 +79,11 @@ func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *r
 		return nil
 	}
 	group.Go(func() error {
-		return sort(&outages[0], preflight.User(ctx, user, preflight.UserNeeds{MachineNamespace: o.machineNamespace, DryRun: o.DryRun, LeaderElect: o.leaderElect}))
+		return keepOutage(&outages[0], preflight.User(ctx, user, preflight.UserNeeds{MachineNamespace: o.machineNamespace, DryRun: o.DryRun, LeaderElect: o.leaderElect}))
 	})
 	group.Go(func() (err error) {
 		featuresOff, err = preflight.Infra(ctx, infra, infraNamespace)
-		return sort(&outages[1], err)
+		return keepOutage(&outages[1], err)
 	})
 	if err := group.Wait(); err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Find returns nil if there is no such object.
+// Find gets an object. It returns nil, and no error, if the object does not exist.
 func Find[T any, P interface {
 	*T
 	client.Object
@@ -33,8 +33,9 @@ func IgnoreAbsent(err error, name string) error {
 	return err
 }
 
-// IsAbsent is stricter than IsNotFound, which also takes the plain 404 of a
-// proxy, or of an API server that has not loaded its CRDs yet, for a missing object.
+// IsAbsent reports whether the API server said that the named object does not exist.
+// IsNotFound is not enough: it is also true for a plain 404 from a proxy, or from an
+// API server that has not loaded its CRDs yet, although the object may exist.
 func IsAbsent(err error, name string) bool {
 	var status apierrors.APIStatus
 	if !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) || !errors.As(err, &status) {

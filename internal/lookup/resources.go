@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Unserved returns those of the resources that the server does not have. It asks once: callers have their own retries.
+// Unserved returns the resources that the API server does not serve. It does not retry, because its callers do.
 func Unserved(ctx context.Context, server rest.Interface, api schema.GroupVersion, resources ...string) ([]string, error) {
 	var served metav1.APIResourceList
 	if err := server.Get().AbsPath("apis", api.Group, api.Version).MaxRetries(0).Do(ctx).Into(&served); client.IgnoreNotFound(err) != nil {

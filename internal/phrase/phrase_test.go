@@ -37,7 +37,7 @@ func TestShortenKeepsAValidPrefixWithinTheLimit(t *testing.T) {
 	})
 }
 
-func TestQuoteGivesOneInertLine(t *testing.T) {
+func TestQuoteGivesOneLineWithNoControlCharacters(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		quoted := phrase.Quote(rapid.String().Draw(t, "text") + string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")))
 		if !utf8.ValidString(quoted) || strings.ContainsFunc(quoted, func(r rune) bool { return !unicode.IsPrint(r) }) {

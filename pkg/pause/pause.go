@@ -1,5 +1,5 @@
-// Package pause says whether to hold, and why. It fails closed: a pause state
-// that cannot be read holds like a pause.
+// Package pause says whether evacuations are paused, and why. It fails closed:
+// if the pause state cannot be read, evacuations wait as if they were paused.
 package pause
 
 import (
@@ -12,15 +12,15 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// State is the answer to "may work go on?". The zero State says yes.
+// State says whether work must wait. The zero State means that it may go on.
 type State struct {
-	// Reason is ReasonPaused or ReasonPauseUnknown while work must hold.
+	// Reason is ReasonPaused or ReasonPauseUnknown while work must wait.
 	Reason v1alpha1.Reason
 	// Message says who paused, or what could not be read.
 	Message string
 }
 
-// Holds reports whether work must hold.
+// Holds reports whether work must wait.
 func (s State) Holds() bool { return s.Reason != "" }
 
 // Paused returns the State of a pause.
@@ -36,7 +36,7 @@ func Unknown(source string, err error) State {
 	}
 }
 
-// Annotated returns the State that an object's paused annotation gives.
+// Annotated returns a paused State if the object has the paused annotation, whatever its value.
 func Annotated(kind string, object metav1.Object) State {
 	reason, found := object.GetAnnotations()[v1alpha1.PausedAnnotation]
 	if !found {
@@ -66,7 +66,8 @@ type Source interface {
 	Watch(ctx context.Context, changed func())
 }
 
-// CachedSource is a Source that can also answer without a request, where no step rests on the answer.
+// CachedSource is a Source that can also report its State without an API request.
+// That State may be stale, so it must never be used to allow a change.
 type CachedSource interface {
 	Source
 	CheckCached(ctx context.Context) State

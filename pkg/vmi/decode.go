@@ -20,8 +20,8 @@ import (
 // EvictionSourceAnnotation is where KubeVirt names the descheduler as the cause of a mark.
 const EvictionSourceAnnotation = "kubevirt.io/eviction-source"
 
-// wire names the fields to decode. Labels and annotations are structs rather
-// than maps, so that the others, boot secrets among them, are never copied.
+// wire lists the JSON fields to decode. Labels and annotations are structs rather than
+// maps, so that all other keys are never copied. Some of those hold secrets for booting the VM.
 type wire struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        wireMetadata `json:"metadata"`
@@ -71,12 +71,12 @@ type wireMigration struct {
 	TargetNode string    `json:"targetNode"`
 	Completed  bool      `json:"completed"`
 	Failed     bool      `json:"failed"`
-	// Strings, because a time that fails to parse would end the decoding early.
+	// These are strings, because a time that fails to parse would end the decoding early.
 	StartTimestamp string `json:"startTimestamp"`
 	EndTimestamp   string `json:"endTimestamp"`
 }
 
-// UnmarshalJSON decodes the narrow view. A field of the wrong type is noted in
+// UnmarshalJSON implements json.Unmarshaler. A field of the wrong type is noted in
 // Unreadable rather than returned, because an error would stop the watch for all VMIs.
 func (v *VMI) UnmarshalJSON(data []byte) error {
 	var w wire
@@ -112,7 +112,7 @@ func intern(fields ...*string) {
 	}
 }
 
-// describe leaves out the names of Go types, which mean nothing to the reader of a record.
+// describe leaves out the names of Go types, which mean nothing to someone who reads an Evacuation.
 func describe(err error) string {
 	if mismatch, found := errors.AsType[*stdjson.UnmarshalTypeError](err); found {
 		return fmt.Sprintf("%s has a value of the wrong type (%s)", mismatch.Field, mismatch.Value)

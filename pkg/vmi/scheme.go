@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// NewScheme returns the scheme for an infra cluster, with the narrow types in
-// the place of KubeVirt's own.
+// NewScheme returns the scheme for an infra cluster, with this package's types
+// in place of KubeVirt's own.
 func NewScheme() *runtime.Scheme {
 	scheme, group := runtime.NewScheme(), kubevirtv1.GroupVersion
 	scheme.AddKnownTypeWithName(group.WithKind("VirtualMachineInstance"), &VMI{})

@@ -25,7 +25,7 @@ type VMSpec struct {
 // VMStatus says what KubeVirt is doing about a VM.
 type VMStatus struct {
 	PrintableStatus kubevirtv1.VirtualMachinePrintableStatus `json:"printableStatus,omitempty"`
-	// Queue has the stops and starts that KubeVirt has accepted and not yet seen through.
+	// Queue has the stops and starts that KubeVirt has accepted but not yet completed.
 	Queue []StateChange `json:"stateChangeRequests,omitempty"`
 }
 
@@ -34,7 +34,7 @@ type StateChange struct {
 	Action kubevirtv1.StateChangeRequestAction `json:"action"`
 }
 
-// RunStrategy returns the run strategy, also of a VM that uses the older running field.
+// RunStrategy returns spec.runStrategy, or the equivalent of the older spec.running.
 func (v *VM) RunStrategy() kubevirtv1.VirtualMachineRunStrategy {
 	switch {
 	case v.Spec.RunStrategy != "":

@@ -1,6 +1,6 @@
-// Package vmi is a narrow view of KubeVirt's objects. It decodes and keeps only
-// the fields that Evacuator uses, which keeps a cache of thousands small and
-// lets a newer or odd VMI pass where the full type would stop the whole watch.
+// Package vmi has reduced versions of KubeVirt's types, with only the fields that Evacuator
+// uses. That keeps a cache of thousands of VMIs small. It also means that one VMI which
+// KubeVirt's full Go type cannot decode does not stop the watch for all the others.
 package vmi
 
 import (
@@ -12,10 +12,10 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
-// VMI is a VirtualMachineInstance. It is for reading and as the target of raw
-// patches and deletions; sent back whole it would lose nearly every field.
+// VMI is a VirtualMachineInstance. Use it for reads, raw patches and deletions.
+// Never send it in an update, which would erase the fields that it does not have.
 //
-// Of its metadata it has the name, namespace, UID, resource version, deletion
+// Its metadata has only the name, namespace, UID, resource version, deletion
 // time and the annotations that Evacuator reads.
 type VMI struct {
 	metav1.TypeMeta
@@ -34,9 +34,9 @@ type VMI struct {
 	Host string
 	// Mark is status.evacuationNodeName.
 	Mark string
-	// Migratable is true if the LiveMigratable condition is.
+	// Migratable is true if the LiveMigratable condition is True.
 	Migratable bool
-	// NotMigratableReason is that condition's reason otherwise.
+	// NotMigratableReason is that condition's reason if it is not True.
 	NotMigratableReason string
 	// Migrating is true while status.migrationState shows a migration that has not ended.
 	Migrating bool
@@ -54,7 +54,7 @@ func (v *VMI) Ended() bool {
 }
 
 // ForeignCluster returns the cluster that the VMI's labels name, if that is not
-// the given one. With no name to compare, no VMI is foreign.
+// the given one. It returns "" if clusterName is empty.
 func (v *VMI) ForeignCluster(clusterName string) string {
 	for _, label := range []string{v.ClusterID, v.ClusterName} {
 		if clusterName != "" && label != "" && label != clusterName {

@@ -6,7 +6,6 @@
 package audit
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"os"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -23,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 var lines = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
@@ -99,29 +97,13 @@ func (t *Trail) Record(entry Entry) error {
 	defer t.mu.Unlock()
 	encoded, err := json.Marshal(Line{Time: t.Clock.Now().UTC().Truncate(time.Millisecond), ClusterID: t.ClusterID, Entry: entry})
 	if err == nil {
-		_, err = t.Out.Write(append(escapeInvisible(encoded), '\n'))
+		_, err = t.Out.Write(append(phrase.EscapeJSON(encoded), '\n'))
 	}
 	if err != nil {
 		return fmt.Errorf("writing the audit trail: %w", err)
 	}
 	lines.WithLabelValues(string(entry.Result), entry.Reason).Inc()
 	return nil
-}
-
-// escapeInvisible escapes characters that JSON allows, but that a reader may take for a line break
-// (U+0085), a terminal command (U+009B) or a change of text direction.
-func escapeInvisible(encoded []byte) []byte {
-	var escaped bytes.Buffer
-	for _, r := range string(encoded) {
-		if unicode.IsGraphic(r) {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
-		}
-	}
-	return escaped.Bytes()
 }
 
 // File is an io.Writer that opens the file at this path for each write, so that the file can be rotated.

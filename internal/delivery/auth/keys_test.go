@@ -2,6 +2,8 @@ package auth_test
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"os"
 	"path/filepath"
@@ -10,6 +12,9 @@ import (
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/peer"
+	"k8s.io/utils/clock"
 
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	"github.com/evacuator/evacuator/test/lab/pki"
@@ -79,4 +84,21 @@ func TestARenewalTakesEffectOnceItIsWhole(t *testing.T) {
 	g.Expect(served()).To(Equal(old.CertPEM))
 	g.Expect(os.WriteFile(files.Key, renewed.KeyPEM, 0o600)).To(Succeed())
 	g.Eventually(served, time.Minute).Should(Equal(renewed.CertPEM))
+}
+
+func TestAChangedClientCATakesEffectUnlessItIsBroken(t *testing.T) {
+	g, ca := NewWithT(t), pki.NewCA()
+	server, agent := ca.Server(), ca.Client("agent")
+	files := auth.Files{Cert: save(t, server.CertPEM), Key: save(t, server.KeyPEM), ClientCA: save(t, ca.CertPEM)}
+	keys, err := auth.LoadKeys(files, logr.Discard())
+	g.Expect(err).NotTo(HaveOccurred())
+	pair, err := tls.X509KeyPair(agent.CertPEM, agent.KeyPEM)
+	g.Expect(err).NotTo(HaveOccurred())
+	gate := &auth.Gate{Keys: keys, Clock: clock.RealClock{}}
+	call := peer.NewContext(t.Context(), &peer.Peer{AuthInfo: credentials.TLSInfo{State: tls.ConnectionState{PeerCertificates: []*x509.Certificate{pair.Leaf}}}})
+
+	g.Expect(os.WriteFile(files.ClientCA, []byte("half written"), 0o600)).To(Succeed())
+	g.Expect(gate.Identify(call)).To(HaveField("Username", "agent"))
+	g.Expect(os.WriteFile(files.ClientCA, pki.NewCA().CertPEM, 0o600)).To(Succeed())
+	g.Expect(gate.Identify(call)).Error().To(MatchError(ContainSubstring("the client certificate is refused")))
 }

@@ -1,4 +1,4 @@
-// Package eviction knows KubeVirt's eviction strategies.
+// Package eviction works out which of KubeVirt's eviction strategies applies to a VMI.
 package eviction
 
 import (
@@ -12,13 +12,13 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// Strategies are their names.
+// Strategies lists the names of all eviction strategies.
 var Strategies = []string{
 	string(kubevirtv1.EvictionStrategyExternal), string(kubevirtv1.EvictionStrategyLiveMigrate),
 	string(kubevirtv1.EvictionStrategyLiveMigrateIfPossible), string(kubevirtv1.EvictionStrategyNone),
 }
 
-// Into returns the setter of a flag that names a strategy in any case, or is empty.
+// Into returns the setter for a flag that names a strategy. It ignores case, and accepts an empty value.
 func Into(strategy *kubevirtv1.EvictionStrategy) func(string) error {
 	return func(text string) error {
 		for _, name := range append([]string{""}, Strategies...) {
@@ -31,11 +31,11 @@ func Into(strategy *kubevirtv1.EvictionStrategy) func(string) error {
 	}
 }
 
-// StrategyOf returns the strategy that applies to a VMI, or "" if that cannot be told.
+// StrategyOf returns the strategy that applies to a VMI, or "" if that is unknown.
 func StrategyOf(v *vmi.VMI, infraDefault kubevirtv1.EvictionStrategy) kubevirtv1.EvictionStrategy {
 	known := cmp.Or(v.EvictionStrategy, infraDefault)
-	// Under any other strategy, KubeVirt marks only VMIs that can migrate. But a VMI
-	// can lose that ability after its mark, so a default that is known comes first.
+	// Only under External does KubeVirt mark a VMI that cannot migrate. This is a last
+	// resort, because a VMI can also lose the ability to migrate after it was marked.
 	if known == "" && predicate.Marked(v) && !v.Migratable {
 		return kubevirtv1.EvictionStrategyExternal
 	}

@@ -1,4 +1,6 @@
-// Package vmicache feeds a cache with only the VMIs that are wanted, so that the others cost no memory.
+// Package vmicache configures a controller-runtime cache to hold only the VMIs that its user
+// wants, so that the others cost no memory. It filters in the client, because no label or field
+// selector can match a mark or an annotation.
 package vmicache
 
 import (
@@ -21,13 +23,14 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// Involved reports whether the VMI has a mark, a request or an answer, valid or not.
+// Involved reports whether the VMI has a mark, a request or a status annotation, valid or not.
 func Involved(v *vmi.VMI) bool {
 	return v.Mark != "" || metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) || metav1.HasAnnotation(v.ObjectMeta, v1alpha1.StatusAnnotation)
 }
 
-// Options returns those of a cache for the VMIs of a namespace, or of all if it is empty.
-// A VMI enters the cache once it is wanted, and stays until it is deleted. So one that is not there may well exist.
+// Options returns the cache options for the VMIs of a namespace, or of all namespaces if it is empty.
+// A VMI enters the cache once wanted returns true for it, and stays until it is deleted.
+// A VMI that is missing from the cache may therefore still exist.
 func Options(config *rest.Config, namespace string, wanted func(*vmi.VMI) bool) (cache.Options, error) {
 	config = rest.CopyConfig(config)
 	config.APIPath, config.GroupVersion, config.ContentType = "/apis", &kubevirtv1.GroupVersion, runtime.ContentTypeJSON
@@ -35,8 +38,8 @@ func Options(config *rest.Config, namespace string, wanted func(*vmi.VMI) bool) 
 	server, err := rest.RESTClientFor(config)
 	options := cache.Options{NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 		if _, isVMI := kind.(*vmi.VMI); isVMI {
-			s := &sieve{lister: toolscache.ToListerWithContext(source), server: server, namespace: namespace, wanted: wanted, admitted: sets.New[string]()}
-			source = &toolscache.ListWatch{ListWithContextFunc: s.list, WatchFuncWithContext: s.watch}
+			f := &filter{lister: toolscache.ToListerWithContext(source), server: server, namespace: namespace, wanted: wanted, admitted: sets.New[string]()}
+			source = &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 		}
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 	}}
@@ -46,43 +49,46 @@ func Options(config *rest.Config, namespace string, wanted func(*vmi.VMI) bool) 
 	return options, err
 }
 
-// sieve stands between the API server and an informer.
-type sieve struct {
+// filter lists and watches VMIs for an informer, and drops those that are not wanted.
+type filter struct {
 	lister    toolscache.ListerWithContext
 	server    rest.Interface
 	namespace string
 	wanted    func(*vmi.VMI) bool
 
 	mu sync.Mutex
-	// admitted has every VMI that the informer may hold, which must hear of each change to those.
+	// admitted names every VMI that the informer may hold. It must get all
+	// later events for those, even if they are no longer wanted.
 	admitted sets.Set[string]
 }
 
-func (s *sieve) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	listed, err := s.lister.ListWithContext(ctx, options)
+func (f *filter) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	listed, err := f.lister.ListWithContext(ctx, options)
 	if list, succeeded := listed.(*vmi.List); succeeded {
-		// The clone lets go of the others' memory.
-		list.Items = slices.Clone(slices.DeleteFunc(list.Items, func(v vmi.VMI) bool { return !s.admits(watch.Added, &v) }))
+		// Clone the slice, so that the memory of the dropped VMIs is freed.
+		list.Items = slices.Clone(slices.DeleteFunc(list.Items, func(v vmi.VMI) bool { return !f.admits(watch.Added, &v) }))
 	}
 	return listed, err
 }
 
-func (s *sieve) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	return openWatch(ctx, s.server, s.namespace, options, s.admits)
+func (f *filter) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	return openWatch(ctx, f.server, f.namespace, options, f.admits)
 }
 
-// admits goes by name, as the informer does, since a watch may miss that a VMI was made anew.
-func (s *sieve) admits(event watch.EventType, v *vmi.VMI) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// admits reports whether to pass an event on. Like the informer, it identifies a VMI by
+// name and not by UID, because a watch can miss that a VMI was deleted and created again.
+func (f *filter) admits(event watch.EventType, v *vmi.VMI) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	key := v.Namespace + "/" + v.Name
-	switch known := s.admitted.Has(key); {
+	switch known := f.admitted.Has(key); {
 	case event == watch.Deleted:
-		// Passed on in any case: a watch that ends may lose it, and the next one sends it again.
-		s.admitted.Delete(key)
+		// Pass on every deletion, even of an unknown VMI. A watch that ends can lose the event
+		// after the name was removed here, and the next watch then sends it again.
+		f.admitted.Delete(key)
 		return true
-	case !known && s.wanted(v):
-		s.admitted.Insert(key)
+	case !known && f.wanted(v):
+		f.admitted.Insert(key)
 		return true
 	default:
 		return known

@@ -16,7 +16,8 @@ import (
 )
 
 // openWatch passes on the events that are admitted, and all bookmarks and errors.
-// client-go's watch reads each event several times over, which would be most of the cost of starting.
+// It replaces client-go's watch, which parses each event several times. With
+// thousands of VMIs, that would be most of the CPU time at start-up.
 func openWatch(ctx context.Context, server rest.Interface, namespace string, options metav1.ListOptions, admits func(watch.EventType, *vmi.VMI) bool) (watch.Interface, error) {
 	options.Watch, options.AllowWatchBookmarks = true, true
 	stream, err := server.Get().NamespaceIfScoped(namespace, namespace != "").Resource("virtualmachineinstances").
@@ -30,7 +31,7 @@ func openWatch(ctx context.Context, server rest.Interface, namespace string, opt
 	), nil
 }
 
-// events is a watch.Decoder that uses its buffers again.
+// events is a watch.Decoder that reuses its buffers.
 type events struct {
 	stream  io.Closer
 	decoder *json.Decoder

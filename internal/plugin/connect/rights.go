@@ -54,10 +54,10 @@ func (i *Infra) Needs() []Need {
 // Needs returns what each command needs in the user cluster.
 func (t *Tenant) Needs() []Need {
 	// A plan reads what the manager reads.
-	plan := slices.DeleteFunc(access.UserRecords(), func(r access.Right) bool { return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) })
+	plan := slices.DeleteFunc(access.UserDryRun(), func(r access.Right) bool { return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) })
 	pause := []access.Right{{Verb: "patch", Resource: "namespaces", Name: t.MachineNamespace}, {Verb: "patch", Resource: "nodes"}}
 	if t.HasMachines {
-		plan = append(plan, access.MachineRecords(t.MachineNamespace)...)
+		plan = append(plan, access.MachineReads(t.MachineNamespace)...)
 		for _, resource := range []string{"machines", "machinedeployments"} {
 			pause = append(pause, access.Right{Verb: "patch", Group: machinecontroller.GroupVersion.Group, Resource: resource, Namespace: t.MachineNamespace})
 		}

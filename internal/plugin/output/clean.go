@@ -1,5 +1,5 @@
-// Package output is the only way from the plugin to the terminal. Whatever it is
-// given stays text: the escape sequences that it writes are all its own.
+// Package output prints everything that the plugin shows. It escapes the text that it is
+// given, so that nothing from a cluster can send commands to the user's terminal.
 package output
 
 import (
@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// Clean makes one inert line of text. It spells out control characters, invisible
-// ones such as those that reverse the writing direction, and invalid UTF-8.
+// Clean returns the text as one line that is safe to print. It writes Go escapes such as \x1b for
+// control characters, invalid UTF-8, and invisible characters such as those that reverse the writing direction.
 func Clean(text string) string { return cleanExcept(text, "") }
 
 func cleanExcept(text, kept string) string {

@@ -11,21 +11,23 @@ import (
 
 const (
 	eraseBelow = "\x1b[J"
-	// A line of wide characters may be too long even when clipped, and would throw off the count of lines to go back over.
+	// Wrapping is off while drawing. A line of wide characters can be too long even when clipped,
+	// and if it wrapped, the next redraw would move the cursor up by too few lines.
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 )
 
-// Progress is a Report that changes.
+// Progress is a Report that is shown again and again while a command waits.
 type Progress interface {
 	Report
-	// Facts are its parts, in words that do not change as time passes.
+	// Facts are compared between updates to find what has changed,
+	// so they must not contain ages or countdowns.
 	Facts() []Fact
 }
 
-// Fact is how one thing stands.
+// Fact is the current state of one thing, such as a VM or a host.
 type Fact struct{ Subject, State string }
 
-// Live shows progress: in place on a terminal, and elsewhere as a log with a line for each change.
+// Live shows progress. On a terminal it redraws in place. Elsewhere it prints a line for each change.
 type Live struct {
 	printer *Printer
 	format  Format
@@ -56,7 +58,7 @@ func (l *Live) Show(progress Progress, now time.Time) (changed bool, err error) 
 		})
 	default:
 		if l.format == YAML {
-			_, _ = io.WriteString(l.printer, "---\n") // The next write fails too.
+			_, _ = io.WriteString(l.printer, "---\n") // If this fails, so does the next write, which is checked.
 		}
 		err = l.printer.Report(l.format, progress)
 	}
@@ -65,7 +67,7 @@ func (l *Live) Show(progress Progress, now time.Time) (changed bool, err error) 
 
 func (l *Live) redraw(progress Progress) error {
 	lines := l.printer.render(progress.Draw)
-	// What scrolls off the top cannot be drawn over.
+	// Cut the report to the height of the terminal, because lines that scroll off the top cannot be redrawn.
 	width, height := l.printer.size()
 	if len(lines) >= height {
 		kept := max(height-2, 0)

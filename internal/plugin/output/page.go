@@ -13,10 +13,10 @@ const (
 	maxProseWidth = 120
 )
 
-// Style is how a Cell looks on a terminal. It never carries a meaning that the text lacks.
+// Style is how a Cell looks on a terminal. It only adds emphasis: the text must be clear without it.
 type Style int
 
-// The styles, in order of gravity. The zero Style is Plain.
+// The styles, in order of severity. The zero Style is Plain.
 const (
 	Faint Style = iota - 1
 	Plain
@@ -28,7 +28,7 @@ const (
 
 const reset = "\x1b[0m"
 
-var graphics = map[Style]string{Bold: "1", Faint: "2", Good: "32", Warn: "33", Bad: "31"}
+var colourCodes = map[Style]string{Bold: "1", Faint: "2", Good: "32", Warn: "33", Bad: "31"}
 
 // Cell is text in one style.
 type Cell struct {
@@ -50,11 +50,11 @@ func Cells(texts ...string) []Cell {
 
 func (c Cell) width() int { return utf8.RuneCountInString(c.text) }
 
-// Page is lines in the making.
+// Page collects the lines of a report before they are printed.
 type Page struct {
 	lines  []string
 	colour bool
-	// width is zero off a terminal, where a paragraph stays one line for grep.
+	// width is zero if the output is not a terminal. Paragraphs are then not wrapped, which suits grep.
 	width int
 }
 
@@ -62,17 +62,17 @@ func (p *Page) paint(c Cell) string {
 	if !p.colour || c.style == Plain || c.text == "" {
 		return c.text
 	}
-	return "\x1b[" + graphics[c.style] + "m" + c.text + reset
+	return "\x1b[" + colourCodes[c.style] + "m" + c.text + reset
 }
 
-// Gap leaves one empty line between parts.
+// Gap leaves one empty line between sections.
 func (p *Page) Gap() {
 	if len(p.lines) > 0 && p.lines[len(p.lines)-1] != "" {
 		p.lines = append(p.lines, "")
 	}
 }
 
-// Heading begins a part.
+// Heading begins a section.
 func (p *Page) Heading(text string) {
 	p.Gap()
 	p.lines = append(p.lines, p.paint(Bold.Text(text)))
@@ -81,7 +81,7 @@ func (p *Page) Heading(text string) {
 // Paragraph adds text after an optional label. On a terminal it is wrapped between words.
 func (p *Page) Paragraph(label Cell, text string) { p.wrap(label, text, hangingIndent) }
 
-// Item is a Paragraph whose text stays clear of its label.
+// Item is a Paragraph whose wrapped lines are indented past its label.
 func (p *Page) Item(label Cell, text string) { p.wrap(label, text, label.width()+1) }
 
 func (p *Page) wrap(label Cell, text string, indent int) {
@@ -101,7 +101,7 @@ func (p *Page) wrap(label Cell, text string, indent int) {
 	p.lines = append(p.lines, line)
 }
 
-// Notes ends a report with what the reader should know about it.
+// Notes adds a paragraph labelled "Note:" for each note.
 func (p *Page) Notes(notes []string) {
 	if len(notes) > 0 {
 		p.Gap()

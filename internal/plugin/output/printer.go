@@ -16,7 +16,7 @@ type Printer struct {
 	colour bool
 }
 
-// NewPrinter uses colour only on a terminal, and not even there under NO_COLOR.
+// NewPrinter returns a Printer that uses colour if the stream is a terminal and NO_COLOR is not set.
 func NewPrinter(stream io.Writer) *Printer {
 	p := &Printer{stream: stream}
 	file, isFile := stream.(*os.File)
@@ -35,7 +35,7 @@ func NewPrinter(stream io.Writer) *Printer {
 	return p
 }
 
-// Write is for libraries that print by themselves. It lets only line breaks and tabs through.
+// Write implements io.Writer. It escapes text as Clean does, but keeps line breaks and tabs.
 func (p *Printer) Write(text []byte) (int, error) {
 	if _, err := io.WriteString(p.stream, cleanExcept(string(text), "\n\t")); err != nil {
 		return 0, err
@@ -53,7 +53,7 @@ func (p *Printer) Print(draw func(*Page)) error {
 	return err
 }
 
-// Say prints one paragraph. It is for remarks, whose loss must not fail a command.
+// Say prints one paragraph. It ignores write errors, so use it only for messages that a command can do without.
 func (p *Printer) Say(label Cell, text string) {
 	_ = p.Print(func(page *Page) { page.Paragraph(label, text) })
 }

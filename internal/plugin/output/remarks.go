@@ -7,13 +7,13 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// Remark is something to say about a row of a table.
+// Remark is a message about one row of a table. About is the name of that row.
 type Remark struct {
 	About, Label, Message string
 	Style                 Style
 }
 
-// Remarks says each thing once, however many rows it is true of, and the gravest first.
+// Remarks prints each distinct remark once, with the rows that it applies to. The most severe come first.
 func (p *Page) Remarks(remarks []Remark) {
 	var distinct []Remark
 	about := map[Remark][]string{}

@@ -13,22 +13,22 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// answerLifetime is how long a granted or withdrawn right may go unnoticed.
-const answerLifetime = 10 * time.Second
+// cacheTTL is how long it can take to notice that a right was granted or revoked.
+const cacheTTL = 10 * time.Second
 
-// Checker asks one API server about the caller's own rights, and remembers the answers briefly.
+// Checker asks one API server about the caller's own rights, and caches the results briefly.
 type Checker struct {
 	reviews authorizationclient.SelfSubjectAccessReviewInterface
-	answers *cache.Expiring
+	results *cache.Expiring
 }
 
-// NewChecker does not connect.
+// NewChecker returns a Checker. It does not connect.
 func NewChecker(config *rest.Config) (*Checker, error) {
 	client, err := authorizationclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Checker{reviews: client.SelfSubjectAccessReviews(), answers: cache.NewExpiring()}, nil
+	return &Checker{reviews: client.SelfSubjectAccessReviews(), results: cache.NewExpiring()}, nil
 }
 
 // Missing returns those of the rights that the caller lacks, in order.
@@ -54,8 +54,8 @@ func (c *Checker) Missing(ctx context.Context, rights []Right) ([]Right, error) 
 }
 
 func (c *Checker) allowed(ctx context.Context, right Right) (bool, error) {
-	if answer, known := c.answers.Get(right); known {
-		return answer == true, nil
+	if allowed, cached := c.results.Get(right); cached {
+		return allowed == true, nil
 	}
 	review, err := c.reviews.Create(ctx, &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
@@ -66,6 +66,6 @@ func (c *Checker) allowed(ctx context.Context, right Right) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("asking for the right to %s: %w", right, err)
 	}
-	c.answers.Set(right, review.Status.Allowed, answerLifetime)
+	c.results.Set(right, review.Status.Allowed, cacheTTL)
 	return review.Status.Allowed, nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
-func TestCheckerRemembersAnswersButNotFailures(t *testing.T) {
+func TestCheckerCachesResultsButNotErrors(t *testing.T) {
 	g := NewWithT(t)
 	evict := access.Right{Verb: "create", Group: "policy", Resource: "pods", Subresource: "eviction", Namespace: "web", Name: "web-0"}
 	var up atomic.Bool

@@ -9,7 +9,7 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// The manager's leader lease.
+// The Lease that the manager uses for leader election.
 const (
 	LeaseNamespace = "kube-system"
 	LeaseName      = "evacuator"
@@ -22,7 +22,7 @@ type Right struct {
 	Namespace, Name string
 }
 
-// String words the right for a message.
+// String returns the right as it appears in messages, such as "list pods in namespace a".
 func (r Right) String() string {
 	text := r.Verb + " " + r.Resource
 	if r.Group != "" {
@@ -37,7 +37,7 @@ func (r Right) String() string {
 	return text
 }
 
-// Describe words a few of the rights.
+// Describe lists the first few rights for a message, and counts the rest.
 func Describe(rights []Right) string {
 	var names []string
 	for _, right := range rights {
@@ -55,8 +55,9 @@ func (r Right) to(verbs ...string) []Right {
 	return rights
 }
 
-// UserRecords are the rights that a manager needs in the user cluster to look and keep records, as in a dry run.
-func UserRecords() []Right {
+// UserDryRun returns the rights that a manager needs in the user cluster even in a dry run:
+// it reads the cluster and writes its own objects.
+func UserDryRun() []Right {
 	group := v1alpha1.GroupVersion.Group
 	return slices.Concat(
 		Right{Group: group, Resource: "evacuations"}.to("get", "list", "watch", "create", "delete"),
@@ -73,8 +74,8 @@ func UserRecords() []Right {
 	)
 }
 
-// UserSteps are the further rights with which it drains nodes.
-func UserSteps() []Right {
+// UserWrites returns the additional rights for draining nodes.
+func UserWrites() []Right {
 	return slices.Concat(
 		Right{Resource: "nodes"}.to("patch"),
 		Right{Resource: "nodes", Subresource: "status"}.to("patch"),
@@ -83,8 +84,8 @@ func UserSteps() []Right {
 	)
 }
 
-// MachineRecords are the rights that it needs to look at Machines, where there are any.
-func MachineRecords(namespace string) []Right {
+// MachineReads returns the rights for reading Machines, in a cluster that has them.
+func MachineReads(namespace string) []Right {
 	var rights []Right
 	for _, resource := range []string{"machines", "machinesets", "machinedeployments"} {
 		rights = append(rights, Right{Group: machinecontroller.GroupVersion.Group, Resource: resource, Namespace: namespace}.to("get", "list", "watch")...)
@@ -92,12 +93,12 @@ func MachineRecords(namespace string) []Right {
 	return rights
 }
 
-// MachineSteps are the further rights with which it replaces and deletes them.
-func MachineSteps(namespace string) []Right {
+// MachineWrites returns the additional rights for replacing and deleting Machines.
+func MachineWrites(namespace string) []Right {
 	return Right{Group: machinecontroller.GroupVersion.Group, Resource: "machines", Namespace: namespace}.to("patch", "delete")
 }
 
-// Lease are the rights for leader election.
+// Lease returns the rights for the manager's leader election.
 func Lease() []Right {
 	lease := Right{Group: "coordination.k8s.io", Resource: "leases", Namespace: LeaseNamespace}
 	named := lease
@@ -105,12 +106,13 @@ func Lease() []Right {
 	return slices.Concat(lease.to("create"), named.to("get", "update"))
 }
 
-// Infra are the only rights that it must have in the infra cluster.
+// Infra returns the rights that a manager must have in the infra cluster. All others are optional: see Feature.
 func Infra(namespace string) []Right {
 	return kubevirt("virtualmachineinstances", namespace).to("get", "list", "watch")
 }
 
-// Hub are the rights that the hub must have in the infra cluster. Secrets may be granted one namespace at a time.
+// Hub returns the rights that the hub must have in the infra cluster.
+// Secrets are left out, because an admin may grant those one namespace at a time.
 func Hub() []Right {
 	clusters := Right{Group: v1alpha1.GroupVersion.Group, Resource: "userclusters"}
 	status := clusters
@@ -118,14 +120,15 @@ func Hub() []Right {
 	return slices.Concat(Infra(""), clusters.to("get", "list", "watch", "patch"), status.to("patch"))
 }
 
-// HubLease are the rights for the hub's leader election.
+// HubLease returns the rights for the hub's leader election.
 func HubLease(namespace string) []Right {
 	return Right{Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace}.to("create", "get", "update")
 }
 
-// Feature is something that further infra rights allow. Without them, nothing else is blocked.
+// Feature is an optional part of Evacuator that needs additional rights in the infra cluster.
+// Without those rights the feature is off, and everything else works.
 type Feature struct {
-	// Name is also that of the feature's role in config/rbac/infra, after "evacuator-".
+	// Name also names the feature's role in config/rbac/infra, which is "evacuator-" plus Name.
 	Name    string
 	Purpose string
 	Rights  []Right
@@ -136,17 +139,18 @@ func Features(namespace string) []Feature {
 	return []Feature{Status(namespace), Migrate(namespace), Restart(namespace), Hosts()}
 }
 
-// Status is the status annotation on VMIs.
+// Status is the feature that writes the status annotation on VMIs.
 func Status(namespace string) Feature {
 	return Feature{"status", "tell the infra admin what each evacuation waits for", kubevirt("virtualmachineinstances", namespace).to("patch")}
 }
 
-// Migrate is the Migrate strategy. Its first right alone lets Evacuator see migrations that are still pending.
+// Migrate is the feature for the Migrate strategy. Its first right, list, is
+// useful by itself: with it, Evacuator sees migrations that are still pending.
 func Migrate(namespace string) Feature {
 	return Feature{"migrate", "use the Migrate strategy", kubevirt("virtualmachineinstancemigrations", namespace).to("list", "create", "delete")}
 }
 
-// Restart is the Restart strategy.
+// Restart is the feature for the Restart strategy.
 func Restart(namespace string) Feature {
 	return Feature{"restart", "use the Restart strategy", slices.Concat(
 		kubevirt("virtualmachines", namespace).to("get"),
@@ -154,7 +158,7 @@ func Restart(namespace string) Feature {
 	)}
 }
 
-// Hosts is the telling of a host drain from other evictions.
+// Hosts is the feature that reads hosts, to distinguish a host drain from other evictions.
 func Hosts() Feature {
 	return Feature{"hosts", "tell a host drain from other evictions", Right{Resource: "nodes"}.to("get")}
 }

@@ -75,8 +75,8 @@ func TestRolesGrantExactlyWhatIsUsed(t *testing.T) {
 	for folder, used := range map[string]map[string][]access.Right{
 		"infra": infra,
 		"user": {
-			"evacuator":          slices.Concat(access.UserRecords(), access.UserSteps()),
-			"evacuator-machines": slices.Concat(access.MachineRecords("kube-system"), access.MachineSteps("kube-system")),
+			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites()),
+			"evacuator-machines": slices.Concat(access.MachineReads("kube-system"), access.MachineWrites("kube-system")),
 			"evacuator-lease":    access.Lease(),
 		},
 	} {

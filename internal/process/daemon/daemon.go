@@ -1,5 +1,5 @@
-// Package daemon is what the manager and the hub have in common as programs:
-// flags, exit codes, probes, and a life that outlasts outages and rotated kubeconfigs.
+// Package daemon starts the manager and the hub. It parses their shared flags, sets up
+// logging and probes, runs them under a supervisor, and picks the exit code.
 package daemon
 
 import (
@@ -23,11 +23,11 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 
-	// gcPercent is half of Go's default. Both programs idle most of the time, and what they cost is memory.
+	// gcPercent is half of Go's default. Both programs are idle most of the time, so memory matters more than CPU.
 	gcPercent = 50
 )
 
-// Program is a command's options, and what it does with them. It embeds Flags.
+// Program is the manager or the hub: its options, and how it runs. An implementation embeds Flags.
 type Program interface {
 	Bind(*flag.FlagSet)
 	Validate() error
@@ -35,7 +35,7 @@ type Program interface {
 	Common() *Flags
 }
 
-// Main runs the program and returns its exit code. The introduction heads its help.
+// Main runs the program and returns its exit code. The introduction is printed at the top of --help.
 func Main(ctx context.Context, name, introduction string, program Program, args []string) int {
 	flags, err := Parse(name, program, args)
 	common := program.Common()
@@ -79,7 +79,7 @@ func Parse(name string, program Program, args []string) (*flag.FlagSet, error) {
 	}
 }
 
-// explain adds the fix to the flag package's "parse error".
+// explain replaces the flag package's bare "parse error" with an example of a valid value.
 func explain(flags *flag.FlagSet, err error) error {
 	message, bare := strings.CutSuffix(err.Error(), "parse error")
 	if !bare {

@@ -36,18 +36,18 @@ type Flags struct {
 // Common implements Program.
 func (f *Flags) Common() *Flags { return f }
 
-// Bind defines the flags.
+// Bind defines the flags. The caller passes controllers.DefaultRetention, which this package may not import.
 func (f *Flags) Bind(flags *flag.FlagSet, defaultRetention time.Duration) {
-	flags.StringVar(&f.SeedKubeconfig, "seed-kubeconfig", "", "A KKP seed's kubeconfig `file`, to obey the Cluster's pause too. A missing Cluster holds.")
+	flags.StringVar(&f.SeedKubeconfig, "seed-kubeconfig", "", "The kubeconfig `file` of a KKP seed. With it, evacuations also wait while the KKP Cluster is paused or missing.")
 	flags.Func("default-eviction-strategy", "The infra cluster's default `strategy`, for VMIs that have none: External, LiveMigrate, LiveMigrateIfPossible or None.", eviction.Into(&f.DefaultEvictionStrategy))
 	flags.BoolVar(&f.DryRun, "dry-run", false, "Record what would happen, and change nothing else.")
-	flags.DurationVar(&f.MaxDelay, "max-delay", 0, "Force every evacuation that has lasted this `duration`. 0 is no limit.")
-	flags.BoolVar(&f.RequirePolicy, "require-policy", false, "Hold a node that no policy selects, rather than delete its Machine at once.")
-	flags.BoolVar(&f.Paused, "paused", false, "Keep records and undo, but take no step forward.")
+	flags.DurationVar(&f.MaxDelay, "max-delay", 0, "Force an evacuation once it has lasted this `duration`. 0 means no limit.")
+	flags.BoolVar(&f.RequirePolicy, "require-policy", false, "If no policy selects a node, wait instead of deleting its Machine at once.")
+	flags.BoolVar(&f.Paused, "paused", false, "Pause all evacuations. Their status is still updated, and a cancelled one is still rolled back.")
 	flags.DurationVar(&f.Retention, "retention", defaultRetention, "Keep finished Evacuations, and a hub's Commands, for this `duration`.")
-	flags.Func("hook-namespaces", "The `namespaces` in which hooks may act, with commas. Without it, every hook fails.", AppendTo(&f.HookNamespaces))
-	flags.StringVar(&f.MetricsAddress, "metrics-listen-address", "127.0.0.1:8085", "The `address` for /metrics. 0 is off.")
-	flags.StringVar(&f.HealthAddress, "health-listen-address", "127.0.0.1:8086", "The `address` for /healthz and /readyz. 0 is off.")
+	flags.Func("hook-namespaces", "The `namespaces` in which hooks may act, separated by commas. Without it, every hook fails.", AppendTo(&f.HookNamespaces))
+	flags.StringVar(&f.MetricsAddress, "metrics-listen-address", "127.0.0.1:8085", "The `address` for /metrics. 0 turns it off.")
+	flags.StringVar(&f.HealthAddress, "health-listen-address", "127.0.0.1:8086", "The `address` for /healthz and /readyz. 0 turns it off.")
 	flags.BoolVar(&f.LogDebug, "log-debug", false, "Log in more detail.")
 	f.LogFormat = logging.JSON
 	flags.Var(&f.LogFormat, "log-format", "The log's `format`: JSON or Console.")

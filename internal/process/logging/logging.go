@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// Format is a flag.Value.
+// Format is the value of --log-format.
 type Format string
 
 // The formats, as KKP spells them.
@@ -25,7 +25,7 @@ const (
 
 func (f *Format) String() string { return string(*f) }
 
-// Set takes a format in any case.
+// Set implements flag.Value. It ignores case.
 func (f *Format) Set(value string) error {
 	for _, format := range []Format{JSON, Console} {
 		if strings.EqualFold(value, string(format)) {
@@ -36,8 +36,8 @@ func (f *Format) Set(value string) error {
 	return errors.New("use JSON or Console")
 }
 
-// Setup returns a logger, and makes it that of controller-runtime and client-go
-// too. Debug stops far short of the levels at which client-go logs requests.
+// Setup returns a logger, and installs it for controller-runtime and client-go too.
+// Debug adds only one level, because at higher ones client-go logs requests and their bodies.
 func Setup(out io.Writer, format Format, debug bool) logr.Logger {
 	config := zap.NewProductionEncoderConfig()
 	config.TimeKey, config.EncodeTime, config.EncodeDuration = "time", zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder

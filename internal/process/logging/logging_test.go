@@ -11,7 +11,7 @@ import (
 	"github.com/evacuator/evacuator/internal/process/logging"
 )
 
-func TestOthersTextStaysOnOneLineWithoutAStackTrace(t *testing.T) {
+func TestAnErrorIsLoggedOnOneLineWithoutAStackTrace(t *testing.T) {
 	const timestamp = `\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d{4})`
 	for format, line := range map[logging.Format]string{
 		logging.JSON:    `^{"level":"error","time":"` + timestamp + `","msg":"Failed","error":"two\\nlines\\u001b"}\n$`,

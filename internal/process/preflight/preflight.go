@@ -1,5 +1,6 @@
-// Package preflight checks that a cluster is fit for the manager or the hub, and tells a
-// mistake, which no retry will mend, from an outage.
+// Package preflight checks at start-up that a cluster has the CRDs and grants the rights that
+// the manager or the hub needs. It returns a *Mistake if a person must correct the set-up,
+// and any other error for an outage, which is worth retrying.
 package preflight
 
 import (
@@ -31,7 +32,7 @@ const (
 	startGracePeriod = 4 * time.Second
 )
 
-// Mistake is a fault in the set-up.
+// Mistake is an error in the set-up, which retrying will not fix.
 type Mistake struct {
 	Cluster, Cause, Fix string
 }
@@ -44,17 +45,17 @@ type UserNeeds struct {
 	DryRun, LeaderElect bool
 }
 
-// Rights returns the rights that these needs call for.
+// Rights returns the rights that the manager needs for that.
 func (n UserNeeds) Rights(withMachines bool) []access.Right {
-	rights := access.UserRecords()
+	rights := access.UserDryRun()
 	if withMachines {
-		rights = append(rights, access.MachineRecords(n.MachineNamespace)...)
+		rights = append(rights, access.MachineReads(n.MachineNamespace)...)
 	}
 	if !n.DryRun {
-		rights = append(rights, access.UserSteps()...)
+		rights = append(rights, access.UserWrites()...)
 	}
 	if withMachines && !n.DryRun {
-		rights = append(rights, access.MachineSteps(n.MachineNamespace)...)
+		rights = append(rights, access.MachineWrites(n.MachineNamespace)...)
 	}
 	if n.LeaderElect {
 		rights = append(rights, access.Lease()...)
@@ -81,13 +82,13 @@ func User(ctx context.Context, config *rest.Config, needs UserNeeds) error {
 	})
 }
 
-// Infra checks the infra cluster, and returns the features that its rights do not allow.
+// Infra checks the infra cluster, and returns the features that are off. Each lists only its missing rights.
 func Infra(ctx context.Context, config *rest.Config, namespace string) (off []access.Feature, err error) {
 	err = check(ctx, "infra", config, func(ctx context.Context, c *cluster) error {
 		if err := c.require(ctx, kubevirtv1.GroupVersion, "point --infra-kubeconfig at the cluster that runs KubeVirt", "virtualmachineinstances"); err != nil {
 			return err
 		}
-		if err := c.requireRights(ctx, access.Infra(namespace), "check --infra-namespace, or mint a kubeconfig with hack/mint-infra-kubeconfig.sh"); err != nil {
+		if err := c.requireRights(ctx, access.Infra(namespace), "check --infra-namespace, or create a kubeconfig with hack/create-infra-kubeconfig.sh"); err != nil {
 			return err
 		}
 		for _, feature := range access.Features(namespace) {
@@ -148,8 +149,8 @@ func check(ctx context.Context, name string, config *rest.Config, checks func(co
 	return c.classify(err, config.Host)
 }
 
-// readiness comes first, because a server that is starting refuses the tokens,
-// rights and CRDs that it has not loaded yet.
+// readiness asks /readyz. It runs before the other checks, because an API server that is starting
+// refuses tokens and denies CRDs that it has not loaded yet, which would look like a Mistake.
 func readiness(ctx context.Context, server, anonymous rest.Interface) error {
 	ask := func(as rest.Interface) error { return as.Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error() }
 	if err := ask(server); !apierrors.IsUnauthorized(err) && !apierrors.IsForbidden(err) {
@@ -169,6 +170,7 @@ func readiness(ctx context.Context, server, anonymous rest.Interface) error {
 	return ask(server)
 }
 
+// classify turns the errors that point to a wrong kubeconfig into a Mistake.
 func (c *cluster) classify(err error, host string) error {
 	if _, isMistake := errors.AsType[*Mistake](err); err == nil || isMistake {
 		return err
@@ -176,7 +178,7 @@ func (c *cluster) classify(err error, host string) error {
 	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
 		return &Mistake{c.name, fmt.Sprintf("the certificate of %s is not trusted: %v", host, untrusted.Err), "correct the kubeconfig's server or certificate-authority"}
 	}
-	// Go's servers answer plain HTTP on a TLS port with a 400.
+	// A Go server responds with a 400 to plain HTTP on its TLS port.
 	if errors.Is(err, http.ErrSchemeMismatch) || apierrors.IsBadRequest(err) && strings.HasPrefix(host, "http://") {
 		return &Mistake{c.name, host + " does not speak the protocol of that URL", "correct the scheme or port of the kubeconfig's server"}
 	}

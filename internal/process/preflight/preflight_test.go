@@ -72,8 +72,8 @@ func (c cluster) start(t *testing.T) *rest.Config {
 	}
 }
 
-// verdict says how the manager will take the error, and hides the port.
-func verdict(err error, config *rest.Config) string {
+// outcome says whether the manager would exit or retry on the error, and hides the port.
+func outcome(err error, config *rest.Config) string {
 	if err == nil {
 		return ""
 	}
@@ -124,7 +124,7 @@ func TestUser(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			config := test.cluster.start(t)
-			NewWithT(t).Expect(verdict(preflight.User(t.Context(), config, test.needs), config)).To(Equal(test.want))
+			NewWithT(t).Expect(outcome(preflight.User(t.Context(), config, test.needs), config)).To(Equal(test.want))
 		})
 	}
 }
@@ -142,19 +142,19 @@ func TestInfra(t *testing.T) {
 		"the CRD virtualmachineinstances.kubevirt.io is missing; point --infra-kubeconfig at the cluster that runs KubeVirt": cluster{
 			absent: []string{"virtualmachineinstances"},
 		}.start(t),
-		"this identity may not watch virtualmachineinstances.kubevirt.io in namespace tenant; check --infra-namespace, or mint a kubeconfig with hack/mint-infra-kubeconfig.sh": cluster{
+		"this identity may not watch virtualmachineinstances.kubevirt.io in namespace tenant; check --infra-namespace, or create a kubeconfig with hack/create-infra-kubeconfig.sh": cluster{
 			denied: []string{"watch virtualmachineinstances"},
 		}.start(t),
 		"https://api" + protocol: {Host: strings.Replace(plain.URL, "http", "https", 1)},
 		"http://api" + protocol:  changed(func(c *rest.Config) { c.Host = strings.Replace(c.Host, "https", "http", 1) }),
 	} {
 		_, err := preflight.Infra(t.Context(), config, "tenant")
-		NewWithT(t).Expect(verdict(err, config)).To(Equal("exit: infra cluster: " + want))
+		NewWithT(t).Expect(outcome(err, config)).To(Equal("exit: infra cluster: " + want))
 	}
 
 	untrusted := changed(func(c *rest.Config) { c.CAData = nil })
 	_, err := preflight.Infra(t.Context(), untrusted, "tenant")
-	NewWithT(t).Expect(verdict(err, untrusted)).To(MatchRegexp(
+	NewWithT(t).Expect(outcome(err, untrusted)).To(MatchRegexp(
 		`^exit: infra cluster: the certificate of https://api is not trusted: x509: .*; correct the kubeconfig's server or certificate-authority$`))
 }
 

@@ -1,4 +1,4 @@
-// Package kkp obeys the pause of a Kubermatic Kubernetes Platform Cluster.
+// Package kkp pauses evacuations while a Kubermatic Kubernetes Platform (KKP) Cluster is paused.
 package kkp
 
 import (
@@ -27,7 +27,7 @@ const seedTimeout = 3 * time.Second
 
 var clusters = schema.GroupVersionResource{Group: "kubermatic.k8c.io", Version: "v1", Resource: "clusters"}
 
-// seedCluster has the fields of a Cluster that KKP's own controllers pause on.
+// seedCluster has the fields of a Cluster that make KKP's own controllers pause.
 type seedCluster struct {
 	Spec struct {
 		Pause       bool   `json:"pause"`
@@ -38,7 +38,7 @@ type seedCluster struct {
 	} `json:"status"`
 }
 
-// Source is the pause of one Cluster.
+// Source is the pause.Source for one Cluster.
 type Source struct {
 	name     string
 	seed     rest.Interface
@@ -58,8 +58,8 @@ func New(seed *rest.Config, clusterName string) (*Source, error) {
 	return &Source{name: clusterName, seed: restClient, metadata: metadataClient}, nil
 }
 
-// Check implements pause.Source. Unlike KKP's controllers it holds when the Cluster is
-// missing, since that is most likely a wrong name or seed.
+// Check implements pause.Source. Unlike KKP's controllers, it makes work wait if the
+// Cluster is missing, because that most likely means a wrong name or the wrong seed.
 func (s *Source) Check(ctx context.Context) pause.State {
 	source := "KKP Cluster " + s.name
 	cluster, err := s.get(ctx)
