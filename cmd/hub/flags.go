@@ -24,7 +24,7 @@ type options struct {
 
 func (o *options) Bind(flags *flag.FlagSet) {
 	o.Flags.Bind(flags, controllers.DefaultRetention)
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The infra cluster's kubeconfig `file`. Without it: KUBECONFIG, then the pod's service account, then the home file.")
+	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "The infra cluster's kubeconfig `file`. The default is KUBECONFIG, then the pod's service account, then ~/.kube/config.")
 	flags.StringVar(&o.managerImage, "manager-image", "", "The `image` of the managers that are delivered to UserClusters with spec.manifestWork.")
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "Act only while holding this shard's lease in the infra cluster. Each user cluster's lease is taken in any case.")
 	flags.StringVar(&o.leaseNamespace, "leader-election-namespace", "evacuator-system", "The `namespace` of that lease.")

@@ -21,7 +21,7 @@ type workServiceFlags struct {
 }
 
 func (f *workServiceFlags) bind(flags *flag.FlagSet) {
-	flags.StringVar(&f.address, "work-listen-address", daemon.Off, "The `address` at which to serve ManifestWorks to work agents, such as :8090. 0 is off.")
+	flags.StringVar(&f.address, "work-listen-address", daemon.Off, "The `address` at which to serve ManifestWorks to work agents, such as :8090. 0 turns it off.")
 	flags.StringVar(&f.files.Cert, "work-tls-cert-file", "", "The work service's certificate `file`, in PEM. Required with --work-listen-address.")
 	flags.StringVar(&f.files.Key, "work-tls-key-file", "", "The `file` with that certificate's key.")
 	flags.StringVar(&f.files.ClientCA, "work-client-ca-file", "", "The CA `file` for agents' client certificates. Without it, agents need tokens.")
