@@ -12,31 +12,31 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
-// describe fills in the VM from its record, and from the course that it takes once nothing is paused.
-func (t *turn) describe(course *v1alpha1.EvacuationStatus) {
-	vm, status := t.vm, &t.record.Status
-	vm.Policy, vm.Strategy, vm.PassedOver = course.Policy, course.Strategy, course.PassedOver
+// describe fills in the VM from its record, and from the status that it would have if nothing were paused.
+func (e *plannedEvacuation) describe(unpaused *v1alpha1.EvacuationStatus) {
+	vm, status := e.vm, &e.record.Status
+	vm.Policy, vm.Strategy, vm.PassedOver = unpaused.Policy, unpaused.Strategy, unpaused.PassedOver
 	vm.Deadline, vm.ForceAt = status.Deadline, status.ForceAt
 	vm.Reason, vm.Message, vm.NeedsPerson = "", "", false
-	if t.view.Node != nil {
-		vm.Node = t.view.Node.Name
+	if e.view.Node != nil {
+		vm.Node = e.view.Node.Name
 	}
 	if blocker := status.Blocker; blocker != nil {
 		vm.Reason, vm.Message = blocker.Reason, blocker.Message
 		vm.NeedsPerson = blocker.Reason.NeedsPerson() || blocker.Reason == v1alpha1.ReasonPaused
 	}
-	if next := course.Blocker; next != nil && next.Reason != vm.Reason && next.Reason.NeedsPerson() {
+	if next := unpaused.Blocker; next != nil && next.Reason != vm.Reason && next.Reason.NeedsPerson() {
 		vm.warn(next.Reason, true, next.Message)
 	}
-	if unreplaced := meta.FindStatusCondition(course.Conditions, v1alpha1.ConditionUnreplaced); unreplaced != nil {
+	if unreplaced := meta.FindStatusCondition(unpaused.Conditions, v1alpha1.ConditionUnreplaced); unreplaced != nil {
 		vm.warn(WarningUnreplaced, false, unreplaced.Message)
 	}
 	if vm.Policy == "" && vm.Strategy == v1alpha1.StrategyDelete {
 		vm.warn(WarningDeletedAtOnce, false, "No policy selects the node, so its Machine is deleted at once, whatever else is down")
 	}
-	vm.Hooks = hooksFor(t.view.Policies.Named(vm.Policy), vm.Strategy != v1alpha1.StrategyMigrate && t.view.Node != nil)
-	if t.view.Workload != nil && vm.Strategy != v1alpha1.StrategyMigrate {
-		vm.assessWorkload(t.view.Workload.Pods)
+	vm.Hooks = hooksFor(e.view.Policies.Named(vm.Policy), vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
+	if e.view.Workload != nil && vm.Strategy != v1alpha1.StrategyMigrate {
+		vm.assessWorkload(e.view.Workload.Pods)
 	}
 }
 
@@ -72,15 +72,15 @@ func (vm *VM) costsCapacity() bool {
 	return vm.Strategy == v1alpha1.StrategyDelete || vm.Strategy == v1alpha1.StrategyRestart
 }
 
-// assessPools says what each pool stands to lose, as it is today.
-func assessPools(turns []*turn) []*Pool {
+// assessPools says how much capacity each pool would lose, starting from its present state.
+func assessPools(planned []*plannedEvacuation) []*Pool {
 	leaving := func(m budget.Member) bool {
-		return slices.ContainsFunc(turns, func(t *turn) bool { return t.vm.VMI == m.Name })
+		return slices.ContainsFunc(planned, func(e *plannedEvacuation) bool { return e.vm.VMI == m.Name })
 	}
 	stays := func(m budget.Member) bool { return m.Serves() && !leaving(m) }
 	var pools []*Pool
-	for _, t := range turns {
-		view, vm := t.view, t.vm
+	for _, e := range planned {
+		view, vm := e.view, e.vm
 		self := budget.Member{Name: vm.VMI, Node: view.Node, Machine: view.Machine, Record: view.Record}
 		pool := budget.NewPool(&view.Cluster.Inventory, self, view.Deployment, view.Policies)
 		switch {
@@ -98,23 +98,23 @@ func assessPools(turns []*turn) []*Pool {
 			i = len(pools)
 			pools = append(pools, &Pool{Tenant: vm.Tenant, Name: pool.Name, Size: pool.Size, Serving: len(budget.Filter(append(pool.Others, self), budget.Member.Serves))})
 		}
-		pools[i].add(t, pool, self.Serves())
+		pools[i].add(e, pool, self.Serves())
 	}
 	return pools
 }
 
-func (p *Pool) add(t *turn, pool *budget.Pool, serves bool) {
+func (p *Pool) add(e *plannedEvacuation, pool *budget.Pool, serves bool) {
 	p.Leaving++
-	policy := t.view.Policies.Named(t.vm.Policy)
+	policy := e.view.Policies.Named(e.vm.Policy)
 	if policy != nil {
 		p.Policy, p.MaxUnavailable = policy.Name, new(pool.Scale(policy.MaxUnavailable))
 	}
 	switch {
-	case !serves || !t.vm.costsCapacity():
+	case !serves || !e.vm.costsCapacity():
 	case policy != nil && *p.MaxUnavailable == 0:
-		t.vm.warn(WarningBudgetNeverAllows, t.vm.ForceAt == nil, fmt.Sprintf("Policy %s lets no node go before its replacement serves, and %s brings none first", policy.Name, t.vm.Strategy))
+		e.vm.warn(WarningBudgetNeverAllows, e.vm.ForceAt == nil, fmt.Sprintf("Policy %s lets no node go down before its replacement is Ready, and %s does not create one first", policy.Name, e.vm.Strategy))
 	case policy == nil || p.LostAtOnce < *p.MaxUnavailable:
 		p.LostAtOnce++
-		p.Lost.Add(t.vm.Size)
+		p.Lost.Add(e.vm.Size)
 	}
 }

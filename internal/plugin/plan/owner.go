@@ -13,11 +13,11 @@ import (
 )
 
 // A user cluster does not say which --infra-namespace and --cluster-name its
-// manager runs with. Both are told from where the VMIs with its nodes' names are.
+// manager runs with. Both are inferred from the VMIs that are named like its nodes.
 
 // namespaceOf returns "" if no VMI seems to be the cluster's.
 func namespaceOf(inventory *budget.Inventory, records []v1alpha1.Evacuation, vmis []vmi.VMI) (string, error) {
-	// A record's UID is proof, where names are only evidence.
+	// An Evacuation's VMI UID is certain, whereas names can match by chance.
 	for i := range records {
 		if slices.ContainsFunc(vmis, func(v vmi.VMI) bool { return v.UID == records[i].Spec.VMI.UID }) {
 			return records[i].Spec.VMI.Namespace, nil
@@ -36,6 +36,7 @@ func clusterNameOf(inventory *budget.Inventory, vmis []vmi.VMI, namespace string
 	})
 }
 
+// commonest returns the value that most of the VMIs named like the cluster's nodes have. A tie is an error that names the flag.
 func commonest(inventory *budget.Inventory, vmis []vmi.VMI, flag string, valueOf func(*vmi.VMI) string) (string, error) {
 	members, votes := map[string]bool{}, map[string]int{}
 	for _, member := range inventory.Members() {

@@ -13,7 +13,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-func TestTheTenantsNamespaceAndNameAreToldFromItsNodes(t *testing.T) {
+func TestTheTenantsNamespaceAndNameAreInferredFromItsNodes(t *testing.T) {
 	g := NewWithT(t)
 	inventory := &budget.Inventory{Nodes: []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, {ObjectMeta: metav1.ObjectMeta{Name: "b"}}}}
 	vm := func(namespace, name, cluster string) vmi.VMI {

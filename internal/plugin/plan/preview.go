@@ -21,39 +21,40 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// turn is one of a tenant's VMs on its way through the preview.
-type turn struct {
+// plannedEvacuation is the evacuation that one of a tenant's VMs would have.
+type plannedEvacuation struct {
 	vm   *VM
 	view *observe.View
-	// record is the view's, with the status that it would have.
+	// record is a copy of the view's Evacuation, with the status that it would have.
 	record *v1alpha1.Evacuation
 }
 
-// preview decides each VM in the manager's order, with the claims of those before it in place.
+// preview decides each VM in the manager's order. Each decision counts the budget that earlier VMs would use.
 func (p *planner) preview(ctx context.Context, t *tenant, tenantName string, candidates []*VM) error {
-	turns, err := p.lineUp(ctx, t, candidates)
+	planned, err := p.inOrder(ctx, t, candidates)
 	if err != nil {
 		return err
 	}
 	var earlier []v1alpha1.Evacuation
-	for i, turn := range turns {
-		turn.vm.Tenant, turn.vm.Order = tenantName, i+1
-		if err := p.takeTurn(ctx, turn, earlier); err != nil {
-			return fmt.Errorf("planning VM %s: %w", turn.vm.VMI, err)
+	for i, e := range planned {
+		e.vm.Tenant, e.vm.Order = tenantName, i+1
+		if err := p.decideAfter(ctx, e, earlier); err != nil {
+			return fmt.Errorf("planning VM %s: %w", e.vm.VMI, err)
 		}
-		if !record.Stored(turn.record) {
-			earlier = append(earlier, *turn.record)
+		if !record.Stored(e.record) {
+			earlier = append(earlier, *e.record)
 		}
 	}
-	p.report.Pools = append(p.report.Pools, assessPools(turns)...)
+	p.report.Pools = append(p.report.Pools, assessPools(planned)...)
 	return nil
 }
 
-// lineUp leaves out the VMs that the manager would not take for its own. The order needs the deadlines, and so a first decision.
-func (p *planner) lineUp(ctx context.Context, t *tenant, candidates []*VM) ([]*turn, error) {
+// inOrder returns the evacuations in the manager's order, leaving out VMs of other clusters.
+// The order depends on the deadlines, so each VM is decided once beforehand.
+func (p *planner) inOrder(ctx context.Context, t *tenant, candidates []*VM) ([]*plannedEvacuation, error) {
 	requested := &observe.Hypothetical{}
 	t.observer.Cached.Infra = requested
-	var turns []*turn
+	var planned []*plannedEvacuation
 	for _, vm := range candidates {
 		wanted := annotation.RequestFor(vm.vmi, p.deadline, p.report.now)
 		if err := requested.Request(vm.vmi, wanted); err != nil {
@@ -66,7 +67,7 @@ func (p *planner) lineUp(ctx context.Context, t *tenant, candidates []*VM) ([]*t
 		if view == nil || view.Excludes(view.VMI) {
 			continue
 		}
-		next := &turn{vm: vm, view: view, record: view.Record.DeepCopy()}
+		next := &plannedEvacuation{vm: vm, view: view, record: view.Record.DeepCopy()}
 		decision, err := p.decide(ctx, view)
 		if err == nil && view.Cluster == nil {
 			err = view.Fill(ctx, snapshot.PartCluster)
@@ -77,48 +78,50 @@ func (p *planner) lineUp(ctx context.Context, t *tenant, candidates []*VM) ([]*t
 		if !record.Stored(view.Record) {
 			next.record.Status = decision.Status
 		}
-		turns = append(turns, next)
+		planned = append(planned, next)
 	}
-	slices.SortFunc(turns, func(a, b *turn) int { return budget.Compare(a.record, b.record) })
-	return turns, nil
+	slices.SortFunc(planned, func(a, b *plannedEvacuation) int { return budget.Compare(a.record, b.record) })
+	return planned, nil
 }
 
-func (p *planner) takeTurn(ctx context.Context, t *turn, earlier []v1alpha1.Evacuation) error {
-	today, supposed := t.view.Cluster, *t.view.Cluster
-	supposed.Records = slices.Concat(today.Records, earlier)
-	t.view.Cluster = &supposed
-	defer func() { t.view.Cluster = today }()
+// decideAfter decides one evacuation as if the earlier ones had begun.
+func (p *planner) decideAfter(ctx context.Context, e *plannedEvacuation, earlier []v1alpha1.Evacuation) error {
+	actual, assumed := e.view.Cluster, *e.view.Cluster
+	assumed.Records = slices.Concat(actual.Records, earlier)
+	e.view.Cluster = &assumed
+	defer func() { e.view.Cluster = actual }()
 
-	// A stored record is the manager's own word, given with its own rights.
-	if t.vm.UnderWay = record.Stored(t.record); !t.vm.UnderWay {
-		decision, err := p.decide(ctx, t.view)
+	// If the Evacuation exists, report its real status. The manager decided that with its own rights.
+	if e.vm.UnderWay = record.Stored(e.record); !e.vm.UnderWay {
+		decision, err := p.decide(ctx, e.view)
 		if err != nil {
 			return err
 		}
-		if t.record.Status = decision.Status; decision.Step != nil {
-			t.vm.FirstStep = decision.Step.Describe()
+		if e.record.Status = decision.Status; decision.Step != nil {
+			e.vm.FirstStep = decision.Step.Describe()
 		}
 	}
-	course := t.record.Status
-	if t.view.Pause.Holds() && course.Strategy == "" {
-		// A pause comes before the choice of a strategy, and would hide it.
-		t.view.Pause = pause.State{}
-		decision, err := p.decide(ctx, t.view)
+	unpaused := e.record.Status
+	if e.view.Pause.Holds() && unpaused.Strategy == "" {
+		// A pause stops the decision before a strategy is chosen, so decide again without it.
+		e.view.Pause = pause.State{}
+		decision, err := p.decide(ctx, e.view)
 		if err != nil {
 			return err
 		}
-		course = decision.Status
+		unpaused = decision.Status
 	}
-	if t.view.Node != nil && t.view.Workload == nil && course.Strategy != v1alpha1.StrategyMigrate {
-		if err := t.view.Fill(ctx, snapshot.PartWorkload); err != nil {
+	if e.view.Node != nil && e.view.Workload == nil && unpaused.Strategy != v1alpha1.StrategyMigrate {
+		if err := e.view.Fill(ctx, snapshot.PartWorkload); err != nil {
 			return err
 		}
 	}
-	t.describe(&course)
+	e.describe(&unpaused)
 	return nil
 }
 
-// decide is View.Decide, but for the parts that rest on the manager's infra rights. The caller's are no guide to those.
+// decide is like View.Decide, but assumes that the manager has its optional rights in the
+// infra cluster. The rights of the plugin's user say nothing about the manager's.
 func (p *planner) decide(ctx context.Context, view *observe.View) (decide.Decision, error) {
 	for {
 		var err error
@@ -149,6 +152,6 @@ func (p *planner) vmOf(ctx context.Context, v *vmi.VMI) (*snapshot.VM, error) {
 			return nil, fmt.Errorf("reading its VirtualMachine: %w", err)
 		}
 	}
-	p.report.note("Restart is planned without sight of the VMs' run strategy, which must be Always or Once.")
+	p.report.note("The VMs' run strategy cannot be read. This plan assumes Always or Once, which Restart needs.")
 	return &snapshot.VM{RunStrategy: kubevirtv1.RunStrategyAlways}, nil
 }

@@ -90,7 +90,7 @@ func (p *planner) planTenant(ctx context.Context, connection *connect.Tenant) er
 	return p.preview(ctx, t, connection.Name, candidates)
 }
 
-// planNodes supposes a VMI for each node, of the kind that machine-controller and KubeOne make.
+// planNodes assumes a VMI for each node, of the kind that machine-controller and KubeOne make.
 func (p *planner) planNodes(ctx context.Context, connection *connect.Tenant) error {
 	t, err := p.observe(ctx, connection)
 	if err != nil {
@@ -111,6 +111,6 @@ func (p *planner) planNodes(ctx context.Context, connection *connect.Tenant) err
 			EvictionStrategy: kubevirtv1.EvictionStrategyExternal, Phase: kubevirtv1.Running, Host: "(unknown)", HasVM: true,
 		}})
 	}
-	p.report.note("The VMs cannot be seen from here. This supposes that they are External and cannot live-migrate, and that other hosts have room.")
+	p.report.note("The VMs cannot be seen from here. This plan assumes that they are External and cannot live-migrate, and that other hosts have room.")
 	return p.preview(ctx, t, connection.Name, p.report.VMs)
 }
