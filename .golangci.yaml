@@ -40,6 +40,7 @@ linters:
             - "**/internal/phrase/*.go"
             - "!$test"
           allow:
+            - bytes$
             - cmp$
             - crypto/sha256$
             - encoding/json$
@@ -55,6 +56,7 @@ linters:
             - time$
             - time/tzdata$
             - unicode$
+            - unicode/utf16$
             - unicode/utf8$
             # API types, and functions on them.
             - k8s.io/api/
@@ -63,6 +65,7 @@ linters:
             - k8s.io/apimachinery/pkg/api/resource$
             - k8s.io/apimachinery/pkg/apis/meta/v1$
             - k8s.io/apimachinery/pkg/labels$
+            - k8s.io/apimachinery/pkg/runtime/schema$
             - k8s.io/apimachinery/pkg/types$
             - k8s.io/apimachinery/pkg/util/intstr$
             - k8s.io/apimachinery/pkg/util/sets$
