@@ -48,7 +48,7 @@ func (w *world) must(err error) {
 func (w *world) vm(name string, strategy kubevirtv1.VirtualMachineRunStrategy, knobs ...string) message.Target {
 	w.t.Helper()
 	target := message.Target{Kind: v1alpha1.TargetVirtualMachine, Namespace: tools, Name: w.id + "-" + name}
-	template := &kubevirtv1.VirtualMachineInstanceTemplateSpec{Spec: machinecontroller.ProviderSpec{}.VMISpec()}
+	template := &kubevirtv1.VirtualMachineInstanceTemplateSpec{Spec: machinecontroller.ProviderSpec{}.VMISpec(target.Name)}
 	for _, name := range knobs {
 		metav1.SetMetaDataAnnotation(&template.ObjectMeta, name, "true")
 	}

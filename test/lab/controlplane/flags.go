@@ -17,6 +17,7 @@ var controllers = []string{
 	"job-controller",
 	"namespace-controller",
 	"node-lifecycle-controller",
+	"persistentvolume-binder-controller",
 	"persistentvolume-protection-controller",
 	"persistentvolumeclaim-protection-controller",
 	"pod-garbage-collector-controller",
@@ -71,6 +72,8 @@ func (c *Cluster) controllerManagerFlags() []string {
 		"--controllers="+strings.Join(controllers, ","),
 		"--service-account-private-key-file="+c.path(serviceAccountKeyFile),
 		"--root-ca-file="+c.path(servingCertFile),
+		// A claim that the binder sees before its volume waits for the next resync, by default 15 seconds.
+		"--pvclaimbinder-sync-period=2s",
 		// Simulated kubelets send no heartbeats; they report their own end instead.
 		"--node-monitor-grace-period=8760h",
 	)

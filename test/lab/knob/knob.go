@@ -27,6 +27,8 @@ const (
 	NodeNamePrefix = Prefix + "node-name-prefix"
 	// NodeLabels are the labels that the Node registers with, as "a=b,c=".
 	NodeLabels = Prefix + "node-labels"
+	// NodeTaints are the taints that the Node registers with, as "a=b:NoSchedule,c:NoExecute".
+	NodeTaints = Prefix + "node-taints"
 	// NoCloudProvider, if "true", registers the Node without a provider ID.
 	NoCloudProvider = Prefix + "no-cloud-provider"
 	// Migratable, if "true", makes the VMI live-migratable.
@@ -43,7 +45,7 @@ const (
 
 // Knobs on a pod.
 const (
-	// StartDelay is the time from a scheduled pod to a Ready one.
+	// StartDelay is the time from a scheduled pod to a Ready one. It passes again after a reboot of the node.
 	StartDelay = Prefix + "start-delay"
 	// ShutdownDelay is how long the pod takes to end; its grace period cuts it short.
 	ShutdownDelay = Prefix + "shutdown-delay"
@@ -51,6 +53,8 @@ const (
 	ExitCode = Prefix + "exit-code"
 	// RunTime is how long a pod runs before it ends by itself.
 	RunTime = Prefix + "run-time"
+	// FailsReadiness, if "true", keeps a Running pod from being Ready, as a failing probe does.
+	FailsReadiness = Prefix + "fails-readiness"
 )
 
 // HoldRestart keeps a VM from starting a new VMI while it is "true" there.

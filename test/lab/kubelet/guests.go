@@ -3,6 +3,7 @@ package kubelet
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -80,6 +81,9 @@ func (g *guests) register(ctx context.Context, vmi *kubevirtv1.VirtualMachineIns
 		Labels:      labels.Merge(nodeLabels, labels.Set{corev1.LabelHostname: current.nodeName, corev1.LabelOSStable: "linux"}),
 		Annotations: map[string]string{simulator.GuestOf: vmi.Name},
 	}}
+	if node.Spec.Taints, err = parseTaints(vmi.Annotations[knob.NodeTaints]); err != nil {
+		return fmt.Errorf("annotation %s: %w", knob.NodeTaints, err)
+	}
 	if !knob.On(vmi, knob.NoCloudProvider) {
 		node.Spec.ProviderID = ProviderIDPrefix + vmi.Name
 	}
@@ -90,6 +94,20 @@ func (g *guests) register(ctx context.Context, vmi *kubevirtv1.VirtualMachineIns
 	}
 	g.boots.Store(vmi.Name, current)
 	return nil
+}
+
+// parseTaints reads the format of the kubelet's --register-with-taints.
+func parseTaints(list string) ([]corev1.Taint, error) {
+	var taints []corev1.Taint
+	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		keyAndValue, effect, found := strings.Cut(text, ":")
+		if !found {
+			return nil, fmt.Errorf("the taint %q has no effect, such as :NoSchedule", text)
+		}
+		key, value, _ := strings.Cut(keyAndValue, "=")
+		taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+	}
+	return taints, nil
 }
 
 // report updates the status of the Node that the VMI last registered.

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,7 @@ func PodFinished(pod *corev1.Pod) bool {
 type pods struct {
 	*simulator.Cluster
 	timers simulator.Timers
+	boots  sync.Map // a pod's UID to the boot ID under which it was last synced
 }
 
 func addPods(cluster *simulator.Cluster) error {
@@ -69,6 +71,8 @@ func (p *pods) sync(ctx context.Context, pod *corev1.Pod) (reconcile.Result, err
 		if PodReady(pod) {
 			err = p.ChangeStatus(ctx, pod, func() { setPodReady(pod, corev1.ConditionFalse) })
 		}
+	case p.lostInReboot(pod, node):
+		wait, err = p.recoverFromReboot(ctx, pod, node)
 	case pod.DeletionTimestamp != nil:
 		wait, err = p.terminate(ctx, pod)
 	case !PodFinished(pod):
@@ -77,12 +81,41 @@ func (p *pods) sync(ctx context.Context, pod *corev1.Pod) (reconcile.Result, err
 	return reconcile.Result{RequeueAfter: wait}, err
 }
 
+// lostInReboot reports whether the pod was running under an earlier boot of its node.
+func (p *pods) lostInReboot(pod *corev1.Pod, node *corev1.Node) bool {
+	bootID := node.Status.NodeInfo.BootID
+	if pod.Status.Phase != corev1.PodRunning {
+		p.boots.Store(pod.UID, bootID)
+	}
+	startedIn, _ := p.boots.LoadOrStore(pod.UID, bootID)
+	return startedIn != bootID
+}
+
+// recoverFromReboot does what a kubelet does when it finds a pod's containers dead: it starts
+// them again from the beginning, unless the pod is being deleted or must not be restarted.
+func (p *pods) recoverFromReboot(ctx context.Context, pod *corev1.Pod, node *corev1.Node) (wait time.Duration, err error) {
+	phase := corev1.PodRunning
+	if pod.DeletionTimestamp != nil || pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
+		phase = corev1.PodFailed
+	}
+	if err := p.setStatus(ctx, pod, phase, corev1.ConditionFalse); err != nil {
+		return 0, err
+	}
+	p.timers.Reset(pod, knob.StartDelay, knob.RunTime)
+	p.boots.Store(pod.UID, node.Status.NodeInfo.BootID)
+	return time.Millisecond, nil // If the status was already right, no event brings the pod back.
+}
+
 func (p *pods) run(ctx context.Context, pod *corev1.Pod) (wait time.Duration, err error) {
 	if wait, err = p.timers.RemainingOfKnob(pod, knob.StartDelay); wait > 0 || err != nil {
 		return wait, err
 	}
-	if !PodReady(pod) {
-		return 0, p.setPhase(ctx, pod, corev1.PodRunning)
+	ready := corev1.ConditionTrue
+	if knob.On(pod, knob.FailsReadiness) {
+		ready = corev1.ConditionFalse
+	}
+	if err := p.setStatus(ctx, pod, corev1.PodRunning, ready); err != nil {
+		return 0, err
 	}
 	exitCode, exits := pod.Annotations[knob.ExitCode]
 	if !exits && !ownedByJob(pod) {
@@ -92,9 +125,9 @@ func (p *pods) run(ctx context.Context, pod *corev1.Pod) (wait time.Duration, er
 		return wait, err
 	}
 	if exits && exitCode != "0" {
-		return 0, p.setPhase(ctx, pod, corev1.PodFailed)
+		return 0, p.setStatus(ctx, pod, corev1.PodFailed, corev1.ConditionFalse)
 	}
-	return 0, p.setPhase(ctx, pod, corev1.PodSucceeded)
+	return 0, p.setStatus(ctx, pod, corev1.PodSucceeded, corev1.ConditionFalse)
 }
 
 func (p *pods) terminate(ctx context.Context, pod *corev1.Pod) (wait time.Duration, err error) {
@@ -111,28 +144,27 @@ func (p *pods) terminate(ctx context.Context, pod *corev1.Pod) (wait time.Durati
 		if delay > grace || ownedByJob(pod) {
 			phase = corev1.PodFailed // killed, or stopped with its work undone
 		}
-		if err := p.setPhase(ctx, pod, phase); err != nil {
+		if err := p.setStatus(ctx, pod, phase, corev1.ConditionFalse); err != nil {
 			return 0, client.IgnoreNotFound(err)
 		}
 	}
 	return 0, client.IgnoreNotFound(p.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
 }
 
-func (p *pods) setPhase(ctx context.Context, pod *corev1.Pod, phase corev1.PodPhase) error {
+func (p *pods) setStatus(ctx context.Context, pod *corev1.Pod, phase corev1.PodPhase, ready corev1.ConditionStatus) error {
 	return p.ChangeStatus(ctx, pod, func() {
 		pod.Status.Phase = phase
 		if pod.Status.StartTime == nil {
 			pod.Status.StartTime = new(metav1.Now())
 		}
-		if phase == corev1.PodRunning {
-			setPodReady(pod, corev1.ConditionTrue)
-		} else {
-			setPodReady(pod, corev1.ConditionFalse)
-		}
+		setPodReady(pod, ready)
 	})
 }
 
 func setPodReady(pod *corev1.Pod, status corev1.ConditionStatus) {
+	if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == status }) {
+		return
+	}
 	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
 	pod.Status.Conditions = append(pod.Status.Conditions,
 		corev1.PodCondition{Type: corev1.PodReady, Status: status, LastTransitionTime: metav1.Now()})

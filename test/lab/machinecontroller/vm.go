@@ -28,6 +28,9 @@ type ProviderSpec struct {
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 	// CPUs is what the VM requests of its host.
 	CPUs int64 `json:"cpus,omitempty"`
+	// ContainerDiskRoot boots the VM from a containerDisk, which loses all writes when the VMI ends.
+	// The default is a DataVolume, as with machine-controller and KubeOne.
+	ContainerDiskRoot bool `json:"containerDiskRoot,omitempty"`
 }
 
 func (m *machines) newVM(machine *machinev1.Machine, deploymentName string, annotations map[string]string) (*kubevirtv1.VirtualMachine, error) {
@@ -55,20 +58,33 @@ func (m *machines) newVM(machine *machinev1.Machine, deploymentName string, anno
 		ObjectMeta: metav1.ObjectMeta{Namespace: m.InfraNamespace, Name: machine.Name, Labels: meta.Labels, Annotations: meta.Annotations},
 		Spec: kubevirtv1.VirtualMachineSpec{
 			RunStrategy: new(cmp.Or(spec.RunStrategy, kubevirtv1.RunStrategyOnce)),
-			Template:    &kubevirtv1.VirtualMachineInstanceTemplateSpec{ObjectMeta: meta, Spec: spec.VMISpec()},
+			Template:    &kubevirtv1.VirtualMachineInstanceTemplateSpec{ObjectMeta: meta, Spec: spec.VMISpec(machine.Name)},
 		},
 	}, nil
 }
 
-// VMISpec returns the VMI spec that machine-controller makes of these settings.
-func (s ProviderSpec) VMISpec() kubevirtv1.VirtualMachineInstanceSpec {
+// VMISpec returns the VMI spec that machine-controller makes of these settings. As there,
+// the root disk comes first and its DataVolume is named after the VM. The lab creates no DataVolumes.
+func (s ProviderSpec) VMISpec(vmName string) kubevirtv1.VirtualMachineInstanceSpec {
+	root := kubevirtv1.Volume{Name: "datavolumedisk", VolumeSource: kubevirtv1.VolumeSource{DataVolume: &kubevirtv1.DataVolumeSource{Name: vmName}}}
+	if s.ContainerDiskRoot {
+		root = kubevirtv1.Volume{Name: "containerdisk", VolumeSource: kubevirtv1.VolumeSource{ContainerDisk: &kubevirtv1.ContainerDiskSource{Image: "guest"}}}
+	}
+	cloudInit := kubevirtv1.Volume{Name: "cloudinitdisk", VolumeSource: kubevirtv1.VolumeSource{
+		CloudInitNoCloud: &kubevirtv1.CloudInitNoCloudSource{UserDataSecretRef: &corev1.LocalObjectReference{Name: "userdata-" + vmName}},
+	}}
+	virtio := kubevirtv1.DiskDevice{Disk: &kubevirtv1.DiskTarget{Bus: kubevirtv1.DiskBusVirtio}}
 	return kubevirtv1.VirtualMachineInstanceSpec{
 		EvictionStrategy:              new(cmp.Or(s.EvictionStrategy, kubevirtv1.EvictionStrategyExternal)),
 		TerminationGracePeriodSeconds: new(int64(30)),
 		NodeSelector:                  s.NodeSelector,
-		Domain: kubevirtv1.DomainSpec{Resources: kubevirtv1.ResourceRequirements{
-			Requests: corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(cmp.Or(s.CPUs, 1), resource.DecimalSI)},
-		}},
+		Volumes:                       []kubevirtv1.Volume{root, cloudInit},
+		Domain: kubevirtv1.DomainSpec{
+			Devices: kubevirtv1.Devices{Disks: []kubevirtv1.Disk{{Name: root.Name, DiskDevice: virtio}, {Name: cloudInit.Name, DiskDevice: virtio}}},
+			Resources: kubevirtv1.ResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(cmp.Or(s.CPUs, 1), resource.DecimalSI)},
+			},
+		},
 	}
 }
 

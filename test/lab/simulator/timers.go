@@ -28,6 +28,13 @@ func (t *Timers) Remaining(obj metav1.Object, name string, length time.Duration)
 	return max(0, length-time.Since(started.(time.Time)))
 }
 
+// Reset makes an object's named delays start again with the next call of Remaining.
+func (t *Timers) Reset(obj metav1.Object, names ...string) {
+	for _, name := range names {
+		t.started.Delete(timerKey{obj.GetUID(), name})
+	}
+}
+
 // RemainingOfKnob is Remaining for the delay that one of the object's knobs sets.
 func (t *Timers) RemainingOfKnob(obj metav1.Object, name string) (time.Duration, error) {
 	length, err := knob.Duration(obj, name)
