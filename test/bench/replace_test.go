@@ -68,7 +68,7 @@ func newReplaceTrial(ctx context.Context, g *WithT, rig *harness.Rig, bootDelay 
 	g.Expect(err).NotTo(HaveOccurred())
 	pool, err := scenario.Pool("workers").On(hosts[0], 3).On(hosts[1], 1).Create(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
-	app, err := pool.App("shop").Replicas(4).OnePerNode().Knob(knob.ShutdownDelay, "2s").Create(ctx)
+	app, err := pool.App("shop").Replicas(4).OnePerNode().ShutdownDelay(2 * time.Second).Create(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(pool.SetKnob(ctx, knob.BootDelay, bootDelay)).To(Succeed())
 	return &replaceTrial{WithT: g, rig: rig, host: hosts[0], pool: pool, app: app}

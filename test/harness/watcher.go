@@ -11,6 +11,7 @@ import (
 
 	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/lab/kubelet"
@@ -20,10 +21,14 @@ import (
 type Subject struct {
 	// Nodes and Machines are those of a pool.
 	Nodes, Machines client.MatchingLabels
-	// Pods are those of an application, in any namespace.
+	// Pods are those of one or more applications, in any namespace.
 	Pods client.MatchingLabels
 	// PodsNeeded is how many of them keep the application up. The default is one.
 	PodsNeeded int
+	// VMIs are those that the pods run on, and Infra is their cluster. With them, a pod counts as
+	// ended as soon as its VM has, whatever its status still says.
+	VMIs  client.MatchingLabels
+	Infra client.WithWatch
 }
 
 // Report is what a tenant went through.
@@ -38,26 +43,27 @@ type Report struct {
 	FewestReadyPods int
 	// Downtime is for how long there were fewer such pods than needed.
 	Downtime time.Duration
+	// Workloads has a report for each application, by the name in its pods' fixture.AppLabel.
+	Workloads map[string]WorkloadReport
 }
 
 // Watcher measures from outside what a tenant goes through.
 type Watcher struct {
-	podsNeeded int
-	catchUps   []func(context.Context) error
+	catchUps []func(context.Context) error
 
-	mu        sync.Mutex
-	report    Report
-	original  map[string]bool // the Machines at the start
-	deleted   map[string]bool // every Machine seen, and whether its deletion has begun
-	downSince time.Time
+	mu       sync.Mutex
+	report   Report
+	original map[string]bool // the Machines at the start
+	deleted  map[string]bool // every Machine seen, and whether its deletion has begun
+	pods     *podRecorder
 }
 
 // Watch measures until the context ends. The client's scheme must know the subject's kinds.
 func Watch(ctx context.Context, user client.WithWatch, subject Subject) (*Watcher, error) {
 	w := &Watcher{
-		podsNeeded: max(subject.PodsNeeded, 1),
-		report:     Report{FewestServing: math.MaxInt, FewestReadyPods: math.MaxInt},
-		deleted:    map[string]bool{},
+		pods:    newPodRecorder(max(subject.PodsNeeded, 1)),
+		report:  Report{FewestServing: math.MaxInt},
+		deleted: map[string]bool{},
 	}
 	if err := follow(ctx, w, user, &corev1.NodeList{}, subject.Nodes, w.seeNodes); err != nil {
 		return nil, err
@@ -65,17 +71,20 @@ func Watch(ctx context.Context, user client.WithWatch, subject Subject) (*Watche
 	if err := follow(ctx, w, user, &machinev1.MachineList{}, subject.Machines, w.seeMachines); err != nil {
 		return nil, err
 	}
-	if err := follow(ctx, w, user, &corev1.PodList{}, subject.Pods, w.seePods); err != nil {
+	if err := follow(ctx, w, user, &corev1.PodList{}, subject.Pods, w.pods.seePods); err != nil {
+		return nil, err
+	}
+	if err := follow(ctx, w, subject.Infra, &kubevirtv1.VirtualMachineInstanceList{}, subject.VMIs, w.pods.seeVMIs); err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-func follow[T client.Object](ctx context.Context, w *Watcher, user client.WithWatch, kind client.ObjectList, labels client.MatchingLabels, see func([]T)) error {
+func follow[T client.Object](ctx context.Context, w *Watcher, cluster client.WithWatch, kind client.ObjectList, labels client.MatchingLabels, see func([]T)) error {
 	if labels == nil {
 		return nil
 	}
-	follower, err := Follow(ctx, user, kind, func(objects []T) {
+	follower, err := Follow(ctx, cluster, kind, func(objects []T) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		see(objects)
@@ -97,9 +106,8 @@ func (w *Watcher) Report(ctx context.Context) (Report, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	report := w.report
-	if !w.downSince.IsZero() {
-		report.Downtime += time.Since(w.downSince)
-	}
+	report.FewestReadyPods, report.Downtime = w.pods.all.fewest, w.pods.all.downtime()
+	report.Workloads = w.pods.workloadReports()
 	for _, name := range slices.Sorted(maps.Keys(w.deleted)) {
 		if w.deleted[name] {
 			report.DeletedMachines = append(report.DeletedMachines, name)
@@ -139,18 +147,6 @@ func (w *Watcher) seeMachines(machines []*machinev1.Machine) {
 	w.report.MostBooting = max(w.report.MostBooting, Count(machines, func(machine *machinev1.Machine) bool {
 		return machine.Status.NodeRef == nil && machine.DeletionTimestamp == nil
 	}))
-}
-
-func (w *Watcher) seePods(pods []*corev1.Pod) {
-	ready := Count(pods, PodServes)
-	w.report.FewestReadyPods = min(w.report.FewestReadyPods, ready)
-	switch wasDown := !w.downSince.IsZero(); {
-	case ready < w.podsNeeded && !wasDown:
-		w.downSince = time.Now()
-	case ready >= w.podsNeeded && wasDown:
-		w.report.Downtime += time.Since(w.downSince)
-		w.downSince = time.Time{}
-	}
 }
 
 // Count returns how many items match.
