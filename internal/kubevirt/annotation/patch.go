@@ -27,7 +27,7 @@ func jsonPatch[T any](key string, value *T) (annotationPatch, error) {
 	return annotationPatch{Annotations: map[string]*string{key: new(string(text))}}, err
 }
 
-// send updates the object. One that has been recreated gives NotFound.
+// send patches the object. It returns NotFound if the object has been replaced by another of the same name.
 func (p annotationPatch) send(ctx context.Context, writer client.Writer, object client.Object) error {
 	type metadata struct {
 		annotationPatch

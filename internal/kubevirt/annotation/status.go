@@ -18,30 +18,31 @@ import (
 )
 
 const (
-	// HeartbeatEvery is how often an open answer is renewed.
+	// HeartbeatEvery is how often the status of an open evacuation is renewed.
 	HeartbeatEvery = time.Minute
 
 	maxBytes = 4096
 )
 
-// word admits the phases and reasons of later releases, and no sentence that a tenant might put before the admin.
+// word matches the phases and reasons of later releases too, but no free text that a tenant could use to mislead the admin.
 var word = regexp.MustCompile(`^[A-Za-z0-9]{0,40}$`)
 
-// Status returns nil if the VMI has no readable answer.
+// Status returns nil if the VMI has no readable status annotation.
 func Status(v *vmi.VMI) *v1alpha1.Answer {
-	shown, _ := ReadStatus(v)
-	return shown
+	status, _ := ReadStatus(v)
+	return status
 }
 
-// ReadStatus trusts nothing, since a tenant writes the annotation. Its errors read on from the annotation's name.
-// The answer may be about an earlier VMI of this name.
+// ReadStatus validates the annotation strictly, because a tenant writes it. Its error
+// messages are meant to follow the annotation's name, as in "... is malformed".
+// The status may be about an earlier VMI of this name.
 func ReadStatus(v *vmi.VMI) (*v1alpha1.Answer, error) {
 	text, found := v.Annotations[v1alpha1.StatusAnnotation]
 	if !found {
 		return nil, nil
 	}
 	if len(text) > maxBytes {
-		return nil, fmt.Errorf("has %d bytes, and an answer has at most %d; ask the tenant what wrote it", len(text), maxBytes)
+		return nil, fmt.Errorf("has %d bytes, and may have at most %d; ask the tenant what wrote it", len(text), maxBytes)
 	}
 	// The version comes first, since a newer one may give any field another type.
 	var versioned struct {
@@ -50,11 +51,11 @@ func ReadStatus(v *vmi.VMI) (*v1alpha1.Answer, error) {
 	if json.Unmarshal([]byte(text), &versioned) == nil && versioned.Version > v1alpha1.AnswerVersion {
 		return nil, fmt.Errorf("has version %d, and this program reads version %d; upgrade it", versioned.Version, v1alpha1.AnswerVersion)
 	}
-	answer := &v1alpha1.Answer{}
-	if json.Unmarshal([]byte(text), answer) != nil || !wellFormed(answer) {
+	status := &v1alpha1.Answer{}
+	if json.Unmarshal([]byte(text), status) != nil || !wellFormed(status) {
 		return nil, errors.New("is malformed; ask the tenant what wrote it")
 	}
-	return answer, nil
+	return status, nil
 }
 
 func wellFormed(a *v1alpha1.Answer) bool {
@@ -62,13 +63,13 @@ func wellFormed(a *v1alpha1.Answer) bool {
 		word.MatchString(string(a.Phase)) && word.MatchString(string(a.Reason)) && word.MatchString(string(a.Outcome))
 }
 
-// WriteStatus puts the answer on the VMI, or removes the annotation if the answer is nil. It also removes a request that is void.
-func WriteStatus(ctx context.Context, infra client.Writer, v *vmi.VMI, answer *v1alpha1.Answer) error {
-	patch, err := jsonPatch(v1alpha1.StatusAnnotation, answer)
+// WriteStatus sets the status annotation, or removes it if the status is nil. It also removes a request that is void.
+func WriteStatus(ctx context.Context, infra client.Writer, v *vmi.VMI, status *v1alpha1.Answer) error {
+	patch, err := jsonPatch(v1alpha1.StatusAnnotation, status)
 	if err != nil {
 		return err
 	}
-	// A VMI shows only its last migration. Left in place, a spent request could
+	// A VMI shows only its last migration. Left in place, a void request could
 	// look valid again once the VMI is back on that host, deadline and all.
 	if request, err := predicate.Request(v); metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) && request == nil && err == nil {
 		patch.ResourceVersion, patch.Annotations[v1alpha1.RequestAnnotation] = v.ResourceVersion, nil
