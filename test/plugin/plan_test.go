@@ -59,7 +59,7 @@ func TestPlanForeseesTheDrainAndChangesNothing(t *testing.T) {
 	// The viewer may neither migrate nor delete a VM. The manager may, and its rights are the ones that count.
 	w.Expect(vms[agile[0].VMI].Strategy).To(Equal(v1alpha1.StrategyMigrate))
 	w.Expect(vms[plain[0].VMI].Strategy).To(Equal(v1alpha1.StrategyRestart))
-	w.Expect(report.Notes).To(ContainElement(HavePrefix("Migrate needs a right of the manager's own")))
+	w.Expect(report.Notes).To(ContainElement(HavePrefix("Migrate needs the manager to have an extra right")))
 	w.Expect(vms[foreign[0].VMI]).To(And(HaveField("Tenant", ""), HaveField("Strategy", BeEmpty())))
 	w.Expect(report.Pools).To(ContainElement(And(
 		HaveField("Policy", webPool.Name), HaveField("Serving", 4), HaveField("Leaving", 3), HaveField("LostAtOnce", 2), HaveField("Lost.String()", HavePrefix("4 CPU")))))
