@@ -1,5 +1,5 @@
 // Package faults runs the built manager through crashes, lost replies, stale
-// watches and outages, under a watcher that checks the invariants. See docs/guarantees.md.
+// watches and outages, under a watcher that checks the invariants. See docs/fault-suite.md.
 package faults
 
 import (
