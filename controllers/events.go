@@ -47,7 +47,7 @@ func (w *recordWriter) announce(ctx context.Context, before *v1alpha1.Evacuation
 			say(evacuation, true, v1alpha1.EventStrategyGivenUp, fmt.Sprintf("Gave up %s: %s", passed.Strategy, passed.Message))
 		}
 	}
-	for _, warning := range []string{v1alpha1.ConditionDeadlineExceeded, v1alpha1.ConditionUnreplaced, v1alpha1.ConditionUndrainable} {
+	for _, warning := range []string{v1alpha1.ConditionDeadlineExceeded, v1alpha1.ConditionUnreplaced, v1alpha1.ConditionUndrainable, v1alpha1.ConditionUnchecked} {
 		was, is := meta.FindStatusCondition(before.Conditions, warning), meta.FindStatusCondition(after.Conditions, warning)
 		if is != nil && (was == nil || was.Reason != is.Reason) {
 			say(evacuation, true, warning, is.Message)
@@ -58,7 +58,8 @@ func (w *recordWriter) announce(ctx context.Context, before *v1alpha1.Evacuation
 	}
 	if after.Phase.Finished() {
 		ready := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
-		say(evacuation, after.Outcome == v1alpha1.OutcomeForced, string(after.Outcome), ready.Message)
+		leftPending := slices.ContainsFunc(after.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.State == v1alpha1.WorkloadPending })
+		say(evacuation, after.Outcome == v1alpha1.OutcomeForced || leftPending, string(after.Outcome), ready.Message)
 		w.metrics.Finished(evacuation)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/cluster"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/evacuator/evacuator/internal/evacuation/act"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/hook"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
@@ -42,13 +42,17 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
+	pods, err := corev1client.NewForConfigAndClient(user.GetConfig(), user.GetHTTPClient())
+	if err != nil {
+		return fmt.Errorf("making the user cluster's client: %w", err)
+	}
 	userWriter := client.WithFieldOwner(user.GetClient(), name)
 	infraWriter := client.WithFieldOwner(client.NewNamespacedClient(infra.GetClient(), options.InfraNamespace), name)
 	evacuations := &reconciler{
 		observer: observer,
 		decide:   options.decide,
-		actor:    &act.Actor{User: userWriter, Infra: infraWriter, Machines: observer.Machines, Workloads: observer.Workloads},
-		records:  &recordWriter{client: userWriter, events: user.GetEventRecorder(name), metrics: measured, superseded: utilcache.NewExpiring()},
+		actor:    &act.Actor{User: userWriter, Infra: infraWriter, Machines: observer.Machines, Pods: pods},
+		records:  &recordWriter{client: userWriter, events: user.GetEventRecorder(name), metrics: measured, superseded: utilcache.NewExpiring(), outdated: utilcache.NewExpiring()},
 		clock:    options.Clock,
 	}
 	watches := &watches{user: user.GetCache(), vmis: vmis, observer: observer}
@@ -89,9 +93,10 @@ func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluste
 		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader()},
 		Machines:         machinecontroller.Provider{Namespace: options.MachineNamespace},
 		MachinesCached:   withMachines,
+		RecentStorage:    utilcache.NewExpiring(),
 		PauseSources:     options.PauseSources,
 	}
-	if observer.Workloads, err = drain.NewClients(user.GetConfig(), user.GetHTTPClient()); err != nil {
+	if observer.UserRights, err = access.NewChecker(user.GetConfig()); err != nil {
 		return nil, fmt.Errorf("making the user cluster's client: %w", err)
 	}
 	if observer.InfraRights, err = access.NewChecker(infra.GetConfig()); err != nil {

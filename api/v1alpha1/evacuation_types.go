@@ -129,6 +129,12 @@ type EvacuationStatus struct {
 	// +optional
 	BootID string `json:"bootID,omitempty"`
 
+	// workloads are those that had pods on the node when its drain began, and what has become of each.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Workloads []WorkloadStatus `json:"workloads,omitempty"`
+
 	// hooks has the state of each hook that has been started.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
@@ -165,7 +171,7 @@ type EvacuationStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Steps []StepTime `json:"steps,omitempty"`
 
-	// conditions are Ready, Reconciling, Stalled, DeadlineExceeded, Undrainable and Unreplaced.
+	// conditions are Ready, Reconciling, Stalled, DeadlineExceeded, Undrainable, Unreplaced and Unchecked.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -186,6 +192,18 @@ type Reference struct {
 	Name string `json:"name"`
 	// uid is the object's UID.
 	UID types.UID `json:"uid"`
+}
+
+// WorkloadStatus says what has become of a workload's pods on the node.
+type WorkloadStatus struct {
+	// kind is Deployment, StatefulSet, whatever else controls the pods, or Pod for a bare pod.
+	Kind string `json:"kind"`
+	// namespace is the workload's namespace.
+	Namespace string `json:"namespace"`
+	// name is the workload's name.
+	Name string `json:"name"`
+	// state is Waiting, Moved, Deleted, Forced or Pending.
+	State WorkloadState `json:"state"`
 }
 
 // Blocker is what an evacuation waits for.

@@ -50,6 +50,22 @@ const (
 	OutcomeRemovedExternally Outcome = "RemovedExternally"
 )
 
+// WorkloadState is what has become of a workload's pods on the node.
+type WorkloadState string
+
+const (
+	// WorkloadWaiting means that pods of the workload still run on the node.
+	WorkloadWaiting WorkloadState = "Waiting"
+	// WorkloadMoved means that its pods have left the node, for their controller to recreate elsewhere.
+	WorkloadMoved WorkloadState = "Moved"
+	// WorkloadDeleted means that a bare pod was evicted, and nothing recreates it.
+	WorkloadDeleted WorkloadState = "Deleted"
+	// WorkloadForced means that a deadline deleted its pods, whatever their PodDisruptionBudget said.
+	WorkloadForced WorkloadState = "Forced"
+	// WorkloadPending means that the scheduler had found no node for one of its pods when the evacuation ended.
+	WorkloadPending WorkloadState = "Pending"
+)
+
 // Source is what asked for an evacuation.
 type Source string
 
@@ -84,6 +100,12 @@ const (
 	StepCordoned StepName = "Cordoned"
 	// StepDrained is when the last pod had left.
 	StepDrained StepName = "Drained"
+	// StepLastEviction is when the pods that had come back to the cordoned node were evicted once more.
+	StepLastEviction StepName = "LastEviction"
+	// StepResumed is when a pause ended that had outlasted a forcing deadline.
+	StepResumed StepName = "Resumed"
+	// StepPodsDeleted is when the pods that a deadline forced had begun to shut down.
+	StepPodsDeleted StepName = "PodsDeleted"
 	// StepForced is when a deadline cut the waits short.
 	StepForced StepName = "Forced"
 	// StepDeleted is when Evacuator deleted the Machine or VMI. It is written just

@@ -118,7 +118,8 @@ type EvacuationPolicySpec struct {
 	Windows []Window `json:"windows,omitempty"`
 
 	// deadline counts from the record's start, less the time spent paused.
-	// Notice, holds and windows end at it.
+	// Notice, holds and windows end at it. If it forces, they end ahead of it, by half
+	// of its length and at most 15 minutes, so that a graceful drain comes first.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration such as 90s, 15m or 48h"
@@ -170,7 +171,55 @@ type DrainSettings struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration such as 90s, 15m or 48h"
 	// +optional
 	VolumeDetachTimeout *metav1.Duration `json:"volumeDetachTimeout,omitempty"`
+
+	// localVolumes says what to do with data that only this node has: a bound PersistentVolume
+	// that no other node can reach, or a root disk that a restart would wipe. Wait uses no
+	// strategy that would destroy it. Discard lets it be destroyed.
+	// +kubebuilder:default=Wait
+	// +optional
+	LocalVolumes LocalVolumesAction `json:"localVolumes,omitempty"`
+
+	// podReadyTimeout is how long the next eviction from a workload with no PodDisruptionBudget
+	// waits for the successors of the last ones to be Ready. 0s turns that pacing off. The last
+	// Ready replica of several is never evicted, whatever this says.
+	// +kubebuilder:default="5m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration such as 0s, 90s or 5m"
+	// +optional
+	PodReadyTimeout *metav1.Duration `json:"podReadyTimeout,omitempty"`
+
+	// surge is Never, or SingleReplica to start a second pod for a Deployment of one replica, and
+	// wait until it is Ready, before the first is evicted. That is done only where the Deployment's
+	// own rolling update would do so, and no volume forbids it.
+	// +kubebuilder:default=Never
+	// +optional
+	Surge PodSurge `json:"surge,omitempty"`
 }
+
+// LocalVolumesAction is what happens to data that only the evacuated node has.
+//
+// +kubebuilder:validation:Enum=Wait;Discard
+type LocalVolumesAction string
+
+const (
+	// LocalVolumesWait uses no strategy that would destroy the data.
+	LocalVolumesWait LocalVolumesAction = "Wait"
+	// LocalVolumesDiscard lets the data be destroyed.
+	LocalVolumesDiscard LocalVolumesAction = "Discard"
+)
+
+// PodSurge says which workloads get an extra pod ahead of an eviction.
+//
+// +kubebuilder:validation:Enum=Never;SingleReplica
+type PodSurge string
+
+const (
+	// SurgeNever starts no extra pod.
+	SurgeNever PodSurge = "Never"
+	// SurgeSingleReplica starts one for each Deployment of one replica that allows it.
+	SurgeSingleReplica PodSurge = "SingleReplica"
+)
 
 // Window is a time of the week.
 type Window struct {

@@ -8,6 +8,8 @@ const (
 	EventEvacuating = "Evacuating"
 	// EventStrategyGivenUp is on an Evacuation whose strategy has failed or timed out.
 	EventStrategyGivenUp = "StrategyGivenUp"
+	// EventOutdatedCRD is on an Evacuation whose CRD lacks a field that the manager writes.
+	EventOutdatedCRD = "OutdatedCRD"
 	// EventForeignVMI is on a Machine or Node that has the name of another cluster's marked VMI.
 	EventForeignVMI = "ForeignVMI"
 )
@@ -20,6 +22,8 @@ const (
 	CauseForcingDeadlinePassed = "ForcingDeadlinePassed"
 	// CauseNoMachineDeployment is on Unreplaced.
 	CauseNoMachineDeployment = "NoMachineDeployment"
+	// CauseMissingRights is on Unchecked.
+	CauseMissingRights = "MissingRights"
 	// CauseValid is on a policy's Ready.
 	CauseValid = "Valid"
 	// CauseInvalidHook is on a policy's Ready and Stalled, when a hook is sure to fail.

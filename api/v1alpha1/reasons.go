@@ -35,6 +35,10 @@ const (
 	ReasonMachineRecreated Reason = "MachineRecreated"
 	// ReasonNoStrategy means that none of the policy's strategies can apply.
 	ReasonNoStrategy Reason = "NoStrategy"
+	// ReasonLocalVolumes means that every strategy that could apply would destroy data that only this node has.
+	ReasonLocalVolumes Reason = "LocalVolumes"
+	// ReasonNoRoomForPods means that the node's pods fit on no other node, and waiting will not bring one.
+	ReasonNoRoomForPods Reason = "NoRoomForPods"
 )
 
 // Reasons to wait before the work begins.
@@ -43,7 +47,7 @@ const (
 	ReasonOutsideWindow Reason = "OutsideWindow"
 	// ReasonNoticePeriod means that this node, or another that is waiting to be drained, is still being given notice.
 	ReasonNoticePeriod Reason = "NoticePeriod"
-	// ReasonHeld means that a hold-until annotation delays the drain.
+	// ReasonHeld means that an annotation on the Node or on a pod delays the drain.
 	ReasonHeld Reason = "Held"
 	// ReasonBudgetExhausted means that maxUnavailable lets no further node of the pool go.
 	ReasonBudgetExhausted Reason = "BudgetExhausted"
@@ -75,6 +79,14 @@ const (
 	ReasonPDBBlocked Reason = "PDBBlocked"
 	// ReasonPDBNeverAllows means that a PodDisruptionBudget allows no eviction even when all its pods are healthy.
 	ReasonPDBNeverAllows Reason = "PDBNeverAllows"
+	// ReasonWorkloadsRecovering means that the next eviction waits for the successors of earlier ones to be Ready.
+	ReasonWorkloadsRecovering Reason = "WorkloadsRecovering"
+	// ReasonPodSurging means that a Deployment's only pod stays until a second one is Ready.
+	ReasonPodSurging Reason = "PodSurging"
+	// ReasonWorkloadUnhealthy means that a pod cannot be evicted because pods of its workload have long failed to become Ready.
+	ReasonWorkloadUnhealthy Reason = "WorkloadUnhealthy"
+	// ReasonPodsStuck means that an evicted pod is still terminating long after its grace period.
+	ReasonPodsStuck Reason = "PodsStuck"
 	// ReasonEvictionRefused means that something other than a PodDisruptionBudget refuses an eviction.
 	ReasonEvictionRefused Reason = "EvictionRefused"
 	// ReasonVolumesAttached means that volumes are still attached to the drained node.
@@ -107,6 +119,7 @@ var reasons = []Reason{
 	ReasonReplacementTimedOut, ReasonHookRunning, ReasonHookBlocked, ReasonPodsLeaving, ReasonPDBBlocked, ReasonPDBNeverAllows,
 	ReasonEvictionRefused, ReasonVolumesAttached, ReasonVMILeaving, ReasonNodeRestarting, ReasonRollingBack, ReasonRollbackBlocked,
 	ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
+	ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadsRecovering, ReasonPodSurging, ReasonWorkloadUnhealthy, ReasonPodsStuck,
 }
 
 // Known reports whether this release has the reason.
@@ -117,7 +130,8 @@ func (r Reason) NeedsPerson() bool {
 	switch r {
 	case ReasonEvictionStrategyUnknown, ReasonUnreadableVMI, ReasonInvalidAnnotation, ReasonInvalidPolicy,
 		ReasonPolicyRemoved, ReasonNoPolicy, ReasonNoMachine, ReasonMachineRecreated, ReasonNoStrategy,
-		ReasonReplacementTimedOut, ReasonHookBlocked, ReasonPDBNeverAllows, ReasonRollbackBlocked:
+		ReasonReplacementTimedOut, ReasonHookBlocked, ReasonPDBNeverAllows, ReasonRollbackBlocked,
+		ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadUnhealthy, ReasonPodsStuck:
 		return true
 	default:
 		return false
@@ -148,6 +162,8 @@ const (
 	ConditionUndrainable = "Undrainable"
 	// ConditionUnreplaced is present when nothing will replace the Machine that an evacuation deletes.
 	ConditionUnreplaced = "Unreplaced"
+	// ConditionUnchecked is present when the manager lacks a right that it needs to protect pods or volumes.
+	ConditionUnchecked = "Unchecked"
 	// ConditionRestartsMachines is present on a policy that may use Restart on nodes that have a Machine.
 	ConditionRestartsMachines = "RestartsMachines"
 )

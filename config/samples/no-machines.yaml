@@ -17,3 +17,6 @@ spec:
   priority: 5
   strategies: [Migrate, Restart]
   maxUnavailable: 1
+  drain:
+    # A Deployment of one replica gets a second pod before the first is evicted.
+    surge: SingleReplica

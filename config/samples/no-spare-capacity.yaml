@@ -9,3 +9,6 @@ spec:
   # Percentages round up, so even a pool of two lets one node go. The next
   # follows when the replacement serves.
   maxUnavailable: 25%
+  drain:
+    # A Deployment of one replica gets a second pod before the first is evicted.
+    surge: SingleReplica

@@ -16,6 +16,9 @@ spec:
       start: "02:00"
       duration: 4h
       timeZone: Europe/Berlin
+  drain:
+    # A Deployment of one replica gets a second pod before the first is evicted.
+    surge: SingleReplica
   # Warn on the Node for this long before the drain.
   notice: 30m
   # Eight days always include a whole weekend. After that, the node is forced off

@@ -4,7 +4,9 @@ package machine
 
 import (
 	"maps"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -20,6 +22,8 @@ type Machine struct {
 	NodeName string
 	// NodeLabels are the labels that the Machine's controller puts on the Node.
 	NodeLabels map[string]string
+	// NodeTaints are the taints that the Node is meant to have.
+	NodeTaints []corev1.Taint
 
 	// MachineSetUID is the UID of the Set that controls the Machine, if any.
 	MachineSetUID types.UID
@@ -50,5 +54,6 @@ func (m *Machine) DeepCopy() *Machine {
 	}
 	copied := *m
 	copied.ObjectMeta, copied.NodeLabels = *m.ObjectMeta.DeepCopy(), maps.Clone(m.NodeLabels)
+	copied.NodeTaints = slices.Clone(m.NodeTaints)
 	return &copied
 }

@@ -16,10 +16,11 @@ type VM struct {
 	Status            VMStatus `json:"status"`
 }
 
-// VMSpec has the two fields that say whether a VM should run.
+// VMSpec says whether a VM should run, and which disks it has.
 type VMSpec struct {
 	RunStrategy kubevirtv1.VirtualMachineRunStrategy `json:"runStrategy,omitempty"`
 	Running     bool                                 `json:"running,omitempty"`
+	Template    *VMTemplate                          `json:"template,omitempty"`
 }
 
 // VMStatus says what KubeVirt is doing about a VM.
@@ -49,6 +50,7 @@ func (v *VM) RunStrategy() kubevirtv1.VirtualMachineRunStrategy {
 // DeepCopyObject implements runtime.Object.
 func (v *VM) DeepCopyObject() runtime.Object {
 	out := &VM{TypeMeta: v.TypeMeta, ObjectMeta: *v.DeepCopy(), Spec: v.Spec, Status: v.Status}
+	out.Spec.Template = v.Spec.Template.deepCopy()
 	out.Status.Queue = slices.Clone(v.Status.Queue)
 	return out
 }

@@ -12,6 +12,9 @@ spec:
   maxUnavailable: 1
   replace:
     timeout: 20m
+  drain:
+    # A Deployment of one replica gets a second pod before the first is evicted.
+    surge: SingleReplica
   # After two hours, warn, and ignore notice periods, windows and holds.
   # maxUnavailable and PodDisruptionBudgets still apply.
   deadline: 2h

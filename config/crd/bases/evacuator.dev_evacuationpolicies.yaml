@@ -69,7 +69,8 @@ spec:
               deadline:
                 description: |-
                   deadline counts from the record's start, less the time spent paused.
-                  Notice, holds and windows end at it.
+                  Notice, holds and windows end at it. If it forces, they end ahead of it, by half
+                  of its length and at most 15 minutes, so that a graceful drain comes first.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -80,6 +81,38 @@ spec:
                 default: {}
                 description: drain tunes the drain.
                 properties:
+                  localVolumes:
+                    default: Wait
+                    description: |-
+                      localVolumes says what to do with data that only this node has: a bound PersistentVolume
+                      that no other node can reach, or a root disk that a restart would wipe. Wait uses no
+                      strategy that would destroy it. Discard lets it be destroyed.
+                    enum:
+                    - Wait
+                    - Discard
+                    type: string
+                  podReadyTimeout:
+                    default: 5m
+                    description: |-
+                      podReadyTimeout is how long the next eviction from a workload with no PodDisruptionBudget
+                      waits for the successors of the last ones to be Ready. 0s turns that pacing off. The last
+                      Ready replica of several is never evicted, whatever this says.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 0s, 90s or 5m
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) >= duration('0s')
+                  surge:
+                    default: Never
+                    description: |-
+                      surge is Never, or SingleReplica to start a second pod for a Deployment of one replica, and
+                      wait until it is Ready, before the first is evicted. That is done only where the Deployment's
+                      own rolling update would do so, and no volume forbids it.
+                    enum:
+                    - Never
+                    - SingleReplica
+                    type: string
                   volumeDetachTimeout:
                     default: 5m
                     description: volumeDetachTimeout is how long to wait for volumes

@@ -31,6 +31,13 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get]
+  # Seeing local volumes, and how many replicas a workload should have.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: [list]
   # Whether a manager runs.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

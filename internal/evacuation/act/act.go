@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,7 +29,8 @@ import (
 type Actor struct {
 	User, Infra client.Client
 	Machines    provider.Provider
-	Workloads   drain.Clients
+	// Pods evicts and deletes pods.
+	Pods corev1client.CoreV1Interface
 }
 
 // IsStale reports whether a write failed only because its object has changed since it was read. The next
@@ -42,14 +44,16 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	switch s := s.(type) {
 	case step.PatchNode:
 		return a.patch(ctx, s.Before, s.After.DeepCopy())
+	case step.PatchPod:
+		return a.patch(ctx, s.Before, s.After.DeepCopy())
 	case step.UpdateMachine:
 		return a.Machines.Update(ctx, a.User, s.Before, s.After)
 	case step.SetNodeCondition:
 		return a.setNodeCondition(ctx, s)
 	case step.EvictPods:
-		return drain.Evict(ctx, a.Workloads, s.Pods)
+		return drain.Evict(ctx, a.Pods, s.Pods)
 	case step.DeletePods:
-		return drain.Delete(ctx, a.Workloads, s.Pods)
+		return drain.Delete(ctx, a.Pods, s.Pods)
 	case step.DeleteMachine:
 		return a.Machines.Delete(ctx, a.User, s.Machine)
 	case step.DeleteVMI:

@@ -103,13 +103,13 @@ func (p *Pool) Remaining(now time.Time) int {
 	replacements := p.replacements(now)
 	return len(Filter(p.Others, func(m Member) bool {
 		replacement, has := replacements[m.Name]
-		return m.Serves() && (!has || !replacement.Serves())
+		return p.Counts(m, now) && (!has || !p.Counts(replacement, now))
 	}))
 }
 
 // Ahead returns the serving members that are queued before Self with one of the strategies.
 func (p *Pool) Ahead(now time.Time, strategies ...v1alpha1.Strategy) []Member {
-	return Filter(p.Others, func(m Member) bool { return m.Serves() && m.uses(strategies...) && p.before(m, now) })
+	return Filter(p.Others, func(m Member) bool { return p.Counts(m, now) && m.uses(strategies...) && p.before(m, now) })
 }
 
 func (p *Pool) before(m Member, now time.Time) bool {

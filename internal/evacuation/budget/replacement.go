@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
@@ -22,9 +21,9 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 	replacements := map[string]Member{}
 	var free []Member
 	for _, m := range p.Others {
-		if paired := undo.ReplacesOf(m.Node).VMI; paired != "" {
+		if paired := undo.PairedWith(m.Node); paired != "" {
 			replacements[paired] = m
-		} else if m.Serves() && attached(m) && !now.Before(p.availableAt(m)) {
+		} else if m.Serves() && p.Counts(m, now) && attached(m) {
 			free = append(free, m)
 		}
 	}
@@ -49,13 +48,6 @@ func (p *Pool) waitingForReplacement() []Member {
 	return waiting
 }
 
-func (p *Pool) availableAt(m Member) time.Time {
-	if p.deployment == nil || p.deployment.MinReady == 0 {
-		return time.Time{}
-	}
-	return node.ReadinessSince(m.Node).Add(p.deployment.MinReady)
-}
-
 func attached(m Member) bool {
 	return m.Machine.Alive() && undo.DetachedOf(m.Machine) == nil
 }
@@ -72,7 +64,7 @@ func (p *Pool) BeingReplaced(newcomers undo.Newcomers) []Member {
 // Unpaired returns the newcomers that are no other member's replacement, the newest first.
 func (p *Pool) Unpaired(newcomers undo.Newcomers) []Member {
 	unpaired := Filter(p.Others, func(m Member) bool {
-		paired := undo.ReplacesOf(m.Node).VMI
+		paired := undo.PairedWith(m.Node)
 		return attached(m) && newcomers.Include(m.Machine) && (paired == "" || paired == p.Self.Name)
 	})
 	slices.SortFunc(unpaired, func(a, b Member) int {
@@ -127,7 +119,7 @@ func (p *Pool) spareTest() func(Member) bool {
 		}
 	}
 	return func(m Member) bool {
-		if paired := undo.ReplacesOf(m.Node).VMI; paired != "" {
+		if paired := undo.PairedWith(m.Node); paired != "" {
 			return alive[paired]
 		}
 		return undo.GivenBackBy(m.Machine) != "" || slices.ContainsFunc(others, func(n undo.Newcomers) bool { return n.Include(m.Machine) })

@@ -10,16 +10,20 @@ import (
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
+// maxLead is the most by which windows, notice and holds end ahead of a forcing deadline.
+const maxLead = 15 * time.Minute
+
 // noteDeadlines works out the deadlines from stored times, so that a restart of the manager does not move
 // them.
 func noteDeadlines(e *strategy.Evaluation) {
+	resumes := !e.Pause.Holds() && e.Status.PausedSince != nil
 	if !e.Pause.Holds() {
 		endPause(e)
 	} else if e.Status.PausedSince == nil {
 		e.Status.PausedSince = new(v1alpha1.NewInstant(e.Now))
 	}
 
-	e.Status.Deadline, e.Status.ForceAt = nil, nil
+	e.Status.Deadline, e.Status.ForceAt, e.WaitsEnd = nil, nil, time.Time{}
 	start := e.Record.Spec.StartedAt.Time
 	if p := e.Policy; p != nil && p.Fault == nil && p.Deadline > 0 {
 		// The policy's clock stands still during a pause.
@@ -27,13 +31,13 @@ func noteDeadlines(e *strategy.Evaluation) {
 		if e.Status.PausedSince != nil {
 			clock = e.Status.PausedSince.Time
 		}
-		addDeadline(e, start.Add(p.Deadline).Add(time.Duration(e.Status.PausedMilliseconds)*time.Millisecond), clock, p.Forces)
+		addDeadline(e, start.Add(p.Deadline).Add(time.Duration(e.Status.PausedMilliseconds)*time.Millisecond), clock, p.Forces, p.Deadline)
 	}
 	if e.MaxDelay > 0 {
-		addDeadline(e, start.Add(e.MaxDelay), e.Now, true)
+		addFixedDeadline(e, start.Add(e.MaxDelay), resumes)
 	}
 	if request, _ := predicate.Request(e.VMI); request != nil && request.Deadline != nil && !request.Deadline.IsZero() {
-		addDeadline(e, request.Deadline.Time, e.Now, true)
+		addFixedDeadline(e, request.Deadline.Time, resumes)
 	}
 }
 
@@ -44,8 +48,33 @@ func endPause(e *strategy.Evaluation) {
 	}
 }
 
-func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool) {
+// lead is how long a graceful drain gets ahead of a forcing deadline, given all the time that there was.
+func lead(available time.Duration) time.Duration { return min(max(available/2, 0), maxLead) }
+
+// addFixedDeadline adds a forcing deadline that a pause does not stop. If a pause has
+// outlasted it, a graceful drain still comes first, and gets its lead from the pause's end.
+func addFixedDeadline(e *strategy.Evaluation, at time.Time, resumes bool) {
+	available := at.Sub(e.Record.Spec.StartedAt.Time)
+	if resumes && !e.Now.Before(at) && !e.Status.Reached(v1alpha1.StepForced) {
+		e.Status.Retract(v1alpha1.StepResumed)
+		e.Status.Reach(v1alpha1.StepResumed, e.Now)
+	}
+	if resumedAt, resumed := e.Status.TimeOf(v1alpha1.StepResumed); resumed && !resumedAt.Before(at) {
+		at = resumedAt.Add(lead(available))
+	}
+	addDeadline(e, at, e.Now, true, available)
+}
+
+// addDeadline takes the clock by which the deadline passes, and the time that it left from the start.
+func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool, available time.Duration) {
 	deadline := wholeSecond(at)
+	waitsEnd := deadline.Time
+	if forces {
+		waitsEnd = at.Add(-lead(available)).Truncate(time.Second)
+	}
+	if e.WaitsEnd.IsZero() || waitsEnd.Before(e.WaitsEnd) {
+		e.WaitsEnd = waitsEnd
+	}
 	passed := !clock.Before(deadline.Time)
 	e.Overdue = e.Overdue || passed
 	if e.Status.Deadline == nil || deadline.Before(e.Status.Deadline) {

@@ -90,7 +90,7 @@ func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 	if result.Needs == "" && (result.Step == nil || result.Reason != "" || preview) {
 		// Finding the source costs a request and changes no step, so it is done only while there is a wait
 		// anyway.
-		result.Needs = noteSource(e)
+		result.Needs = noteSource(e, result.Reason)
 	}
 	if result.Needs != "" {
 		return Decision{Needs: result.Needs}
@@ -106,7 +106,7 @@ func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 
 // progress returns the status without the fields that only describe it to people.
 func progress(status v1alpha1.EvacuationStatus) v1alpha1.EvacuationStatus {
-	status.Phase, status.Blocker, status.Conditions, status.Source = "", nil, nil, ""
+	status.Phase, status.Blocker, status.Conditions, status.Source, status.Workloads = "", nil, nil, "", nil
 	return status
 }
 
@@ -128,7 +128,7 @@ func recheckAfter(e *strategy.Evaluation, result strategy.Result) time.Duration 
 	if !result.PollSince.IsZero() {
 		after = PollAfter(e.Now.Sub(result.PollSince))
 	}
-	for _, moment := range []time.Time{result.Until, timeOf(e.Status.Deadline), timeOf(e.Status.ForceAt)} {
+	for _, moment := range []time.Time{result.Until, result.RecheckAt, timeOf(e.Status.Deadline), timeOf(e.Status.ForceAt)} {
 		if moment.After(e.Now) {
 			after = min(after, moment.Sub(e.Now))
 		}

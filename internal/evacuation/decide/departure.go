@@ -95,6 +95,9 @@ func finishAfter(e *strategy.Evaluation, result strategy.Result, outcome v1alpha
 	if result.Stops() {
 		return result
 	}
+	if result := strategy.SettleWorkloads(e); result.Stops() {
+		return result
+	}
 	e.Status.Outcome, e.Status.Phase = outcome, v1alpha1.PhaseSucceeded
 	if outcome == v1alpha1.OutcomeCancelled {
 		e.Status.Phase = v1alpha1.PhaseCancelled

@@ -48,21 +48,29 @@ func TestFinishedHooksRunIfSomeoneElseWasQuicker(t *testing.T) {
 	NewWithT(t).Expect(s.status(1).Hooks).To(ConsistOf(HaveField("Name", "chat")))
 }
 
-func TestAPodThatKeepsComingBackDoesNotHoldTheHost(t *testing.T) {
+func TestAPodThatComesBackIsJudgedByWhatItTolerates(t *testing.T) {
 	for name, test := range map[string]struct {
-		toleratesCordon bool
-		after           time.Duration
-		want            v1alpha1.Reason
+		ignoresCordon bool
+		after         time.Duration
+		want          v1alpha1.Reason
 	}{
-		"by a toleration":          {true, time.Second, v1alpha1.ReasonVMILeaving},
-		"perhaps by a slow cordon": {false, time.Second, v1alpha1.ReasonPodsLeaving},
-		"by naming its node":       {false, time.Minute, v1alpha1.ReasonVMILeaving},
+		"one that ignores the cordon is evicted once more": {true, time.Second, v1alpha1.ReasonVMILeaving},
+		"one that beat a slow cordon is drained":           {false, time.Second, v1alpha1.ReasonPodsLeaving},
+		"so is one that came much later":                   {false, time.Hour, v1alpha1.ReasonPodsLeaving},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, four, "strategies: [Delete]")
 			s.marks(1)
-			s.vm(1).pods = []workload.Pod{{Created: s.now.Add(test.after), IgnoresCordon: test.toleratesCordon}}
-			s.pass(test.after)
+			arrives := func(after time.Duration) {
+				s.now = s.now.Add(after)
+				s.vm(1).pods = []workload.Pod{{Created: s.now, IgnoresCordon: test.ignoresCordon}}
+				s.pass(time.Second)
+			}
+			arrives(test.after)
+			NewWithT(t).Expect(s.vm(1).pods[0].Terminating).To(BeTrue())
+			s.waits(1, v1alpha1.ReasonPodsLeaving, "")
+
+			arrives(time.Second)
 			s.waits(1, test.want, "")
 		})
 	}
@@ -83,7 +91,7 @@ func TestForceGoesOnIfThePodsCannotBeRead(t *testing.T) {
 	s.marks(1)
 	s.now = s.now.Add(time.Hour)
 	for range 10 {
-		if i := s.think(s.vm(1), decide.Next); i.snapshot.Workload == nil {
+		if i := s.think(s.vm(1), decide.Next); i.snapshot.Pods == nil {
 			s.carryOut(i)
 		}
 		s.now = s.now.Add(decide.MaxRecheck)

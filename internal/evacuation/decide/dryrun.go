@@ -20,6 +20,7 @@ func DryRun(s *snapshot.Snapshot, now time.Time) Decision {
 	status.Phase = v1alpha1.PhaseWaiting
 	status.Claimed, status.SurgeClaimed = stored.Claimed, stored.SurgeClaimed
 	status.Steps, status.Migration, status.BootID = stored.Steps, stored.Migration, stored.BootID
+	status.Workloads = stored.Workloads
 	if decision.Step != nil {
 		status = Blocked(s.Record, status, v1alpha1.ReasonDryRun, "Dry run: would "+decision.Step.Describe(), now)
 	}

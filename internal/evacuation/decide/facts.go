@@ -2,6 +2,7 @@ package decide
 
 import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
@@ -43,8 +44,11 @@ func notePolicy(e *strategy.Evaluation) {
 	}
 }
 
-func noteSource(e *strategy.Evaluation) snapshot.Part {
-	if e.Status.Source != "" {
+// noteSource finds out what asked for the evacuation. One that is queued behind host drains
+// is checked again, since its own host may have come to be drained in the meantime.
+func noteSource(e *strategy.Evaluation, waitsFor v1alpha1.Reason) snapshot.Part {
+	queued := waitsFor == v1alpha1.ReasonBudgetExhausted || waitsFor == v1alpha1.ReasonSurgeExhausted
+	if e.Status.Source != "" && (!queued || !budget.Optional(e.Status.Source)) {
 		return ""
 	}
 	if sameVMI(e) {

@@ -94,11 +94,15 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	switch part {
 	case snapshot.PartCluster:
 		s.Cluster = w.cluster()
-	case snapshot.PartWorkload:
-		s.Workload = &workload.Workload{Pods: slices.Clone(v.pods)}
-		for i := range s.Workload.Pods {
-			s.Workload.Pods[i].PDBs = []workload.PDB{{Name: "shop/web", Allows: !w.pdbBlocks}}
+	case snapshot.PartPods:
+		s.Pods = &workload.OnNode{Evictable: slices.Clone(v.pods)}
+		for i := range s.Pods.Evictable {
+			if pod := &s.Pods.Evictable[i]; !pod.Terminating {
+				pod.Ready, pod.PDBs = true, []workload.PDB{{Name: "shop/web", Allows: !w.pdbBlocks}}
+			}
 		}
+	case snapshot.PartStorage:
+		s.Storage = &snapshot.Storage{}
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
 	case snapshot.PartVM:
@@ -189,9 +193,9 @@ func (w *world) perform(v *vm, s step.Step) bool {
 	case step.DeleteVMI:
 		return w.ifCurrent(s.VMI, func(target *vm) { w.terminate(target.vmi) })
 	case step.EvictPods:
-		return !w.pdbBlocks && v.stopPods()
+		return !w.pdbBlocks && v.stopPods(w.now)
 	case step.DeletePods:
-		return v.stopPods()
+		return v.stopPods(w.now)
 	case step.CreateMigration:
 		if slices.ContainsFunc(v.migrations, func(m snapshot.Migration) bool { return m.Name == s.Name || !m.Ended() }) {
 			return false
@@ -221,9 +225,11 @@ func (w *world) ifCurrent(seen metav1.Object, write func(*vm)) bool {
 	return false
 }
 
-func (v *vm) stopPods() (changed bool) {
+func (v *vm) stopPods(now time.Time) (changed bool) {
 	for i := range v.pods {
-		changed, v.pods[i].Terminating = changed || !v.pods[i].Terminating, true
+		if pod := &v.pods[i]; !pod.Terminating {
+			changed, pod.Terminating, pod.GraceEnds = true, true, now.Add(gracePeriod)
+		}
 	}
 	return changed
 }

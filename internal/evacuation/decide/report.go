@@ -51,6 +51,7 @@ func report(e *strategy.Evaluation, result strategy.Result) {
 	}
 	reportUnreplaced(e, r)
 	reportUndrainable(e, r)
+	reportUnchecked(e, r)
 }
 
 func reportUnreplaced(e *strategy.Evaluation, r reporter) {
@@ -66,16 +67,33 @@ func reportUnreplaced(e *strategy.Evaluation, r reporter) {
 }
 
 func reportUndrainable(e *strategy.Evaluation, r reporter) {
-	if e.Workload == nil && !e.Status.Phase.Finished() {
+	if e.Pods == nil && !e.Status.Phase.Finished() {
 		return
 	}
-	if e.Workload != nil && e.Status.Strategy != v1alpha1.StrategyMigrate {
-		if reason, message := workload.Explain(e.Workload.Pods); reason == v1alpha1.ReasonPDBNeverAllows {
+	if e.Pods != nil && e.Status.Strategy != v1alpha1.StrategyMigrate && !e.Status.Phase.Finished() {
+		cordonedAt, _ := e.Status.TimeOf(v1alpha1.StepCordoned)
+		pods := workload.Filter(e.PodsToMove(), func(pod workload.Pod) bool { return !e.AwaitsSurge(pod) })
+		if reason, message := workload.Explain(pods, cordonedAt, e.Now); reason == v1alpha1.ReasonPDBNeverAllows {
 			r.set(v1alpha1.ConditionUndrainable, true, string(reason), message)
 			return
 		}
 	}
 	r.remove(v1alpha1.ConditionUndrainable)
+}
+
+func reportUnchecked(e *strategy.Evaluation, r reporter) {
+	switch {
+	case e.Storage == nil || e.Storage.Failure != "":
+	case e.Storage.MissingRights == "":
+		r.remove(v1alpha1.ConditionUnchecked)
+	default:
+		lacks := "Workloads are paced by the pods that exist, and drain.surge may be off"
+		if e.Storage.Forbidden {
+			lacks = "Local volumes cannot be seen, and so are not protected"
+		}
+		r.set(v1alpha1.ConditionUnchecked, true, v1alpha1.CauseMissingRights,
+			fmt.Sprintf("%s, because the manager may not %s; apply this release's ClusterRole evacuator", lacks, e.Storage.MissingRights))
+	}
 }
 
 // Blocked returns the status with another blocker. The reconciler uses it for failed requests, which no
@@ -122,7 +140,17 @@ func (r reporter) open(reason, message string, stalled bool) {
 func (r reporter) finished() {
 	r.status.Blocker = nil
 	outcome := r.status.Outcome
-	r.set(v1alpha1.ConditionReady, outcome != v1alpha1.OutcomeCancelled, string(outcome), fmt.Sprintf(outcomeMessages[outcome], r.record.Spec.Host))
+	message := fmt.Sprintf(outcomeMessages[outcome], r.record.Spec.Host)
+	var pending []string
+	for _, w := range r.status.Workloads {
+		if w.State == v1alpha1.WorkloadPending {
+			pending = append(pending, w.Kind+" "+w.Namespace+"/"+w.Name)
+		}
+	}
+	if len(pending) > 0 {
+		message += "; left with Pending pods: " + phrase.Names(pending)
+	}
+	r.set(v1alpha1.ConditionReady, outcome != v1alpha1.OutcomeCancelled, string(outcome), message)
 	r.remove(v1alpha1.ConditionReconciling)
 	r.remove(v1alpha1.ConditionStalled)
 }

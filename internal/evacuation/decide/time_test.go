@@ -50,6 +50,8 @@ func TestEachForcingDeadlineActsOnTime(t *testing.T) {
 
 			s.pass(time.Second)
 			g.Expect(s.vm(1).pods[0].Terminating).To(BeTrue())
+			g.Expect(s.vm(1).node.Annotations).NotTo(HaveKey(machinecontroller.SkipEvictionAnnotation), "the pod is within its grace period")
+			s.pass(gracePeriod)
 			g.Expect(s.vm(1).node.Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
 			s.playOut()
 			s.ended(v1alpha1.OutcomeForced, 1)
@@ -75,7 +77,11 @@ func TestAPausePostponesThePolicysDeadlineAndStopsEveryForce(t *testing.T) {
 	s.waits(1, v1alpha1.ReasonPaused, "The cluster is paused")
 	g.Expect(s.vm(1).pods[0].Terminating).To(BeFalse())
 
+	// The pause has outlasted --max-delay, so a graceful drain gets its lead first.
 	s.paused = false
+	s.pass(0)
+	s.pass(15*time.Minute - time.Second)
+	s.waits(1, v1alpha1.ReasonPDBBlocked, "")
 	s.playOut()
 	s.ended(v1alpha1.OutcomeForced, 1)
 }

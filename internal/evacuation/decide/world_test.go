@@ -22,6 +22,7 @@ import (
 
 const (
 	oldHost, newHost = "host-7", "host-8"
+	gracePeriod      = 30 * time.Second
 	templateHash     = "1234"
 	controlPlane     = "node-role.kubernetes.io/control-plane"
 )

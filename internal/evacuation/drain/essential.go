@@ -5,52 +5,54 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/lookup"
 )
 
-// essentialPrograms are those without which an evacuation cannot end.
-// machine-controller's webhook fails closed, so no Machine changes while it is down.
-var essentialPrograms = []labels.Set{
-	{"app.kubernetes.io/name": "evacuator"},
-	{"app": "machine-controller"},
-	{"app": "machine-controller-webhook"},
+// essentialPrograms are those without which an evacuation cannot end, with the labels of their pods.
+var essentialPrograms = []struct {
+	program workload.Program
+	labels  labels.Set
+}{
+	{workload.Evacuator, labels.Set{"app.kubernetes.io/name": "evacuator"}},
+	{workload.MachineController, labels.Set{"app": "machine-controller"}},
+	// The webhook fails closed, so no Machine can be changed while it is down.
+	{workload.MachineController, labels.Set{"app": "machine-controller-webhook"}},
 }
 
-// isLastEssentialReplica reports whether the pod is the last replica of an essential
-// program. Evicted, it might find no other node, and nobody would end the evacuation.
-func isLastEssentialReplica(ctx context.Context, clients Clients, pod *corev1.Pod) (bool, error) {
-	if finished(pod) || pod.DeletionTimestamp != nil {
-		return false, nil
-	}
-	for _, program := range essentialPrograms {
-		if program.AsSelector().Matches(labels.Set(pod.Labels)) {
-			safe, err := hasSafeSibling(ctx, clients, pod, program)
-			return !safe, err
+// lastReplicaOf returns the essential program whose last replica the pod is, or "".
+// Evicted, such a pod might find no other node, and nobody would finish the evacuation.
+func lastReplicaOf(ctx context.Context, reader client.Reader, pod workload.Pod) (workload.Program, error) {
+	for _, essential := range essentialPrograms {
+		if !pod.Terminating && essential.labels.AsSelector().Matches(labels.Set(pod.Object.Labels)) {
+			if safe, err := hasSafeSibling(ctx, reader, pod, essential.labels); safe || err != nil {
+				return "", err
+			}
+			return essential.program, nil
 		}
 	}
-	return false, nil
+	return "", nil
 }
 
 // hasSafeSibling does not count replicas on cordoned nodes, so that two drains never rely on each other's.
-func hasSafeSibling(ctx context.Context, clients Clients, pod *corev1.Pod, program labels.Set) (bool, error) {
-	replicas, err := clients.CoreV1().Pods(pod.Namespace).List(ctx, metav1.ListOptions{LabelSelector: program.String()})
+func hasSafeSibling(ctx context.Context, reader client.Reader, pod workload.Pod, programLabels labels.Set) (bool, error) {
+	replicas, err := listPods(ctx, reader, client.InNamespace(pod.Namespace), client.MatchingLabels(programLabels))
 	if err != nil {
-		return false, fmt.Errorf("listing the replicas of pod %s/%s: %w", pod.Namespace, pod.Name, err)
+		return false, fmt.Errorf("listing the replicas of pod %s: %w", pod, err)
 	}
-	for i := range replicas.Items {
-		replica := &replicas.Items[i]
-		if replica.Spec.NodeName == pod.Spec.NodeName || replica.DeletionTimestamp != nil || !ready(replica) {
+	for _, replica := range replicas {
+		if replica.Node == pod.Node || replica.Terminating || !replica.Ready {
 			continue
 		}
-		elsewhere, err := clients.CoreV1().Nodes().Get(ctx, replica.Spec.NodeName, metav1.GetOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
-			return false, fmt.Errorf("reading node %s: %w", replica.Spec.NodeName, err)
+		elsewhere, err := lookup.Find[corev1.Node](ctx, reader, client.ObjectKey{Name: replica.Node})
+		if err != nil {
+			return false, fmt.Errorf("reading node %s: %w", replica.Node, err)
 		}
-		if err == nil && node.TakesPods(elsewhere) {
+		if node.TakesPods(elsewhere) {
 			return true, nil
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
@@ -28,14 +29,15 @@ func (e *RefusedError) Error() string {
 func (e *RefusedError) Unwrap() error { return e.Err }
 
 // Evict asks once for each pod's eviction. A PodDisruptionBudget's refusal is no error.
-func Evict(ctx context.Context, clients Clients, pods []workload.Pod) error {
+func Evict(ctx context.Context, core corev1client.CoreV1Interface, pods []workload.Pod) error {
 	return forEach(pods, func(pod workload.Pod) error {
 		eviction := &policyv1.Eviction{
+			TypeMeta:      metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "Eviction"},
 			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 			DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
 		}
 		// The typed client would sleep through each Retry-After, holding the worker.
-		err := clients.PolicyV1().RESTClient().Post().AbsPath("/api/v1").
+		err := core.RESTClient().Post().
 			Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 			MaxRetries(0).Body(eviction).Do(ctx).Error()
 		if gone(err) || apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) || len(pod.PDBs) > 1 {
@@ -46,9 +48,9 @@ func Evict(ctx context.Context, clients Clients, pods []workload.Pod) error {
 }
 
 // Delete deletes pods whatever their PodDisruptionBudgets say. They keep their grace period.
-func Delete(ctx context.Context, clients Clients, pods []workload.Pod) error {
+func Delete(ctx context.Context, core corev1client.CoreV1Interface, pods []workload.Pod) error {
 	return forEach(pods, func(pod workload.Pod) error {
-		err := clients.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+		err := core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
 		if gone(err) {
 			return nil
 		}

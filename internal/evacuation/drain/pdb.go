@@ -1,74 +1,63 @@
 package drain
 
 import (
-	"context"
-	"fmt"
+	"cmp"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
-// pdbFinder lists each namespace's PodDisruptionBudgets once. What it finds only
-// explains a wait: the Eviction API decides.
-type pdbFinder struct {
-	clients     Clients
-	byNamespace map[string][]policyv1.PodDisruptionBudget
-}
-
-func (f *pdbFinder) covering(ctx context.Context, pod *corev1.Pod) ([]workload.PDB, error) {
+// covering returns the PodDisruptionBudgets that have a say in the pod's eviction. The
+// Eviction API has the last word. w is nil for a pod that is no replica of a workload.
+func covering(candidates []policyv1.PodDisruptionBudget, pod workload.Pod, w *workload.Workload) []workload.PDB {
 	// The Eviction API consults no budget for these.
-	if finished(pod) || pod.Status.Phase == corev1.PodPending || pod.DeletionTimestamp != nil {
-		return nil, nil
+	if pod.Object.Status.Phase == corev1.PodPending || pod.Terminating {
+		return nil
 	}
-	candidates, err := f.in(ctx, pod.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	var covering []workload.PDB
+	var pdbs []workload.PDB
 	for i := range candidates {
 		selector, err := metav1.LabelSelectorAsSelector(candidates[i].Spec.Selector)
-		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			covering = append(covering, assess(&candidates[i], pod))
+		if err == nil && selector.Matches(labels.Set(pod.Object.Labels)) {
+			pdbs = append(pdbs, assess(&candidates[i], pod, w))
 		}
 	}
-	return covering, nil
+	return pdbs
 }
 
-func (f *pdbFinder) in(ctx context.Context, namespace string) ([]policyv1.PodDisruptionBudget, error) {
-	if pdbs, listed := f.byNamespace[namespace]; listed {
-		return pdbs, nil
+func assess(object *policyv1.PodDisruptionBudget, pod workload.Pod, w *workload.Workload) workload.PDB {
+	pdb, status := workload.PDB{Name: object.Namespace + "/" + object.Name}, object.Status
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		pdb.Operator = owner.Kind + " " + owner.Name
 	}
-	list, err := f.clients.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("listing the PodDisruptionBudgets of namespace %s: %w", namespace, err)
-	}
-	if f.byNamespace == nil {
-		f.byNamespace = map[string][]policyv1.PodDisruptionBudget{}
-	}
-	f.byNamespace[namespace] = list.Items
-	return list.Items, nil
-}
-
-func assess(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) workload.PDB {
-	name, status := pdb.Namespace+"/"+pdb.Name, pdb.Status
-	if !ready(pod) {
-		alwaysAllow := ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
-		if alwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy {
-			return workload.PDB{Name: name, Allows: true}
+	if !pod.Ready {
+		alwaysAllow := ptr.Deref(object.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
+		if pdb.Allows = alwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy; pdb.Allows {
+			return pdb
 		}
 	}
-	current := status.ObservedGeneration == pdb.Generation
-	// With a plain minAvailable, expectedPods counts the pods that exist, which
-	// dips while an evicted one is being recreated.
-	settling := len(status.DisruptedPods) > 0
-	return workload.PDB{
-		Name:        name,
-		Allows:      current && status.DisruptionsAllowed > 0,
-		NeverAllows: current && !settling && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods,
+	if condition := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); condition != nil && condition.Reason == policyv1.SyncFailedReason {
+		pdb.Broken = cmp.Or(condition.Message, condition.Reason)
 	}
+	if status.ObservedGeneration != object.Generation {
+		return pdb
+	}
+	pdb.Disruptions, pdb.Allows = int(status.DisruptionsAllowed), status.DisruptionsAllowed > 0
+	if status.ExpectedPods == 0 && pod.Bare() && (object.Spec.MinAvailable == nil || object.Spec.MinAvailable.Type == intstr.String) {
+		pdb.Broken = "the pod has no controller"
+	}
+	// With a plain minAvailable, expectedPods counts the pods that exist. That dips while an
+	// evicted one is being recreated, and is too low while the workload is still scaling up.
+	expected := int(status.ExpectedPods)
+	if w != nil && w.Replicas != nil && int(status.ExpectedPods) == len(w.Pods) {
+		expected = max(expected, *w.Replicas)
+	}
+	pdb.NeverAllows = len(status.DisruptedPods) == 0 && expected > 0 && int(status.DesiredHealthy) >= expected
+	return pdb
 }

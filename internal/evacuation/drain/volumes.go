@@ -3,51 +3,127 @@ package drain
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/storage/ephemeral"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/lookup"
 )
 
-// detachingVolumes returns the volumes attached to a node, but for those of the
-// pods that stay: they would never detach.
-func detachingVolumes(ctx context.Context, clients Clients, nodeName string, staying []corev1.Pod) ([]string, error) {
-	attachments, err := clients.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
-	if err != nil {
+// RestrictedVolumes returns the bound PersistentVolumes that the node can reach and some other node might not.
+func RestrictedVolumes(ctx context.Context, reader client.Reader, n *corev1.Node) ([]workload.Volume, error) {
+	var list corev1.PersistentVolumeList
+	if err := reader.List(ctx, &list); err != nil {
+		return nil, fmt.Errorf("listing PersistentVolumes: %w", err)
+	}
+	var volumes []workload.Volume
+	for i := range list.Items {
+		spec := &list.Items[i].Spec
+		if spec.ClaimRef == nil || spec.NodeAffinity == nil || spec.NodeAffinity.Required == nil {
+			continue
+		}
+		volume := workload.Volume{
+			Name: list.Items[i].Name, Claim: types.NamespacedName{Namespace: spec.ClaimRef.Namespace, Name: spec.ClaimRef.Name}, Nodes: spec.NodeAffinity.Required,
+		}
+		if !volume.ReachableFrom(n) {
+			continue
+		}
+		if spec.Local != nil || spec.HostPath != nil || !volume.ReachableFrom(underAnotherName(n)) {
+			lasting, err := outlivesItsPod(ctx, reader, volume, spec.ClaimRef.UID)
+			if err != nil {
+				return nil, err
+			}
+			if volume.OnNodeDisk = true; !lasting {
+				continue
+			}
+		}
+		volumes = append(volumes, volume)
+	}
+	return volumes, nil
+}
+
+// underAnotherName returns a Node like a replacement for this one: in the same zone, with the same
+// labels, but for those that hold its name. A volume that it cannot reach is tied to the node itself.
+func underAnotherName(n *corev1.Node) *corev1.Node {
+	other := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "another-" + n.Name, Labels: maps.Clone(n.Labels)}}
+	maps.DeleteFunc(other.Labels, func(_, value string) bool {
+		return value == n.Name || value == n.Labels[corev1.LabelHostname] && value != ""
+	})
+	return other
+}
+
+// outlivesItsPod is false for a volume whose claim is gone, and for an ephemeral volume, whose claim goes with its pod.
+func outlivesItsPod(ctx context.Context, reader client.Reader, volume workload.Volume, claimUID types.UID) (bool, error) {
+	claim, err := findClaim(ctx, reader, volume.Claim)
+	if claim == nil || claimUID != "" && claim.UID != claimUID {
+		return false, err
+	}
+	// A StatefulSet that deletes its claims on a scale-down makes the pod their owner too, but only then.
+	owner := metav1.GetControllerOfNoCopy(claim)
+	return owner == nil || owner.Kind != "Pod", nil
+}
+
+// volumesAreShared reports whether a second pod on another node could mount all the pod's claims.
+func volumesAreShared(ctx context.Context, reader client.Reader, pod workload.Pod) (bool, error) {
+	for _, name := range pod.Claims {
+		claim, err := findClaim(ctx, reader, types.NamespacedName{Namespace: pod.Namespace, Name: name})
+		if claim == nil || !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// detachingVolumes returns the volumes attached to a node, but for those of the pods that stay, which never detach.
+func detachingVolumes(ctx context.Context, reader client.Reader, nodeName string, staying []workload.Pod) ([]string, error) {
+	var attachments storagev1.VolumeAttachmentList
+	if err := reader.List(ctx, &attachments); err != nil {
 		return nil, fmt.Errorf("listing VolumeAttachments: %w", err)
 	}
 	attached := sets.New[string]()
-	for _, attachment := range attachments.Items {
-		if attachment.Spec.NodeName == nodeName {
+	for i := range attachments.Items {
+		if attachment := &attachments.Items[i]; attachment.Spec.NodeName == nodeName {
 			attached.Insert(ptr.Deref(attachment.Spec.Source.PersistentVolumeName, attachment.Name))
 		}
 	}
 	for i := 0; i < len(staying) && attached.Len() > 0; i++ {
-		for _, claimName := range claimNames(&staying[i]) {
-			claim, err := clients.CoreV1().PersistentVolumeClaims(staying[i].Namespace).Get(ctx, claimName, metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
-				continue
-			}
+		for _, name := range slices.Concat(staying[i].Claims, ephemeralClaimNames(staying[i].Object)) {
+			claim, err := findClaim(ctx, reader, types.NamespacedName{Namespace: staying[i].Namespace, Name: name})
 			if err != nil {
-				return nil, fmt.Errorf("reading PersistentVolumeClaim %s/%s: %w", staying[i].Namespace, claimName, err)
+				return nil, err
 			}
-			attached.Delete(claim.Spec.VolumeName)
+			if claim != nil {
+				attached.Delete(claim.Spec.VolumeName)
+			}
 		}
 	}
 	return sets.List(attached), nil
 }
 
-func claimNames(pod *corev1.Pod) []string {
+func ephemeralClaimNames(pod *corev1.Pod) []string {
 	var names []string
-	for _, volume := range pod.Spec.Volumes {
-		switch {
-		case volume.PersistentVolumeClaim != nil:
-			names = append(names, volume.PersistentVolumeClaim.ClaimName)
-		case volume.Ephemeral != nil:
-			names = append(names, pod.Name+"-"+volume.Name)
+	for i, volume := range pod.Spec.Volumes {
+		if volume.Ephemeral != nil {
+			names = append(names, ephemeral.VolumeClaimName(pod, &pod.Spec.Volumes[i]))
 		}
 	}
 	return names
+}
+
+// findClaim returns nil if there is no such claim.
+func findClaim(ctx context.Context, reader client.Reader, key types.NamespacedName) (*corev1.PersistentVolumeClaim, error) {
+	claim, err := lookup.Find[corev1.PersistentVolumeClaim](ctx, reader, key)
+	if err != nil {
+		return nil, fmt.Errorf("reading PersistentVolumeClaim %s: %w", key, err)
+	}
+	return claim, nil
 }

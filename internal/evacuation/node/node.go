@@ -65,6 +65,9 @@ func TakesPods(n *corev1.Node) bool {
 	return Ready(n) && !n.Spec.Unschedulable && n.DeletionTimestamp == nil && !HasTaint(n, uninitializedTaint)
 }
 
+// KeepsPodsOff reports whether the taint stops pods that do not tolerate it from being scheduled.
+func KeepsPodsOff(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
+
 // HasTaint reports whether the Node has a taint with the key.
 func HasTaint(n *corev1.Node, key string) bool {
 	return slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })

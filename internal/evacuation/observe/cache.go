@@ -1,9 +1,10 @@
 package observe
 
 import (
-	"errors"
-
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,7 +25,10 @@ func NewScheme() *runtime.Scheme {
 
 // AddKinds registers the kinds that an Observer reads in the user cluster.
 func AddKinds(scheme *runtime.Scheme) error {
-	return errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), machinecontroller.AddToScheme(scheme))
+	kinds := runtime.NewSchemeBuilder(
+		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, storagev1.AddToScheme, v1alpha1.AddToScheme, machinecontroller.AddToScheme,
+	)
+	return kinds.AddToScheme(scheme)
 }
 
 // CacheOptions returns the smallest cache that serves an Observer.
@@ -45,7 +49,9 @@ func trim(cached any) (any, error) {
 	}
 	switch object := cached.(type) {
 	case *corev1.Node:
-		object.Status = corev1.NodeStatus{Conditions: object.Status.Conditions, NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID}}
+		object.Status = corev1.NodeStatus{
+			Conditions: object.Status.Conditions, Allocatable: object.Status.Allocatable, NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID},
+		}
 	case *machinecontroller.Machine:
 		machinecontroller.Trim(object)
 	}

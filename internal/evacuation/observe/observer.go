@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
@@ -40,9 +40,12 @@ type Observer struct {
 	// MachinesCached is false if the Machine CRDs were missing at the start.
 	// Machines are then always read live, so that a later installation is not overlooked.
 	MachinesCached bool
-	Workloads      drain.Clients
 	InfraRights    *access.Checker
-	PauseSources   []pause.Source
+	// UserRights may be nil, if the caller's rights say nothing about the manager's.
+	UserRights *access.Checker
+	// RecentStorage, if set, lets views from the cache reuse a recent read of the PersistentVolumes.
+	RecentStorage *utilcache.Expiring
+	PauseSources  []pause.Source
 }
 
 // InfraError is a failure to read the infra cluster.

@@ -12,9 +12,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -41,7 +39,7 @@ func (o *Observer) newView(vmiName string, live bool) *View {
 func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (decide.Decision, error) {
 	for {
 		decision := next(&v.Snapshot, now)
-		if decision.Needs == "" || decision.Needs == snapshot.PartWorkload && !v.live {
+		if decision.Needs == "" || decision.Needs.HasPods() && !v.live {
 			return decision, nil
 		}
 		if err := v.Fill(ctx, decision.Needs); err != nil {
@@ -64,9 +62,17 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 	case snapshot.PartCluster:
 		v.Cluster, err = v.cluster(ctx)
 		return err
-	case snapshot.PartWorkload:
-		v.Workload, err = drain.Survey(ctx, v.observer.Workloads, v.Node.Name, undo.ChangesOf(v.Node).Draining)
+	case snapshot.PartPods:
+		v.Pods, err = v.pods(ctx)
 		return err
+	case snapshot.PartNeighbours:
+		v.Neighbours, err = v.neighbours(ctx)
+		return err
+	case snapshot.PartSuccessors:
+		v.Successors, err = v.successors(ctx)
+		return err
+	case snapshot.PartStorage:
+		v.Storage = v.storage(ctx)
 	case snapshot.PartMigrations:
 		v.Migrations, err = v.migrations(ctx)
 	case snapshot.PartVM:

@@ -30,6 +30,9 @@ type Policy struct {
 	MigrateTimeout, ReplaceTimeout, VolumeDetachTimeout time.Duration
 	Notice                                              time.Duration
 	Windows                                             Schedule
+	// PodReadyTimeout is zero if evictions are not paced.
+	PodReadyTimeout                         time.Duration
+	DiscardLocalVolumes, SurgeSingleReplica bool
 	// Deadline is zero if there is none.
 	Deadline time.Duration
 	Forces   bool
@@ -52,6 +55,9 @@ func Resolve(object *v1alpha1.EvacuationPolicy) *Policy {
 		MigrateTimeout:      durationOr(spec.Migrate.Timeout, 15*time.Minute),
 		ReplaceTimeout:      durationOr(spec.Replace.Timeout, 20*time.Minute),
 		VolumeDetachTimeout: durationOr(spec.Drain.VolumeDetachTimeout, 5*time.Minute),
+		PodReadyTimeout:     durationOr(spec.Drain.PodReadyTimeout, 5*time.Minute),
+		DiscardLocalVolumes: spec.Drain.LocalVolumes == v1alpha1.LocalVolumesDiscard,
+		SurgeSingleReplica:  spec.Drain.Surge == v1alpha1.SurgeSingleReplica,
 		Notice:              durationOr(spec.Notice, 0),
 		Deadline:            durationOr(spec.Deadline, 0),
 		Hooks:               spec.Hooks,

@@ -74,11 +74,16 @@ type Snapshot struct {
 
 	// The parts below cost more to gather. Each is nil until a decision asks for it.
 	Cluster    *Cluster
-	Workload   *workload.Workload
+	Pods       *workload.OnNode
+	Storage    *Storage
 	Migrations *Migrations
 	VM         *VM
 	Host       *Host
 	VMILabels  map[string]string
+	// Neighbours has the pods of the nodes that could take this node's pods, by node. It needs Cluster, Pods and Storage first.
+	Neighbours map[string][]workload.Pod
+	// Successors has the pods of the namespaces whose workloads the evacuation has moved, by namespace.
+	Successors map[string][]workload.Pod
 }
 
 // Part names one of the parts of a Snapshot that are gathered on demand.
@@ -87,12 +92,29 @@ type Part string
 // The parts.
 const (
 	PartCluster    Part = "Cluster"
-	PartWorkload   Part = "Workload"
+	PartPods       Part = "Pods"
+	PartStorage    Part = "Storage"
+	PartNeighbours Part = "Neighbours"
+	PartSuccessors Part = "Successors"
 	PartMigrations Part = "Migrations"
 	PartVM         Part = "VM"
 	PartHost       Part = "Host"
 	PartVMILabels  Part = "VMILabels"
 )
+
+// HasPods reports whether the part is a list of pods, which no cache has.
+func (p Part) HasPods() bool { return p == PartPods || p == PartNeighbours || p == PartSuccessors }
+
+// Storage is what is known of the node's PersistentVolumes.
+type Storage struct {
+	// Volumes are the bound volumes that the node can reach and some other node might not.
+	Volumes []workload.Volume
+	// Forbidden is true without the right to read them, and Failure is set if the read failed otherwise.
+	Forbidden bool
+	Failure   string
+	// MissingRights names the optional rights in the user cluster that the manager lacks, if any.
+	MissingRights string
+}
 
 // Cluster is the rest of the user cluster.
 type Cluster struct {
@@ -132,6 +154,9 @@ type VM struct {
 	Denied string
 	// RunStrategy is empty if the VM is missing or being deleted.
 	RunStrategy kubevirtv1.VirtualMachineRunStrategy
+	// WipedDisks are the disks whose data a restart loses. RootWiped is true if the root disk is one.
+	WipedDisks []string
+	RootWiped  bool
 }
 
 // VMOf takes nil for a VM that is missing.
@@ -139,7 +164,8 @@ func VMOf(vm *vmi.VM) *VM {
 	if vm == nil || vm.DeletionTimestamp != nil {
 		return &VM{}
 	}
-	return &VM{RunStrategy: vm.RunStrategy()}
+	disks, root := vm.WipedByRestart()
+	return &VM{RunStrategy: vm.RunStrategy(), WipedDisks: disks, RootWiped: root}
 }
 
 // Host is the infra node.

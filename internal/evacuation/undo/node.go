@@ -20,6 +20,10 @@ type Changes struct {
 	Cordoned     bool `json:"cordoned,omitempty"`
 	NoScaleDown  bool `json:"noScaleDown,omitempty"`
 	SkipEviction bool `json:"skipEviction,omitempty"`
+	// Surges is true if a pod of the Node may have been taken out of its ReplicaSet.
+	Surges bool `json:"surges,omitempty"`
+	// Evictions has the latest claim for each workload.
+	Evictions map[string]EvictionClaim `json:"evictions,omitempty"`
 	// RestartFrom is the boot ID that the Node had when its restart was about to begin.
 	RestartFrom *string `json:"restartFrom,omitempty"`
 }
@@ -127,9 +131,19 @@ func Abandon(n *corev1.Node) *corev1.Node {
 type Replaces struct {
 	Owner
 	NoScaleDown bool `json:"noScaleDown,omitempty"`
+	// Candidate is true while the Node does not serve yet. It is then only kept from the autoscaler, and free for any evacuation to take.
+	Candidate bool `json:"candidate,omitempty"`
 }
 
-// ReplacesOf returns the zero Replaces for a Node that is missing or not paired.
+// PairedWith returns the name of the VMI whose node this one replaces, or "".
+func PairedWith(n *corev1.Node) string {
+	if replaces := ReplacesOf(n); !replaces.Candidate {
+		return replaces.VMI
+	}
+	return ""
+}
+
+// ReplacesOf returns the zero Replaces for a Node that is missing or has no such note.
 func ReplacesOf(n *corev1.Node) Replaces {
 	if n != nil {
 		if replaces := read[Replaces](n, replacesAnnotation); replaces != nil {
@@ -140,13 +154,21 @@ func ReplacesOf(n *corev1.Node) Replaces {
 }
 
 // Pair makes a Node the owner's replacement, and keeps the autoscaler off it while it is still idle.
-func Pair(n *corev1.Node, owner Owner) *corev1.Node {
-	paired := n.DeepCopy()
-	write(&paired.ObjectMeta, replacesAnnotation, &Replaces{Owner: owner, NoScaleDown: addIfAbsent(&paired.ObjectMeta, noScaleDownAnnotation)})
-	return paired
+func Pair(n *corev1.Node, owner Owner) *corev1.Node { return protect(n, Replaces{Owner: owner}) }
+
+// ProtectCandidate keeps the autoscaler off a new Node that may become a replacement.
+func ProtectCandidate(n *corev1.Node, owner Owner) *corev1.Node {
+	return protect(n, Replaces{Owner: owner, Candidate: true})
 }
 
-// Unpair takes Pair back.
+func protect(n *corev1.Node, note Replaces) *corev1.Node {
+	protected := n.DeepCopy()
+	note.NoScaleDown = addIfAbsent(&protected.ObjectMeta, noScaleDownAnnotation) || ReplacesOf(n).NoScaleDown
+	write(&protected.ObjectMeta, replacesAnnotation, &note)
+	return protected
+}
+
+// Unpair undoes Pair and ProtectCandidate.
 func Unpair(n *corev1.Node) *corev1.Node {
 	unpaired := n.DeepCopy()
 	if ReplacesOf(n).NoScaleDown {

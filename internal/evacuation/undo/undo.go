@@ -1,4 +1,4 @@
-// Package undo makes Evacuator's changes to Nodes and Machines, and undoes them.
+// Package undo makes Evacuator's changes to Nodes, Machines and pods, and undoes them.
 //
 // Each change is written in one patch with an undo note: an annotation that says which evacuation made it
 // and how to undo it. So a crash cannot separate the two, and a cancel undoes only what Evacuator did. An
@@ -23,6 +23,7 @@ const (
 	replacesAnnotation    = "evacuator.dev/replaces"
 	detachedAnnotation    = "evacuator.dev/detached"
 	givenBackAnnotation   = "evacuator.dev/given-back"
+	surgedAnnotation      = "evacuator.dev/surged"
 	noScaleDownAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 )
 
@@ -89,7 +90,7 @@ func read[T any](object metav1.Object, key string) *T {
 	return value
 }
 
-func write[T Changes | Replaces | Detached | Owner](meta *metav1.ObjectMeta, key string, value *T) {
+func write[T Changes | Replaces | Detached | Surged | Owner](meta *metav1.ObjectMeta, key string, value *T) {
 	// These types hold only strings, booleans and times that came from JSON or the clock.
 	text, _ := json.Marshal(value)
 	metav1.SetMetaDataAnnotation(meta, key, string(text))

@@ -24,6 +24,7 @@ func toMachine(m *Machine) *machine.Machine {
 		// machine-controller names a VM, and so its VMI, after the Machine.
 		VMIName:       m.Name,
 		NodeLabels:    m.Spec.Labels,
+		NodeTaints:    m.Spec.Taints,
 		MachineSetUID: controllerUID(m),
 		TemplateHash:  m.Labels[TemplateHashLabel],
 		DeleteFirst:   m.Annotations[DeleteFirstAnnotation] != "",

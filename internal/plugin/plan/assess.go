@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
@@ -35,8 +36,8 @@ func (e *plannedEvacuation) describe(unpaused *v1alpha1.EvacuationStatus) {
 		vm.warn(WarningDeletedAtOnce, false, "No policy selects the node, so its Machine is deleted at once, whatever else is down")
 	}
 	vm.Hooks = hooksFor(e.view.Policies.Named(vm.Policy), vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
-	if e.view.Workload != nil && vm.Strategy != v1alpha1.StrategyMigrate {
-		vm.assessWorkload(e.view.Workload.Pods)
+	if e.view.Pods != nil && vm.Strategy != v1alpha1.StrategyMigrate {
+		vm.assessWorkload(e.view.Pods.Evictable)
 	}
 }
 
@@ -53,7 +54,7 @@ func hooksFor(governing *policy.Policy, drains bool) []Hook {
 }
 
 func (vm *VM) assessWorkload(pods []workload.Pod) {
-	if reason, message := workload.Explain(pods); reason != v1alpha1.ReasonPodsLeaving && reason != vm.Reason {
+	if reason, message := workload.Explain(pods, time.Time{}, time.Now()); reason != v1alpha1.ReasonPodsLeaving && reason != vm.Reason {
 		vm.warn(reason, reason.NeedsPerson() && vm.ForceAt == nil, message)
 	}
 	only := func(passes func(workload.Pod) bool) []workload.Pod {
@@ -62,7 +63,7 @@ func (vm *VM) assessWorkload(pods []workload.Pod) {
 	if local := only(func(pod workload.Pod) bool { return pod.LocalData }); len(local) > 0 {
 		vm.warn(WarningLocalData, false, "The drain loses the emptyDir data of "+workload.Names(local))
 	}
-	if bare := only(func(pod workload.Pod) bool { return pod.Bare }); len(bare) > 0 {
+	if bare := only(func(pod workload.Pod) bool { return pod.Bare() }); len(bare) > 0 {
 		vm.warn(WarningBarePods, false, "Nothing will recreate "+workload.Names(bare))
 	}
 }

@@ -111,8 +111,8 @@ func (p *planner) decideAfter(ctx context.Context, e *plannedEvacuation, earlier
 		}
 		unpaused = decision.Status
 	}
-	if e.view.Node != nil && e.view.Workload == nil && unpaused.Strategy != v1alpha1.StrategyMigrate {
-		if err := e.view.Fill(ctx, snapshot.PartWorkload); err != nil {
+	if e.view.Node != nil && e.view.Pods == nil && unpaused.Strategy != v1alpha1.StrategyMigrate {
+		if err := e.view.Fill(ctx, snapshot.PartPods); err != nil {
 			return err
 		}
 	}

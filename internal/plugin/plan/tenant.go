@@ -41,7 +41,7 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 	observer := &observe.Observer{
 		Settings: p.Settings, MachineNamespace: connection.MachineNamespace,
 		Machines: machinecontroller.Provider{Namespace: connection.MachineNamespace}, MachinesCached: connection.HasMachines,
-		Live: observe.Readers{User: connection.Client}, Workloads: connection.Clientset,
+		Live: observe.Readers{User: connection.Client},
 	}
 	cached, err := connection.StartCache(ctx, options, observer.SharedKinds(), func(c cache.Cache) error { return observer.IndexUser(ctx, c) })
 	if err != nil {

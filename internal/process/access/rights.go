@@ -84,6 +84,21 @@ func UserWrites() []Right {
 	)
 }
 
+// UserChecks returns the rights for seeing local volumes and the size of workloads.
+// The roles of release v0.1 lack them, so a manager works without them and says so.
+func UserChecks() []Right {
+	return slices.Concat(
+		Right{Resource: "persistentvolumes"}.to("list"),
+		Right{Group: "apps", Resource: "deployments"}.to("list"),
+		Right{Group: "apps", Resource: "statefulsets"}.to("list"),
+	)
+}
+
+// UserSurge returns the right for taking a pod out of its ReplicaSet. It is optional too.
+func UserSurge() []Right {
+	return Right{Resource: "pods"}.to("patch")
+}
+
 // MachineReads returns the rights for reading Machines, in a cluster that has them.
 func MachineReads(namespace string) []Right {
 	var rights []Right

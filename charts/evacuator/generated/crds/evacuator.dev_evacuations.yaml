@@ -56,8 +56,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Evacuation records one episode of moving a VMI off its host. Evacuator writes
-          it; one made by hand triggers nothing.
+          Evacuation records one move of a VMI off its host. Evacuator writes it; creating one by hand triggers
+          nothing.
         properties:
           apiVersion:
             description: |-
@@ -77,13 +77,12 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec identifies the episode.
+            description: spec says which VMI must leave which host.
             properties:
               deleteAtOnce:
                 description: |-
-                  deleteAtOnce is the Machine that Evacuator expected to delete with no wait
-                  when it opened the record. After a crash it tells that the deletion was
-                  Evacuator's. It asks for nothing: only a mark or request does.
+                  deleteAtOnce is the Machine that release v0.1 was about to delete when it created this Evacuation.
+                  Later releases read it, to finish such an evacuation, and do not set it.
                 properties:
                   name:
                     description: name is the object's name.
@@ -183,7 +182,7 @@ spec:
                 type: boolean
               conditions:
                 description: conditions are Ready, Reconciling, Stalled, DeadlineExceeded,
-                  Undrainable and Unreplaced.
+                  Undrainable, Unreplaced and Unchecked.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -285,7 +284,7 @@ spec:
                     type: object
                 type: object
               hooks:
-                description: hooks has each hook that has been called for.
+                description: hooks has the state of each hook that has been started.
                 items:
                   description: HookStatus is one run of a hook.
                   properties:
@@ -385,15 +384,15 @@ spec:
                 description: migration is Evacuator's latest migration of the VMI.
                 properties:
                   failedAt:
-                    description: failedAt is when the try failed. The backoff counts
-                      from here.
+                    description: failedAt is when the attempt failed. The backoff
+                      counts from here.
                     format: date-time
                     type: string
                     x-kubernetes-validations:
                     - message: must be an RFC 3339 time
                       rule: type(self) == google.protobuf.Timestamp
                   failure:
-                    description: failure says why the try failed.
+                    description: failure says why the attempt failed.
                     type: string
                   name:
                     description: name is the name of the VirtualMachineInstanceMigration.
@@ -407,8 +406,8 @@ spec:
                       exist.
                     type: boolean
                   startedAt:
-                    description: startedAt is when the try began. Its timeout counts
-                      from here.
+                    description: startedAt is when the attempt began. Its timeout
+                      counts from here.
                     format: date-time
                     type: string
                     x-kubernetes-validations:
@@ -543,6 +542,35 @@ spec:
                 description: surgeClaimed is true while a replacement counts against
                   the pool's maxSurge.
                 type: boolean
+              workloads:
+                description: workloads are those that had pods on the node when its
+                  drain began, and what has become of each.
+                items:
+                  description: WorkloadStatus says what has become of a workload's
+                    pods on the node.
+                  properties:
+                    kind:
+                      description: kind is Deployment, StatefulSet, whatever else
+                        controls the pods, or Pod for a bare pod.
+                      type: string
+                    name:
+                      description: name is the workload's name.
+                      type: string
+                    namespace:
+                      description: namespace is the workload's namespace.
+                      type: string
+                    state:
+                      description: state is Waiting, Moved, Deleted, Forced or Pending.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - namespace
+                  - state
+                  type: object
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

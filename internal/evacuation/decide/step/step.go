@@ -34,6 +34,12 @@ type UpdateMachine struct {
 	Before, After *machine.Machine
 }
 
+// PatchPod changes a pod's metadata, provided that it is still Before.
+type PatchPod struct {
+	Purpose       string
+	Before, After *corev1.Pod
+}
+
 // EvictPods asks for the pods' eviction.
 type EvictPods struct{ Pods []workload.Pod }
 
@@ -71,6 +77,9 @@ func (s SetNodeCondition) Describe() string {
 
 // Describe implements Step.
 func (s UpdateMachine) Describe() string { return s.Purpose }
+
+// Describe implements Step.
+func (s PatchPod) Describe() string { return s.Purpose }
 
 // Describe implements Step.
 func (s EvictPods) Describe() string { return "evict " + workload.Names(s.Pods) }

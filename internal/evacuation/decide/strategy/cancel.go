@@ -19,7 +19,7 @@ func Cancel(e *Evaluation) Result {
 // CleanUp undoes the evacuation's changes to Nodes and Machines. It also runs during a pause.
 func CleanUp(e *Evaluation) Result {
 	e.Status.SurgeClaimed = false
-	if result := restoreNode(e); result.Stops() {
+	if result := e.Run(putPodsBack, restoreNode); result.Stops() {
 		return result
 	}
 	if e.Status.Policy == "" && !e.HasUndoNotes && !e.detached() {
@@ -61,7 +61,7 @@ func releaseReplacement(e *Evaluation, pool *budget.Pool) Result {
 		if undo.ReplacesOf(replacement.Node).VMI != e.Record.Spec.VMI.Name {
 			continue
 		}
-		if !e.Machine.Alive() && replacement.Machine != nil {
+		if !e.Machine.Alive() && replacement.Machine != nil && undo.PairedWith(replacement.Node) != "" {
 			for _, other := range pool.Beside(replacement) {
 				if detached := undo.DetachedOf(other.Machine); detached != nil && detached.Newcomers.Include(replacement.Machine) {
 					return updateMachine(other.Machine, undo.RuleOut(other.Machine, replacement.Machine.Name), "note on Machine %s that a replacement is used up")

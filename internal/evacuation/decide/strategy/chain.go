@@ -29,7 +29,7 @@ var strategies = map[v1alpha1.Strategy]strategy{
 // Advance takes the evacuation forward with the first strategy that can apply and has not given up.
 func Advance(e *Evaluation) Result {
 	forgetWhatIsUndone(e)
-	return e.Run(giveNotice, joinPool, awaitOthersMigration, runChain)
+	return e.Run(giveNotice, joinPool, awaitOthersMigration, awaitStorage, runChain)
 }
 
 // forgetWhatIsUndone drops the steps that a cancel has undone, for a VMI that is marked again in the
@@ -40,14 +40,14 @@ func forgetWhatIsUndone(e *Evaluation) {
 	}
 	e.Status.Retract(v1alpha1.StepCancelStarted)
 	if !e.draining() {
-		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained)
+		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
 	}
 	if !e.detached() {
 		e.Status.Retract(v1alpha1.StepDetached, v1alpha1.StepReplaced)
 		e.Status.ReplacementNode = ""
 	}
 	if !e.Forced {
-		e.Status.Retract(v1alpha1.StepForced)
+		e.Status.Retract(v1alpha1.StepForced, v1alpha1.StepPodsDeleted)
 		resumeHooks(e)
 	}
 }
@@ -67,21 +67,11 @@ func joinPool(e *Evaluation) Result {
 
 func runChain(e *Evaluation) Result {
 	order := e.order()
-	obstacles := map[v1alpha1.Strategy]string{}
-	var viable []v1alpha1.Strategy
-	for _, name := range order {
-		why, needs := strategies[name].obstacle(e)
-		if needs != "" {
-			return Result{Needs: needs}
-		}
-		if obstacles[name] = why; why == "" {
-			viable = append(viable, name)
-		}
+	o, result := surveyOptions(e, order)
+	if result.Stops() {
+		return result
 	}
-	if e.Forced && len(viable) > 1 {
-		viable = slices.DeleteFunc(viable, func(name v1alpha1.Strategy) bool { return name == v1alpha1.StrategyMigrate })
-		obstacles[v1alpha1.StrategyMigrate] = "a deadline forces the evacuation"
-	}
+	viable, destructive, obstacles := o.viable, o.destructive, o.obstacles
 	for i, name := range viable {
 		last := i == len(viable)-1
 		if gaveUp(e, name) && !last {
@@ -95,7 +85,54 @@ func runChain(e *Evaluation) Result {
 		e.Status.PassedOver = append(e.Status.PassedOver, v1alpha1.PassedOverStrategy{Strategy: name, GaveUp: true, Message: result.giveUp})
 	}
 	use(e, "", order, obstacles)
+	if len(destructive) > 0 {
+		return e.Run(endOurMigrations(""), func(e *Evaluation) Result {
+			return Wait(v1alpha1.ReasonLocalVolumes,
+				"The VM stays, because %s. Move the data, use a strategy that keeps it, or set drain.localVolumes: Discard in policy %s", obstacles[destructive[0]], e.Policy.Name)
+		})
+	}
 	return e.Run(endOurMigrations(""), noStrategy)
+}
+
+// options are the policy's strategies, sorted by whether they can apply.
+type options struct {
+	viable []v1alpha1.Strategy
+	// destructive could apply, but would destroy data.
+	destructive []v1alpha1.Strategy
+	// obstacles says for each strategy that is not viable why it is not.
+	obstacles map[v1alpha1.Strategy]string
+}
+
+func surveyOptions(e *Evaluation, order []v1alpha1.Strategy) (options, Result) {
+	obstacles := map[v1alpha1.Strategy]string{}
+	var viable, destructive []v1alpha1.Strategy
+	for _, name := range order {
+		why, needs := strategies[name].obstacle(e)
+		if needs != "" {
+			return options{}, Result{Needs: needs}
+		}
+		if why == "" && e.protectsData() {
+			var result Result
+			if why, result = e.DataLoss(name); result.Stops() {
+				return options{}, result
+			}
+			if why != "" {
+				destructive = append(destructive, name)
+			}
+		}
+		if obstacles[name] = why; why == "" {
+			viable = append(viable, name)
+		}
+	}
+	// Even a forcing deadline destroys data only if nothing else is sure to empty the host.
+	if e.mayLoseData() && !slices.ContainsFunc(viable, func(name v1alpha1.Strategy) bool { return name != v1alpha1.StrategyMigrate }) {
+		viable = append(viable, destructive...)
+	}
+	if e.Forced && len(viable) > 1 {
+		viable = slices.DeleteFunc(viable, func(name v1alpha1.Strategy) bool { return name == v1alpha1.StrategyMigrate })
+		obstacles[v1alpha1.StrategyMigrate] = "a deadline forces the evacuation"
+	}
+	return options{viable, destructive, obstacles}, Result{}
 }
 
 func tryStrategy(e *Evaluation, name v1alpha1.Strategy, last bool) Result {

@@ -6,14 +6,30 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// awaitBudget lets Delete and Restart go on once the pool can spare the node. A node that has only just
+// awaitSpareNode is the gate of Delete and Restart, which take the node away before another has come.
+func awaitSpareNode(e *Evaluation) Result {
+	return e.Run(withPool(awaitBudget), func(e *Evaluation) Result {
+		if e.Pods == nil {
+			return Result{Needs: snapshot.PartPods}
+		}
+		return withPool(awaitDrainable)(e)
+	})
+}
+
+// awaitBudget waits until the pool can spare the node. A node that has only just
 // turned NotReady waits like a Ready one, since it is likely to be back soon.
 func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 	if e.Node.Spec.Unschedulable && node.Ready(e.Node) {
-		return Result{}
+		if e.Pods == nil {
+			return Result{Needs: snapshot.PartPods}
+		}
+		if len(e.Pods.Evictable) == 0 {
+			return Result{} // The tenant has drained it already, so nothing more is lost.
+		}
 	}
 	remaining, floor := pool.Remaining(e.Now), pool.Size-pool.Scale(e.Policy.MaxUnavailable)
 	ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
@@ -22,10 +38,28 @@ func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 	}
 	message := fmt.Sprintf("Pool %s must keep %d of %d nodes serving (maxUnavailable %s) and would have %d",
 		pool.Name, floor, pool.Size, e.Policy.MaxUnavailable.String(), remaining-len(ahead))
-	if down := budget.Filter(pool.Others, func(m budget.Member) bool { return !m.Serves() }); len(down) > 0 {
-		message += "; not serving: " + phrase.Names(budget.Names(down))
+	var down []string
+	for _, m := range budget.Filter(pool.Others, func(m budget.Member) bool { return !pool.Counts(m, e.Now) }) {
+		if shortcoming := pool.Shortcoming(m, e.Now); shortcoming != "" {
+			down = append(down, m.DisplayName()+" (it "+shortcoming+")")
+		} else {
+			down = append(down, m.DisplayName())
+		}
 	}
-	return Wait(v1alpha1.ReasonBudgetExhausted, "%s%s", message, aheadPhrase(ahead))
+	if len(down) > 0 {
+		message += "; not serving: " + phrase.Names(down)
+	}
+	return Wait(v1alpha1.ReasonBudgetExhausted, "%s%s", message, aheadPhrase(ahead)).recheckWhenAvailable(e, pool)
+}
+
+// recheckWhenAvailable looks again when the next node has been Ready for minReadySeconds.
+func (r Result) recheckWhenAvailable(e *Evaluation, pool *budget.Pool) Result {
+	for _, m := range pool.Others {
+		if at := pool.AvailableAt(m); at.After(e.Now) && (r.RecheckAt.IsZero() || at.Before(r.RecheckAt)) {
+			r.RecheckAt = at
+		}
+	}
+	return r
 }
 
 // guardControlPlane keeps etcd's quorum: it runs before every disruptive step, and no policy or deadline

@@ -8,12 +8,13 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 func awaitWindow(e *Evaluation) Result {
 	opening := e.Policy.Windows.NextOpen(e.Now)
-	if e.Overdue || !opening.After(e.Now) {
+	if e.waitsAreOver() || !opening.After(e.Now) {
 		return Result{}
 	}
 	return e.waitWithinDeadline(opening, v1alpha1.ReasonOutsideWindow,
@@ -28,17 +29,49 @@ func awaitNodeHold(e *Evaluation) Result {
 	return awaitHolds(e, map[string]string{"Node " + e.Node.Name: value})
 }
 
-func awaitPodHolds(e *Evaluation) Result {
-	if e.Workload == nil {
-		return Result{Needs: snapshot.PartWorkload}
+// awaitLastingPodHolds waits, ahead of the cordon, for the holds of long-running pods that were there before the
+// notice. Such a hold can last for days, and meanwhile the node keeps serving and uses none of the budget.
+// Other holds are waited for after the cordon, or new pods could keep bringing new ones.
+func awaitLastingPodHolds(e *Evaluation) Result {
+	if e.Pods == nil {
+		return Result{Needs: snapshot.PartPods}
 	}
-	return awaitHolds(e, e.Workload.Holds)
+	notifiedAt, notified := e.Status.TimeOf(v1alpha1.StepNotified)
+	return awaitHoldsOf(e, workload.Filter(e.Pods.Holding, func(pod workload.Pod) bool {
+		return e.Preview || !pod.RunsToCompletion && (!notified || pod.Created.Before(notifiedAt))
+	}))
+}
+
+func awaitPodHolds(e *Evaluation) Result {
+	if e.Pods == nil {
+		return Result{Needs: snapshot.PartPods}
+	}
+	// A pod that ignores the cordon could otherwise renew its hold for ever.
+	return awaitHoldsOf(e, workload.Filter(e.Pods.Holding, func(pod workload.Pod) bool { return !pod.RunsToCompletion || !pod.CameAfter(e.cordonedAt()) }))
+}
+
+func awaitHoldsOf(e *Evaluation, pods []workload.Pod) Result {
+	holds := map[string]string{}
+	for _, pod := range pods {
+		if value, held := pod.Object.Annotations[v1alpha1.HoldUntilAnnotation]; held {
+			holds["Pod "+pod.String()] = value
+		}
+	}
+	result := awaitHolds(e, holds)
+	jobs := workload.Filter(pods, func(pod workload.Pod) bool { return pod.RunsToCompletion && pod.DoNotDisrupt != "" })
+	if !result.Stops() && len(jobs) > 0 && !e.waitsAreOver() {
+		result = e.waitWithinDeadline(time.Time{}, v1alpha1.ReasonHeld, "Waiting for %s to finish, as the annotation %s asks", workload.Names(jobs), jobs[0].DoNotDisrupt)
+	}
+	if result.Stops() && e.draining() {
+		return result.pollSince(e.cordonedAt()) // No watch tells when the pod ends.
+	}
+	return result
 }
 
 // awaitHolds waits for the hold that ends last. A hold whose time cannot be read holds too, since its
 // author meant it to.
 func awaitHolds(e *Evaluation, holds map[string]string) Result {
-	if e.Overdue {
+	if e.waitsAreOver() {
 		return Result{}
 	}
 	latest, latestHolder := e.Now, ""
@@ -59,13 +92,12 @@ func awaitHolds(e *Evaluation, holds map[string]string) Result {
 	return e.waitWithinDeadline(latest, v1alpha1.ReasonHeld, "%s holds the drain until %s", latestHolder, phrase.Time(latest))
 }
 
-// waitWithinDeadline returns a wait that the deadline cuts short. A zero end means that it has no end of
-// its own.
+// waitWithinDeadline returns a wait that the deadline cuts short. A zero end means that it has no end of its own.
 func (e *Evaluation) waitWithinDeadline(end time.Time, reason v1alpha1.Reason, format string, args ...any) Result {
 	result := Wait(reason, format, args...).until(end)
-	if deadline := e.Status.Deadline; deadline != nil && (end.IsZero() || deadline.Time.Before(end)) {
-		result.Message += "; the deadline ends this wait at " + phrase.Time(deadline.Time)
-		result.Until = deadline.Time
+	if !e.WaitsEnd.IsZero() && (end.IsZero() || e.WaitsEnd.Before(end)) {
+		result.Message += "; the deadline ends this wait at " + phrase.Time(e.WaitsEnd)
+		result.Until = e.WaitsEnd
 	}
 	return result
 }

@@ -19,7 +19,7 @@ func (remove) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (remove) advance(e *Evaluation, _ bool) Result {
-	return e.Run(emptyNode(withPool(awaitBudget)), skipSecondDrain, deleteMachine)
+	return e.Run(emptyNode(awaitSpareNode), skipSecondDrain, deleteMachine)
 }
 
 func deleteMachine(e *Evaluation) Result {

@@ -1,21 +1,19 @@
 package strategy
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
-// forceTimeout bounds the deletion of pods under force, so that a webhook that refuses it cannot hold the host.
-const forceTimeout = 30 * time.Second
-
 // emptyNode is the part that Replace, Delete and Restart share. It lets the next
-// stage run once the VM may go. The gate says whether the pool can spare the node.
+// stage run once the VM may go. The gate says whether the cluster can spare the node.
 func emptyNode(gate Stage) Stage {
 	return func(e *Evaluation) Result {
 		beforeDrain, afterDrain := awaitHooks(v1alpha1.HookBeforeDrain), awaitHooks(v1alpha1.HookAfterDrain)
@@ -32,18 +30,15 @@ func emptyNode(gate Stage) Stage {
 			return e.Run(untilHooksBegin(awaitWindow), awaitNodeHold, guardControlPlane, claim, beforeDrain, afterDrain)
 		case !e.draining():
 			return e.Run(untilHooksBegin(awaitWindow, awaitNotice), awaitNodeHold, guardControlPlane,
-				untilHooksBegin(gate, withPool(awaitPeersNotice)), awaitPodHolds, claim, beforeDrain, cordon)
-		case HooksBegun(e.Status, v1alpha1.HookAfterDrain) && e.Status.Reached(v1alpha1.StepDrained):
-			// The hook may have put a pod of its own on the node.
-			return e.Run(guardControlPlane, awaitNodeHold, awaitPodHolds, cordon, awaitVolumes, afterDrain)
+				untilHooksBegin(gate, withPool(awaitPeersNotice)), awaitLastingPodHolds, claim, beforeDrain, cordon)
 		default:
 			// A drain that has begun outlasts its window, but a new hold still stops it.
-			return e.Run(guardControlPlane, awaitNodeHold, awaitPodHolds, cordon, evictPods, awaitVolumes, afterDrain)
+			return e.Run(guardControlPlane, awaitNodeHold, cordon, awaitPodHolds, evictPods, awaitVolumes, afterDrain, evictReturnedPods)
 		}
 	}
 }
 
-// untilHooksBegin is for what settles a node's turn. With its first hook, it has had that.
+// untilHooksBegin runs stages that decide whether the drain may begin. Once a BeforeDrain hook has run, it has begun.
 func untilHooksBegin(stages ...Stage) Stage {
 	return func(e *Evaluation) Result {
 		if HooksBegun(e.Status, v1alpha1.HookBeforeDrain) && e.Record.Status.Claimed {
@@ -58,78 +53,131 @@ func cordon(e *Evaluation) Result {
 		e.Status.Reach(v1alpha1.StepCordoned, e.Now)
 	} else {
 		// If someone has uncordoned the node, the drain begins anew.
-		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained)
+		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
 	}
 	e.Status.Phase = v1alpha1.PhaseDraining
 	return patchNode(e.Node, undo.Cordon(e.Node, e.owner()), "cordon and drain Node %s")
 }
 
+// PodsToMove returns the pods that the drain evicts. The last replica of a program that must finish
+// the evacuation stays: Evacuator's always, and the Machine controller's if a Machine is to be deleted.
+func (e *Evaluation) PodsToMove() []workload.Pod {
+	return workload.Filter(e.Pods.Evictable, func(pod workload.Pod) bool {
+		return pod.LastOf == "" || pod.LastOf == workload.MachineController && e.Status.Strategy == v1alpha1.StrategyRestart
+	})
+}
+
+func (e *Evaluation) cordonedAt() time.Time {
+	at, _ := e.Status.TimeOf(v1alpha1.StepCordoned)
+	return at
+}
+
 func evictPods(e *Evaluation) Result {
-	cordonedAt, _ := e.Status.TimeOf(v1alpha1.StepCordoned)
-	remaining := e.Workload.Remaining(cordonedAt)
+	// An AfterDrain hook may have put a bare pod of its own on the node.
+	hooksBegun := HooksBegun(e.Status, v1alpha1.HookAfterDrain) && e.Status.Reached(v1alpha1.StepDrained)
+	remaining := workload.Filter(e.PodsToMove(), func(pod workload.Pod) bool {
+		return !pod.CameAfter(e.cordonedAt()) && (!hooksBegun || !pod.Bare() || pod.Guarded())
+	})
+	noteWorkloads(e, remaining)
 	if len(remaining) == 0 {
 		e.Status.Reach(v1alpha1.StepDrained, e.Now)
 		return Result{}
 	}
-	result := Result{PollSince: cordonedAt}
-	result.Reason, result.Message = workload.Explain(remaining)
-	// Pods that a budget seems to block are tried too: some operators take the attempt as their cue to move.
-	if running := workload.Running(remaining); len(running) > 0 {
-		result.Step = step.EvictPods{Pods: running}
+	return evictInOrder(e, remaining)
+}
+
+// evictInOrder evicts those of the pods that may go now, and names what the others wait for.
+func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
+	next := workload.FirstToLeave(pods)
+	round := newRound(e)
+	for ref, ofWorkload := range workload.ByWorkload(workload.Running(next)) {
+		if result := round.add(e.Pods.Workloads[ref], ofWorkload); result.Stops() {
+			return result
+		}
+	}
+	if result := round.storeClaims(); result.Stops() {
+		return result
+	}
+	// A pod that waits for its workload is not waiting for its PodDisruptionBudget.
+	explained := workload.Filter(next, func(pod workload.Pod) bool { return pod.Terminating || round.evicts(pod) })
+	reason, message := workload.Explain(explained, e.cordonedAt(), e.Now)
+	result := worst(append(round.waits, Wait(reason, "%s", message))).pollSince(round.lastProgress)
+	if len(round.evict) > 0 {
+		result.Step = step.EvictPods{Pods: round.evict}
 	}
 	return result
+}
+
+// drainBlockers are in the order in which they are worth showing.
+var drainBlockers = []v1alpha1.Reason{
+	v1alpha1.ReasonPDBNeverAllows, v1alpha1.ReasonWorkloadUnhealthy, v1alpha1.ReasonPodsStuck,
+	v1alpha1.ReasonPDBBlocked, v1alpha1.ReasonWorkloadsRecovering, v1alpha1.ReasonPodSurging, v1alpha1.ReasonPodsLeaving,
+}
+
+func worst(waits []Result) Result {
+	return slices.MinFunc(waits, func(a, b Result) int {
+		return cmp.Compare(slices.Index(drainBlockers, a.Reason), slices.Index(drainBlockers, b.Reason))
+	})
 }
 
 func awaitVolumes(e *Evaluation) Result {
 	drainedAt, _ := e.Status.TimeOf(v1alpha1.StepDrained)
 	end := drainedAt.Add(e.Policy.VolumeDetachTimeout)
-	if len(e.Workload.Volumes) == 0 || !e.Now.Before(end) {
+	if len(e.Pods.Attached) == 0 || !e.Now.Before(end) {
 		return Result{}
 	}
-	return Wait(v1alpha1.ReasonVolumesAttached, "Waiting for volumes to detach from Node %s: %s", e.Node.Name, phrase.Names(e.Workload.Volumes)).
+	return Wait(v1alpha1.ReasonVolumesAttached, "Waiting for volumes to detach from Node %s: %s", e.Node.Name, phrase.Names(e.Pods.Attached)).
 		until(end).pollSince(drainedAt)
 }
 
-func forceDrain(e *Evaluation) Result {
-	forcedAt := e.Status.Reach(v1alpha1.StepForced, e.Now)
-	AbandonHooks(e, "a deadline has forced the evacuation")
+// evictReturnedPods deals with the pods that have started on the node in spite of the cordon. Since each eviction
+// may bring another, they cannot all be evicted. Those that a PodDisruptionBudget guards are evicted once more, just
+// before the VM goes. Any that are left go down with the VM, but only once their workloads can spare them.
+func evictReturnedPods(e *Evaluation) Result {
+	returned := workload.Filter(e.PodsToMove(), func(pod workload.Pod) bool { return pod.CameAfter(e.cordonedAt()) })
+	if slices.ContainsFunc(returned, workload.Pod.Guarded) {
+		e.Status.Reach(v1alpha1.StepLastEviction, e.Now)
+	}
+	lastEviction, _ := e.Status.TimeOf(v1alpha1.StepLastEviction)
+	var evict, awaited []workload.Pod
+	for ref, pods := range workload.ByWorkload(returned) {
+		if result := awaitReplicaElsewhere(e, e.Pods.Workloads[ref], pods); result.Stops() {
+			return result
+		}
+		for _, pod := range pods {
+			if pod.Guarded() && (pod.Created.Before(lastEviction) || pod.Blocked()) {
+				evict, awaited = append(evict, pod), append(awaited, pod)
+			} else if pod.Terminating && e.Now.Before(pod.GraceEnds) {
+				awaited = append(awaited, pod)
+			}
+		}
+	}
+	if len(awaited) == 0 {
+		return Result{}
+	}
+	reason, message := workload.Explain(awaited, e.cordonedAt(), e.Now)
+	result := Wait(reason, "%s", message).pollSince(e.cordonedAt())
+	if len(evict) > 0 {
+		result.Step = step.EvictPods{Pods: evict}
+	}
+	return result
+}
+
+// skipSecondDrain keeps the Machine controller from waiting two hours for pods that will not leave: those that a deadline
+// has forced, those of a dead node (machine-controller before v1.66 waits for them), and those that ignore the cordon.
+func skipSecondDrain(e *Evaluation) Result {
 	if e.Node == nil {
 		return Result{}
 	}
-	if result := cordon(e); result.Stops() || e.Now.Sub(forcedAt) >= forceTimeout {
-		return result
-	}
-	// The patience must be running before a read that could fail for good.
-	if !e.Record.Status.Reached(v1alpha1.StepForced) && !e.Preview {
-		return Wait(v1alpha1.ReasonPodsLeaving, "A deadline forces the drain of Node %s", e.Node.Name).pollSince(forcedAt)
-	}
-	if e.Workload == nil {
-		return Result{Needs: snapshot.PartWorkload}
-	}
-	if running := workload.Running(e.Workload.Remaining(forcedAt)); len(running) > 0 {
-		return Result{Step: step.DeletePods{Pods: running}, PollSince: forcedAt}
-	}
-	return Result{}
-}
-
-// skipSecondDrain keeps machine-controller from waiting two hours for pods that will not leave: those that are
-// forced, those of a dead node, which it waits for before v1.66, and those that come back in spite of the cordon.
-func skipSecondDrain(e *Evaluation) Result {
-	// An essential pod must be evicted by then, or it would go down with the VM.
-	cameBack := e.Workload != nil && e.Status.Reached(v1alpha1.StepDrained) && !e.Workload.HasEssentialPod && len(workload.Running(e.Workload.Pods)) > 0
+	// If an essential pod has stayed, that second drain is what evicts it, so it must run.
+	podsReturned := e.Pods != nil && e.Status.Reached(v1alpha1.StepDrained) &&
+		len(e.PodsToMove()) == len(e.Pods.Evictable) && len(workload.Running(e.Pods.Evictable)) > 0
 	switch {
-	case e.Node == nil:
-		return Result{}
-	case e.Forced, e.Policy != nil && (e.dead() || cameBack):
+	case e.Forced, e.Policy != nil && (e.dead() || podsReturned):
 		return e.prepare(undo.SkipEviction(e.Node, e.owner(), e.MachineAPI), "tell "+e.MachineAPI.Controller+" to skip the drain of Node %s")
 	case undo.ChangesOf(e.Node).SkipEviction:
 		return e.prepare(undo.AllowEviction(e.Node, e.owner(), e.MachineAPI), "let "+e.MachineAPI.Controller+" drain Node %s after all")
 	default:
 		return Result{}
 	}
-}
-
-// ForceDeletingMachine forces the drain that machine-controller runs for a deleted Machine.
-func ForceDeletingMachine(e *Evaluation) Result {
-	return e.Run(awaitAnyMigration, guardControlPlane, claim, forceDrain, skipSecondDrain)
 }

@@ -28,9 +28,13 @@ type Evaluation struct {
 	Policy *policy.Policy
 	// Overdue is true once any deadline has passed, and Forced once a forcing one has.
 	Overdue, Forced bool
+	// WaitsEnd is when a deadline ends windows, notice and holds. It is zero if none does.
+	WaitsEnd time.Time
 	// Preview skips the steps and waits that only prepare, to show the first one that the tenant would
 	// notice.
 	Preview bool
+
+	knownDrains *drains
 }
 
 // Result is what a stage asks for: a step, a wait, or more of the snapshot. The zero Result lets the next
@@ -43,6 +47,8 @@ type Result struct {
 	Until   time.Time
 	// PollSince is set for a wait whose end no watch reports, to when it began.
 	PollSince time.Time
+	// RecheckAt is when the wait may end with no event to tell of it.
+	RecheckAt time.Time
 	// Needs is a part of the snapshot without which the stage cannot tell.
 	Needs snapshot.Part
 
@@ -88,12 +94,18 @@ func withPool(stage func(*Evaluation, *budget.Pool) Result) Stage {
 		if e.Cluster == nil {
 			return Result{Needs: snapshot.PartCluster}
 		}
-		record := *e.Record
-		record.Status = *e.Status
-		self := budget.Member{Name: record.Spec.VMI.Name, Node: e.Node, Machine: e.Machine, Record: &record}
-		return stage(e, budget.NewPool(&e.Cluster.Inventory, self, e.Deployment, e.Policies))
+		return stage(e, budget.NewPool(&e.Cluster.Inventory, e.self(), e.Deployment, e.Policies))
 	}
 }
+
+// self is the evacuation's own member, with the status that it has so far.
+func (e *Evaluation) self() budget.Member {
+	record := *e.Record
+	record.Status = *e.Status
+	return budget.Member{Name: record.Spec.VMI.Name, Node: e.Node, Machine: e.Machine, Record: &record}
+}
+
+func (e *Evaluation) waitsAreOver() bool { return !e.WaitsEnd.IsZero() && !e.Now.Before(e.WaitsEnd) }
 
 func (e *Evaluation) owner() undo.Owner { return undo.OwnerFor(e.Record) }
 

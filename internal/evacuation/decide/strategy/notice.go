@@ -52,16 +52,19 @@ func giveNotice(e *Evaluation) Result {
 // PodDisruptionBudget that can never allow an eviction. It reads them again until that is fixed.
 func checkPDBsEarly(e *Evaluation) Result {
 	stored := &e.Record.Status
-	if e.Workload == nil && (!stored.Reached(v1alpha1.StepNotified) || meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionUndrainable)) {
-		return Result{Needs: snapshot.PartWorkload}
+	if e.Pods == nil && (!stored.Reached(v1alpha1.StepNotified) || meta.IsStatusConditionTrue(stored.Conditions, v1alpha1.ConditionUndrainable)) {
+		return Result{Needs: snapshot.PartPods}
 	}
 	return Result{}
 }
 
 func awaitNotice(e *Evaluation) Result {
 	notifiedAt, _ := e.Status.TimeOf(v1alpha1.StepNotified)
-	if e.Preview || e.Overdue {
+	if e.waitsAreOver() || e.Preview && e.Policy.Notice == 0 {
 		return Result{}
+	}
+	if e.Preview && !e.Record.Status.Reached(v1alpha1.StepNotified) {
+		notifiedAt = e.Record.Spec.StartedAt.Time // A dry run stores no steps, and its notice must still end.
 	}
 	if end := notifiedAt.Add(max(e.Policy.Notice, shortestNotice)); e.Now.Before(end) {
 		return e.waitWithinDeadline(end, v1alpha1.ReasonNoticePeriod, "Node %s is on notice until %s", e.Node.Name, phrase.Time(end))
@@ -72,7 +75,7 @@ func awaitNotice(e *Evaluation) Result {
 // awaitPeersNotice waits until the other queued nodes are tainted, so that evicted pods do not land on a
 // node that is about to be drained.
 func awaitPeersNotice(e *Evaluation, pool *budget.Pool) Result {
-	if notifiedAt, _ := e.Status.TimeOf(v1alpha1.StepNotified); e.Preview || e.Overdue || e.Now.Sub(notifiedAt) >= peerTaintTimeout {
+	if notifiedAt, _ := e.Status.TimeOf(v1alpha1.StepNotified); e.Preview || e.waitsAreOver() || e.Now.Sub(notifiedAt) >= peerTaintTimeout {
 		return Result{}
 	}
 	untainted := budget.Names(budget.Filter(pool.Everyone, func(m budget.Member) bool {

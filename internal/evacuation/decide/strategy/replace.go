@@ -45,9 +45,7 @@ func (replace) advance(e *Evaluation, last bool) Result {
 		}
 	}
 	e.Status.SurgeClaimed = false
-	// The replacement is the gate, and it was checked above, ahead of the window and the holds.
-	released := func(*Evaluation) Result { return Result{} }
-	return e.Run(emptyNode(released), skipSecondDrain, deleteMachine)
+	return e.Run(emptyNode(withPool(awaitRoom)), skipSecondDrain, deleteMachine)
 }
 
 func detach(last bool) func(*Evaluation, *budget.Pool) Result {
@@ -118,10 +116,10 @@ func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
 		e.Status.Phase = v1alpha1.PhaseReplacing
 
 		replacement, found := pool.Replacement(e.Now)
-		if found && undo.ReplacesOf(replacement.Node).VMI == "" {
+		if found && undo.PairedWith(replacement.Node) == "" {
 			return patchNode(replacement.Node, undo.Pair(replacement.Node, e.owner()), "take Node %s as the replacement")
 		}
-		if found && replacement.Serves() {
+		if found && pool.Counts(replacement, e.Now) {
 			e.Status.ReplacementNode = replacement.Node.Name
 			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
 			return Result{}
@@ -134,10 +132,17 @@ func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
 
 		e.Status.Retract(v1alpha1.StepReplaced)
 		e.Status.SurgeClaimed = true
-		progress, end := describeProgress(e, pool.Unpaired(detached.Newcomers)), detachedAt.Add(e.Policy.ReplaceTimeout)
+		newcomers := pool.Unpaired(detached.Newcomers)
+		for _, m := range newcomers {
+			// The autoscaler would otherwise take a node that sits idle until it serves.
+			if m.Node != nil && undo.ReplacesOf(m.Node).VMI == "" && !e.Preview {
+				return patchNode(m.Node, undo.ProtectCandidate(m.Node, e.owner()), "exempt the new Node %s from autoscaling")
+			}
+		}
+		progress, end := describeProgress(e, pool, newcomers), detachedAt.Add(e.Policy.ReplaceTimeout)
 		switch {
 		case e.Now.Before(end):
-			return Wait(v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: %s", progress).until(end)
+			return Wait(v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: %s", progress).until(end).recheckWhenAvailable(e, pool)
 		case last:
 			return Wait(v1alpha1.ReasonReplacementTimedOut, "No replacement served within %s and no other strategy can follow; still waiting: %s", e.Policy.ReplaceTimeout, progress)
 		default:
@@ -146,7 +151,7 @@ func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
 	}
 }
 
-func describeProgress(e *Evaluation, newcomers []budget.Member) string {
+func describeProgress(e *Evaluation, pool *budget.Pool, newcomers []budget.Member) string {
 	if len(newcomers) == 0 {
 		return "the MachineSet has created none yet; a quota or webhook may be refusing it"
 	}
@@ -157,6 +162,9 @@ func describeProgress(e *Evaluation, newcomers []budget.Member) string {
 		}
 		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {
 			return e.MachineAPI.Controller + " has not labelled Node " + newcomer.Node.Name
+		}
+		if shortcoming := pool.Shortcoming(newcomer, e.Now); shortcoming != "" {
+			return "Node " + newcomer.Node.Name + " " + shortcoming
 		}
 		names = append(names, newcomer.Name)
 	}

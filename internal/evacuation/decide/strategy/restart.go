@@ -38,7 +38,7 @@ func (restart) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (restart) advance(e *Evaluation, _ bool) Result {
-	return e.Run(emptyNode(withPool(awaitBudget)), noteBootID, deleteVMI)
+	return e.Run(emptyNode(awaitSpareNode), noteBootID, deleteVMI)
 }
 
 func noteBootID(e *Evaluation) Result {

@@ -1,0 +1,141 @@
+package strategy
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+)
+
+// Evictions are paced across all the cluster's drains in the way that budgets are kept: a drain stores
+// a claim for the pods that it wants to evict, reads everyone's claims again, and evicts only if the
+// workload can still spare them. Of two drains that race, at least one sees the other's claim.
+// The claims are in the Node's undo note, so that they also work with the CRDs of release v0.1.
+
+const (
+	// claimUsableFor is how long a drain may act on its claim before it must renew it.
+	claimUsableFor = 30 * time.Second
+	// claimHonouredFor is how long other drains respect it. The margin covers a request that is under way.
+	claimHonouredFor = 2 * claimUsableFor
+	// pacedShare is the part of a workload that may be down at once, if it has no PodDisruptionBudget: a quarter.
+	pacedShare = 4
+)
+
+// round is the evictions of one decision.
+type round struct {
+	*Evaluation
+	evict []workload.Pod
+	// waits say why other pods stay for now.
+	waits []Result
+	// claims are those that must be stored before anything is evicted.
+	claims map[string]undo.EvictionClaim
+	// lastProgress sets how often the drain looks again.
+	lastProgress time.Time
+}
+
+func newRound(e *Evaluation) *round {
+	return &round{Evaluation: e, claims: map[string]undo.EvictionClaim{}, lastProgress: e.cordonedAt()}
+}
+
+func (r *round) evicts(pod workload.Pod) bool {
+	return slices.ContainsFunc(r.evict, func(other workload.Pod) bool {
+		return other.UID == pod.UID && other.NamespacedName == pod.NamespacedName
+	})
+}
+
+// add decides about the running pods of one workload. w is nil for pods that are no replicas.
+// It stops only for something that must be read or done first.
+func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
+	if w != nil && (pods[0].Surged != nil || r.wantsSurge(pods[0])) {
+		return r.addSurge(w, pods)
+	}
+	if !mayHaveSeveral(w) {
+		r.evict = append(r.evict, pods...)
+		return Result{}
+	}
+	if r.Cluster == nil {
+		return Result{Needs: snapshot.PartCluster}
+	}
+	state := r.replicasOf(w)
+	r.lastProgress = later(r.lastProgress, state.lastChange)
+	rivals, rivalPods := r.rivalClaims(w, state)
+	var chosen, kept []workload.Pod
+	for _, pod := range pods {
+		switch {
+		case !pod.Ready || state.desired <= 1:
+			r.evict = append(r.evict, pod)
+		case pod.Blocked() && (len(state.serving) > 1 || pod.PDBs[0].NeverAllows):
+			// It is tried although its budget will refuse, since some operators take the attempt as their cue to move the pod.
+			r.evict = append(r.evict, pod)
+		case len(chosen)+rivalPods < r.spare(state, pod):
+			chosen = append(chosen, pod)
+		default:
+			kept = append(kept, pod)
+		}
+	}
+	if len(kept) > 0 {
+		r.waits = append(r.waits, r.awaitRecovery(w, state, kept))
+	}
+	r.claimOrEvict(w, chosen, rivals)
+	return Result{}
+}
+
+// spare returns how many more Ready pods the workload can lose now. The last one is never among them.
+func (r *round) spare(state replicas, pod workload.Pod) int {
+	allButOne := len(state.serving) - 1
+	switch {
+	case pod.Guarded():
+		return min(allButOne, pod.PDBs[0].Disruptions-state.doomed)
+	case r.Policy.PodReadyTimeout == 0:
+		return allButOne
+	default:
+		return min(allButOne, max(state.desired/pacedShare, 1)-state.recovering)
+	}
+}
+
+// rivalClaims returns the other nodes that are about to evict pods of the workload, and the number of those pods.
+func (r *round) rivalClaims(w *workload.Workload, state replicas) (nodes []string, pods int) {
+	for name, claims := range r.drains().claims {
+		claim := claims[w.String()]
+		claimed := workload.Filter(state.serving, func(pod workload.Pod) bool { return slices.Contains(claim.Pods, pod.UID) })
+		if name != r.Node.Name && len(claimed) > 0 && r.Now.Sub(claim.At.Time) < claimHonouredFor {
+			nodes, pods = append(nodes, name), pods+len(claimed)
+		}
+	}
+	return nodes, pods
+}
+
+// claimOrEvict evicts the chosen pods if the stored claim is for exactly those, and otherwise claims them.
+func (r *round) claimOrEvict(w *workload.Workload, chosen []workload.Pod, rivals []string) {
+	stored := r.drains().claims[r.Node.Name][w.String()]
+	var claimed, wanted []types.UID
+	for _, pod := range workload.Running(w.Pods) {
+		if slices.Contains(stored.Pods, pod.UID) && r.Now.Sub(stored.At.Time) < claimUsableFor {
+			claimed = append(claimed, pod.UID)
+		}
+	}
+	for _, pod := range chosen {
+		wanted = append(wanted, pod.UID)
+	}
+	covered := sets.New(claimed...).HasAll(wanted...)
+	// Where claims collide, the first node by name keeps its claim and the others withdraw theirs.
+	goesFirst := len(rivals) > 0 && r.Node.Name < slices.Min(rivals)
+	if r.Preview || covered && (len(claimed) == len(wanted) || goesFirst) {
+		r.evict = append(r.evict, chosen...)
+		return
+	}
+	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: len(workload.Running(w.Pods)), At: v1alpha1.NewInstant(r.Now)}
+}
+
+func (r *round) storeClaims() Result {
+	if len(r.claims) == 0 {
+		return Result{}
+	}
+	return patchNode(r.Node, undo.ClaimEvictions(r.Node, r.owner(), r.claims), "claim the next evictions from Node %s")
+}

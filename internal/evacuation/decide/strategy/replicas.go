@@ -1,0 +1,140 @@
+package strategy
+
+import (
+	"cmp"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+)
+
+// replicas is how a workload stands across the whole cluster.
+type replicas struct {
+	// desired is the number of pods that it should have.
+	desired int
+	// serving are the Ready pods that can be relied on.
+	serving []workload.Pod
+	// doomed is the number of Ready pods that are about to go down with a VM. A PodDisruptionBudget still counts them.
+	doomed int
+	// recovering is the number of missing or unready replicas that are still worth waiting for.
+	recovering int
+	// lastChange is the latest time at which one of its pods was evicted or created.
+	lastChange time.Time
+}
+
+// drains is the state of the cluster's nodes and drains, as it bears on pods.
+type drains struct {
+	members map[string]budget.Member
+	// claims has the eviction claims of each node, by workload.
+	claims map[string]map[string]undo.EvictionClaim
+}
+
+// drains needs the snapshot's Cluster.
+func (e *Evaluation) drains() *drains {
+	if e.knownDrains == nil {
+		e.knownDrains = &drains{members: map[string]budget.Member{}, claims: map[string]map[string]undo.EvictionClaim{}}
+		for _, m := range append(e.Cluster.Members(), e.self()) {
+			if m.Node == nil {
+				continue
+			}
+			e.knownDrains.members[m.Node.Name] = m
+			if claims := undo.ChangesOf(m.Node).Evictions; claims != nil {
+				e.knownDrains.claims[m.Node.Name] = claims
+			}
+		}
+	}
+	return e.knownDrains
+}
+
+// doomed reports whether a pod will go down without an eviction, whatever its status says: its node
+// is not Ready, its VM is being removed, or it has come back to a node that is being drained.
+func (d *drains) doomed(pod workload.Pod) bool {
+	m := d.members[pod.Node]
+	if !node.Ready(m.Node) || m.Machine != nil && !m.Machine.Alive() {
+		return true
+	}
+	if m.Record == nil {
+		return false
+	}
+	status := &m.Record.Status
+	cordonedAt, cordoned := status.TimeOf(v1alpha1.StepCordoned)
+	// After a restart, the node's new pods are as good as any.
+	return m.Node.Spec.Unschedulable && (status.Reached(v1alpha1.StepDeleted) || cordoned && pod.CameAfter(cordonedAt))
+}
+
+// replicasOf needs the snapshot's Cluster.
+func (e *Evaluation) replicasOf(w *workload.Workload) replicas {
+	running := workload.Running(w.Pods)
+	r := replicas{desired: len(running), lastChange: e.cordonedAt()}
+	for _, claims := range e.drains().claims {
+		// A claim remembers the size of a workload whose controller has yet to recreate an evicted pod.
+		if claim, found := claims[w.String()]; found {
+			r.desired, r.lastChange = max(r.desired, claim.Replicas), later(r.lastChange, claim.At.Time)
+		}
+	}
+	r.desired = ptr.Deref(w.Replicas, r.desired)
+	timeout, starting := e.podReadyTimeout(), 0
+	for _, pod := range running {
+		r.lastChange = later(r.lastChange, pod.Created)
+		switch doomed := e.drains().doomed(pod); {
+		case pod.Ready && !doomed:
+			r.serving = append(r.serving, pod)
+		case pod.Ready:
+			r.doomed, starting = r.doomed+1, starting+1
+		case e.Now.Sub(pod.Created) < timeout:
+			starting++
+		}
+	}
+	if e.Now.Sub(r.lastChange) < timeout {
+		r.recovering = min(starting+max(r.desired-len(running), 0), max(r.desired-len(r.serving), 0))
+	}
+	return r
+}
+
+// podReadyTimeout is how long pods get to become Ready. With pacing off, that still settles when to ask for a person.
+func (e *Evaluation) podReadyTimeout() time.Duration {
+	return cmp.Or(e.Policy.PodReadyTimeout, workload.StuckAfter)
+}
+
+// mayHaveSeveral spares the look at the cluster for a workload that is known to have one replica.
+func mayHaveSeveral(w *workload.Workload) bool {
+	return w != nil && !w.Gone && (w.Replicas == nil || *w.Replicas > 1)
+}
+
+// awaitRecovery is the wait of a workload that cannot spare these pods.
+func (e *Evaluation) awaitRecovery(w *workload.Workload, r replicas, pods []workload.Pod) Result {
+	if e.Now.Sub(r.lastChange) < e.podReadyTimeout() {
+		return Wait(v1alpha1.ReasonWorkloadsRecovering, "%s has %d of %d replicas Ready; waiting for more before evicting %s", w, len(r.serving), r.desired, workload.Names(pods))
+	}
+	return Wait(v1alpha1.ReasonWorkloadUnhealthy,
+		"%s has %d of %d replicas Ready on nodes that stay up, and cannot spare %s; find out why its other pods are not Ready there, or delete the pod yourself",
+		w, len(r.serving), r.desired, workload.Names(pods))
+}
+
+// awaitReplicaElsewhere keeps a VM from going down under all the Ready replicas of a workload that has several.
+func awaitReplicaElsewhere(e *Evaluation, w *workload.Workload, pods []workload.Pod) Result {
+	ready := workload.Filter(workload.Running(pods), func(pod workload.Pod) bool { return pod.Ready })
+	if !mayHaveSeveral(w) || len(ready) == 0 {
+		return Result{}
+	}
+	if e.Cluster == nil {
+		return Result{Needs: snapshot.PartCluster}
+	}
+	if r := e.replicasOf(w); r.desired > 1 && len(r.serving) == 0 {
+		return e.awaitRecovery(w, r, ready).pollSince(r.lastChange)
+	}
+	return Result{}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,88 @@
+package strategy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
+)
+
+// wantsSurge reports whether the pod is a Deployment's only one, and should get a second before it is evicted.
+// The second pod of one that ignores the cordon could start on the same node, and would then be no help.
+func (e *Evaluation) wantsSurge(pod workload.Pod) bool {
+	w := e.Pods.Workloads[pod.Workload]
+	return e.Policy != nil && e.Policy.SurgeSingleReplica && w != nil && w.CanSurge && pod.Ready && !pod.IgnoresCordon && !pod.Terminating
+}
+
+// AwaitsSurge reports whether the pod will be evicted only once a second pod is Ready. Its PodDisruptionBudget is then no obstacle.
+func (e *Evaluation) AwaitsSurge(pod workload.Pod) bool {
+	return pod.Surged != nil || e.wantsSurge(pod)
+}
+
+// addSurge is add for a Deployment of one replica.
+func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
+	pod := pods[0]
+	if pod.Surged == nil {
+		unplaced, result := r.Unplaced(pods, OnAnyOpenNode)
+		if result.Stops() {
+			return result
+		}
+		if len(unplaced) == 0 {
+			return startSurge(r.Evaluation, pod)
+		}
+		r.evict = append(r.evict, pod)
+		return Result{}
+	}
+	if r.Cluster == nil {
+		return Result{Needs: snapshot.PartCluster}
+	}
+	state := r.replicasOf(w)
+	replaced := slices.ContainsFunc(state.serving, func(other workload.Pod) bool { return other.Node != pod.Node })
+	r.lastProgress = later(r.lastProgress, pod.Surged.At.Time)
+	switch {
+	case replaced || !pod.Ready || w.Gone || state.desired == 0:
+		r.evict = append(r.evict, pods...)
+	case r.Now.Sub(pod.Surged.At.Time) < r.podReadyTimeout():
+		r.waits = append(r.waits, Wait(v1alpha1.ReasonPodSurging, "Pod %s keeps serving until the second pod of %s is Ready", pod, w))
+	default:
+		r.waits = append(r.waits, Wait(v1alpha1.ReasonWorkloadUnhealthy,
+			"The second pod of %s has not become Ready within %s, so pod %s keeps serving; find out why, or delete that pod yourself", w, r.podReadyTimeout(), pod))
+	}
+	return Result{}
+}
+
+func startSurge(e *Evaluation, pod workload.Pod) Result {
+	if result := e.prepare(undo.ExpectSurge(e.Node, e.owner()), "note on Node %s that pods of it are surged"); result.Stops() {
+		return result
+	}
+	return Result{Step: step.PatchPod{
+		Purpose: fmt.Sprintf("take pod %s out of its ReplicaSet, so that a second one starts", pod),
+		Before:  pod.Object,
+		After:   undo.Surge(pod.Object, e.owner(), pod.Workload.Name, v1alpha1.NewInstant(e.Now)),
+	}}
+}
+
+// putPodsBack returns surged pods to their ReplicaSets.
+func putPodsBack(e *Evaluation) Result {
+	if changes := undo.ChangesOf(e.Node); !changes.Surges || changes.VMI != e.Record.Spec.VMI.Name {
+		return Result{}
+	}
+	if e.Pods == nil {
+		return Result{Needs: snapshot.PartPods}
+	}
+	for _, pod := range workload.Running(e.Pods.Evictable) {
+		switch {
+		case pod.Surged == nil:
+		case e.Pods.Workloads[pod.Workload].Gone || e.Status.Reached(v1alpha1.StepLeftHost) && !e.Machine.Alive() && e.Status.Machine != nil:
+			// No ReplicaSet would take it back, or its VM is gone. Left alone, it would never be deleted.
+			return Result{Step: step.DeletePods{Pods: []workload.Pod{pod}}}
+		default:
+			return Result{Step: step.PatchPod{Purpose: fmt.Sprintf("put pod %s back into its ReplicaSet", pod), Before: pod.Object, After: undo.PutBack(pod.Object)}}
+		}
+	}
+	return Result{}
+}

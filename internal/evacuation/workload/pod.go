@@ -1,0 +1,131 @@
+// Package workload describes what runs on a node, and what keeps it from leaving.
+package workload
+
+import (
+	"math"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/phrase"
+)
+
+// The lowest priorities of Kubernetes' classes system-cluster-critical and system-node-critical.
+const (
+	clusterCriticalPriority = 2_000_000_000
+	nodeCriticalPriority    = clusterCriticalPriority + 1000
+)
+
+// Pod is a pod that has not finished.
+type Pod struct {
+	types.NamespacedName
+	UID     types.UID
+	Created time.Time
+	// Node is empty until the pod is scheduled.
+	Node string
+	// Workload is what recreates the pod. It is zero for a bare pod.
+	Workload Ref
+
+	Ready bool
+	// ReadinessSince is when Ready last changed.
+	ReadinessSince time.Time
+	// Unschedulable is true if the scheduler has found no node for the pod.
+	Unschedulable bool
+	Terminating   bool
+	// GraceEnds is when a terminating pod's grace period is over.
+	GraceEnds time.Time
+
+	Priority int32
+	// RunsToCompletion is true for the pods of Jobs and their like, which end by themselves.
+	RunsToCompletion bool
+	// IgnoresCordon is true if the pod can start on a cordoned node, by a toleration or by naming the node.
+	IgnoresCordon bool
+	// DoNotDisrupt is the annotation by which the pod asks other tools to leave it running, if it has one.
+	DoNotDisrupt string
+	// LocalData is true if the pod has an emptyDir volume, which eviction loses.
+	LocalData bool
+	// Claims are the names of its PersistentVolumeClaims.
+	Claims []string
+	// Surged is set while Evacuator has taken the pod out of its ReplicaSet.
+	Surged *undo.Surged
+
+	// PDBs and LastOf are filled in only for the pods of the node that is evacuated.
+
+	// PDBs are the PodDisruptionBudgets that have a say in the pod's eviction.
+	PDBs []PDB
+	// LastOf is set if the pod is the last replica of a program that the evacuation itself needs.
+	LastOf Program
+
+	// Object is the pod itself, for the scheduler's helpers and for patches. It must not be changed.
+	Object *corev1.Pod
+}
+
+// Program is one without which an evacuation cannot end.
+type Program string
+
+// The programs.
+const (
+	Evacuator         Program = "Evacuator"
+	MachineController Program = "machine-controller"
+)
+
+// Bare reports whether no controller will recreate the pod.
+func (p Pod) Bare() bool { return p.Workload == Ref{} }
+
+// Serves reports whether the pod is a replica of something that is meant to keep running.
+func (p Pod) Serves() bool { return !p.Bare() && !p.RunsToCompletion }
+
+// CameAfter reports whether the pod has started on its node in spite of a cordon that was set at that time.
+// Evicting such a pod would only bring another.
+func (p Pod) CameAfter(cordonedAt time.Time) bool {
+	// Creation times have whole seconds.
+	return p.IgnoresCordon && !p.Created.Before(cordonedAt.Truncate(time.Second))
+}
+
+func (p Pod) evictionRank() int {
+	switch {
+	case p.Priority >= nodeCriticalPriority:
+		return 2
+	case p.Priority >= clusterCriticalPriority:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// FirstToLeave returns the pods that must be gone before any of the others is evicted. Ordinary pods
+// go first, then system-cluster-critical ones and then system-node-critical ones, which serve the rest.
+func FirstToLeave(pods []Pod) []Pod {
+	first := math.MaxInt
+	for _, pod := range pods {
+		first = min(first, pod.evictionRank())
+	}
+	return Filter(pods, func(pod Pod) bool { return pod.evictionRank() == first })
+}
+
+// Filter returns the pods that pass.
+func Filter(pods []Pod, passes func(Pod) bool) []Pod {
+	var passing []Pod
+	for _, pod := range pods {
+		if passes(pod) {
+			passing = append(passing, pod)
+		}
+	}
+	return passing
+}
+
+// Running returns the pods that have not begun to shut down.
+func Running(pods []Pod) []Pod {
+	return Filter(pods, func(pod Pod) bool { return !pod.Terminating })
+}
+
+// Names lists pods for a message.
+func Names(pods []Pod) string {
+	var names []string
+	for _, pod := range pods {
+		names = append(names, pod.String())
+	}
+	return phrase.Names(names)
+}
