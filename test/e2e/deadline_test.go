@@ -1,13 +1,17 @@
 package e2e
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/test/fixture"
 )
 
 func TestAPDBThatCanNeverAllowAnEvictionIsReportedAtOnce(t *testing.T) {
@@ -56,4 +60,43 @@ func TestAForcingDeadlineSurvivesAManagerRestart(t *testing.T) {
 	s.Expect(forcedAt).To(BeTemporally(">=", startedAt.Add(deadline)))
 	s.must(app.WaitReady(s.ctx))
 	drained()
+}
+
+func TestAForcedPodGetsItsGracePeriod(t *testing.T) {
+	s := sharedScene(t)
+	workers := s.create(s.workers(1, 0))
+	member := workers.leaving[0]
+	db := s.deploy(workers.App("db").MinAvailable(1).GracePeriod(30 * time.Second).ShutdownDelay(6 * time.Second))
+	policy := s.policy(`{strategies: [Replace], deadline: 1h, onDeadline: Force}`)
+	report := s.watchWorkloads()
+
+	s.mark(member)
+	s.awaitBlocker(member, v1alpha1.ReasonPDBNeverAllows)
+	s.patch(policy, `{"spec":{"deadline":"1s"}}`)
+
+	evacuation := s.awaitEnd(workers, v1alpha1.OutcomeForced)[0]
+	s.Expect(report(db).Pods[0]).To(And(HaveField("EndedWithVM", false), HaveField("Phase", corev1.PodSucceeded)))
+	s.Expect(s.workloadState(evacuation, db)).To(Equal("Forced"))
+}
+
+func TestANoticeEndsEarlyEnoughForAGracefulDrainBeforeAForcingDeadline(t *testing.T) {
+	s := sharedScene(t)
+	workers := s.create(s.workers(2, 0))
+	shop := s.deploy(workers.App("shop").Replicas(2).MinAvailable(1).OnePerNode().StartDelay(time.Second))
+	s.policy(`{strategies: [Replace], notice: 24h}`)
+	report, statuses := s.watchWorkloads(), s.watchEvacuations(workers.leaving...)
+
+	// The notice takes half of this time, and the other half must be enough for both drains on a busy machine.
+	deadline := metav1.NewTime(time.Now().Add(40 * time.Second))
+	s.must(s.Cordon(s.ctx, s.host))
+	for _, member := range workers.leaving {
+		vmi := s.vmi(member)
+		request, err := json.Marshal(v1alpha1.Request{VMIUID: vmi.UID, Host: s.host, At: metav1.Now(), Deadline: &deadline})
+		s.must(err)
+		s.must(fixture.Annotate(s.ctx, s.Infra, vmi, v1alpha1.RequestAnnotation, string(request)))
+	}
+
+	s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
+	s.Expect(report(shop)).To(And(HaveField("FewestReady", 1), HaveField("Evictions", 2)))
+	s.Expect(statuses()).To(ContainElement(HaveField("Blocker", And(Not(BeNil()), HaveField("Reason", v1alpha1.ReasonNoticePeriod)))))
 }

@@ -129,16 +129,22 @@ func TestBudgetsAlsoLimitEvictionsByTheDescheduler(t *testing.T) {
 	s.policy(`{strategies: [Delete], maxUnavailable: 26%}`)
 	report := s.watch(workers, nil)
 
-	for _, member := range everyone {
-		launcher, err := s.Launcher(s.ctx, member.VMI)
-		s.must(err)
-		eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"requested-by": "sigs.k8s.io/descheduler"}}}
-		s.Expect(s.Infra.SubResource("eviction").Create(s.ctx, launcher, eviction)).To(MatchError(apierrors.IsTooManyRequests, "IsTooManyRequests"))
-	}
+	s.deschedule(everyone...)
 
 	evacuations := s.awaitOutcome(v1alpha1.OutcomeDeleted, everyone...)
 	s.must(workers.WaitWhole(s.ctx))
 	s.Expect(evacuations).To(HaveEach(HaveField("Status.Source", v1alpha1.SourceDescheduler)))
 	s.Expect(report().FewestServing).To(BeNumerically(">=", 2), "26% of four nodes rounds up to two")
 	s.Expect(report().DeletedMachines).To(Equal(machinesOf(everyone...)))
+}
+
+// deschedule tries to evict the members' launcher pods as the descheduler does, which marks their VMIs.
+func (s *scene) deschedule(members ...fixture.Member) {
+	s.t.Helper()
+	for _, member := range members {
+		launcher, err := s.Launcher(s.ctx, member.VMI)
+		s.must(err)
+		eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"requested-by": "sigs.k8s.io/descheduler"}}}
+		s.Expect(s.Infra.SubResource("eviction").Create(s.ctx, launcher, eviction)).To(MatchError(apierrors.IsTooManyRequests, "IsTooManyRequests"))
+	}
 }
