@@ -46,7 +46,7 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	byMachine, byProviderID, byName := unlabelled("machine"), unlabelled("provider-id"), unlabelled("name")
 	byProviderID.machine, byProviderID.node.Spec.ProviderID = nil, "kubevirt://"+byProviderID.vmi.Name
 	byName.machine, byName.node.Name = nil, byName.vmi.Name
-	stranger, sameName, late := unlabelled("stranger"), unlabelled("sameName"), unlabelled("late")
+	stranger, sameName, late := unlabelled("stranger"), unlabelled("same-name"), unlabelled("late")
 	stranger.machine, stranger.node = nil, nil
 	sameName.machine, sameName.node.Name, sameName.node.Labels[machinecontroller.OwnedByLabel] = nil, sameName.vmi.Name, "another-machine"
 	late.machine, late.node = nil, nil
