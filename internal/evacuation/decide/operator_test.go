@@ -95,18 +95,20 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	case snapshot.PartCluster:
 		s.Cluster = w.cluster()
 	case snapshot.PartPods:
-		s.Pods = &workload.OnNode{Evictable: slices.Clone(v.pods)}
-		for i := range s.Pods.Evictable {
-			if pod := &s.Pods.Evictable[i]; !pod.Terminating {
-				pod.Ready, pod.PDBs = true, []workload.PDB{{Name: "shop/web", Allows: !w.pdbBlocks}}
-			}
+		s.Pods = w.survey(v)
+	case snapshot.PartNeighbours:
+		s.Neighbours = map[string][]workload.Pod{}
+		for _, pod := range w.pods() {
+			s.Neighbours[pod.Node] = append(s.Neighbours[pod.Node], pod)
 		}
+	case snapshot.PartSuccessors:
+		s.Successors = map[string][]workload.Pod{appNamespace: w.pods()}
 	case snapshot.PartStorage:
-		s.Storage = &snapshot.Storage{}
+		s.Storage = new(v.storage)
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
 	case snapshot.PartVM:
-		if s.VM = (&snapshot.VM{}); v.vmi != nil {
+		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways
 		}
 	case snapshot.PartVMILabels:
@@ -193,9 +195,15 @@ func (w *world) perform(v *vm, s step.Step) bool {
 	case step.DeleteVMI:
 		return w.ifCurrent(s.VMI, func(target *vm) { w.terminate(target.vmi) })
 	case step.EvictPods:
-		return !w.pdbBlocks && v.stopPods(w.now)
+		return w.stopPods(v, s.Pods, w.mayEvict)
 	case step.DeletePods:
-		return v.stopPods(w.now)
+		return w.stopPods(v, s.Pods, func(workload.Pod) bool { return true })
+	case step.PatchPod:
+		i := slices.IndexFunc(v.pods, func(pod workload.Pod) bool { return pod.Object == s.Before })
+		if i >= 0 {
+			v.pods[i].Object, v.pods[i].Surged = s.After, undo.SurgedOf(s.After)
+		}
+		return i >= 0
 	case step.CreateMigration:
 		if slices.ContainsFunc(v.migrations, func(m snapshot.Migration) bool { return m.Name == s.Name || !m.Ended() }) {
 			return false
@@ -225,10 +233,11 @@ func (w *world) ifCurrent(seen metav1.Object, write func(*vm)) bool {
 	return false
 }
 
-func (v *vm) stopPods(now time.Time) (changed bool) {
+func (w *world) stopPods(v *vm, pods []workload.Pod, allowed func(workload.Pod) bool) (changed bool) {
 	for i := range v.pods {
-		if pod := &v.pods[i]; !pod.Terminating {
-			changed, pod.Terminating, pod.GraceEnds = true, true, now.Add(gracePeriod)
+		pod := &v.pods[i]
+		if !pod.Terminating && slices.ContainsFunc(pods, func(named workload.Pod) bool { return named.Name == pod.Name }) && allowed(*pod) {
+			changed, pod.Terminating, pod.GraceEnds = true, true, w.now.Add(gracePeriod)
 		}
 	}
 	return changed
@@ -264,6 +273,9 @@ func (w *world) live(rounds int, carryOut func(*intention) bool) {
 			w.runMigration(v, true)
 		}
 		w.runSet()
+		w.startPods(func() bool { return true })
+		w.recreatePods()
+		w.schedulePods(func(int) int { return 0 })
 	}
 	w.reconcile(carryOut)
 }

@@ -53,6 +53,9 @@ func (s *scene) status(number int) *v1alpha1.EvacuationStatus {
 func (s *scene) counting(i *intention) bool {
 	changed := s.carryOut(i)
 	s.fewest = min(s.fewest, s.serving())
+	for _, a := range s.apps {
+		a.fewestReady = min(a.fewestReady, s.ready(a))
+	}
 	return changed
 }
 
@@ -111,4 +114,13 @@ func (s *scene) ended(outcome v1alpha1.Outcome, numbers ...int) {
 			s.t.Fatalf("vm%02d has outcome %q and blocker %+v, want %s", number, status.Outcome, status.Blocker, outcome)
 		}
 	}
+}
+
+// blocker returns the reason and the message, or "" if the evacuation waits for nothing.
+func (s *scene) blocker(number int) string {
+	s.t.Helper()
+	if blocker := s.status(number).Blocker; blocker != nil {
+		return string(blocker.Reason) + ": " + blocker.Message
+	}
+	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -43,6 +44,10 @@ type world struct {
 	vms     map[string]*vm
 	records map[string]*v1alpha1.Evacuation // the latest of each VMI
 
+	apps []*app
+	// unscheduled are the pods that have no node yet.
+	unscheduled []workload.Pod
+
 	migratable bool
 	nodeLabels map[string]string
 	// quotaFull keeps the set from creating Machines, and hostsFull keeps them from booting.
@@ -59,6 +64,8 @@ type vm struct {
 	node       *corev1.Node
 	pods       []workload.Pod
 	migrations []snapshot.Migration
+	storage    snapshot.Storage
+	disks      snapshot.VM
 	// joined is true once the current VMI's kubelet has registered.
 	joined bool
 }
@@ -148,6 +155,7 @@ func (w *world) boot(v *vm) {
 	if v.node == nil {
 		v.node = &corev1.Node{ObjectMeta: w.meta("node-" + v.name)}
 		v.node.Labels, v.node.Spec.ProviderID = maps.Clone(w.nodeLabels), "kubevirt://"+v.name
+		v.node.Status.Allocatable = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}
 	}
 	if v.machine != nil {
 		v.machine.NodeName = v.node.Name
