@@ -33,6 +33,8 @@ type Volume struct {
 	ContainerDisk *struct{} `json:"containerDisk,omitempty"`
 	Ephemeral     *struct{} `json:"ephemeral,omitempty"`
 	EmptyDisk     *struct{} `json:"emptyDisk,omitempty"`
+	// HostDisk is a file on the host, which a VM that starts elsewhere leaves behind.
+	HostDisk *struct{} `json:"hostDisk,omitempty"`
 }
 
 // WipedByRestart returns the disks whose data a restart of the VM loses, and whether the root disk is one of them.
@@ -54,7 +56,7 @@ func (v *VM) WipedByRestart() (disks []string, root bool) {
 	}
 	for i, disk := range writable {
 		if slices.ContainsFunc(spec.Volumes, func(volume Volume) bool {
-			return volume.Name == disk.Name && cmp.Or(volume.ContainerDisk, volume.Ephemeral, volume.EmptyDisk) != nil
+			return volume.Name == disk.Name && cmp.Or(volume.ContainerDisk, volume.Ephemeral, volume.EmptyDisk, volume.HostDisk) != nil
 		}) {
 			disks, root = append(disks, disk.Name), root || i == 0
 		}

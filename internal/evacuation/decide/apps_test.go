@@ -164,7 +164,8 @@ func (w *world) recreatePods() {
 	}
 }
 
-// schedulePods lets choose pick among the nodes that admit each pod. Those that are to be evacuated come last.
+// schedulePods lets choose pick among the nodes that admit each pod. The first is the scheduler's
+// favourite: it has the fewest of the app's pods, and is not waiting for an evacuation.
 func (w *world) schedulePods(choose func(among int) int) {
 	var left []workload.Pod
 	for _, pod := range w.unscheduled {
@@ -180,6 +181,8 @@ func (w *world) schedulePods(choose func(among int) int) {
 				others = append(others, v)
 			}
 		}
+		siblings := func(v *vm) int { return len(workload.Running(w.appOf(pod).among(v.pods))) }
+		slices.SortStableFunc(preferred, func(a, b *vm) int { return siblings(a) - siblings(b) })
 		candidates := slices.Concat(preferred, others)
 		if pod.Unschedulable = len(candidates) == 0; pod.Unschedulable {
 			left = append(left, pod)

@@ -230,7 +230,7 @@ func (w *world) reap(v *vm) {
 	v.pods = slices.DeleteFunc(v.pods, func(pod workload.Pod) bool { return pod.Terminating })
 	switch deleting := v.machine != nil && v.machine.DeletionTimestamp != nil; {
 	case deleting && v.vmi == nil:
-		v.machine, v.node = nil, nil
+		v.machine, v.node, v.pods = nil, nil, nil
 	case deleting && w.pdbBlocks && len(v.pods) > 0 && v.node != nil && v.node.Annotations[machinecontroller.SkipEvictionAnnotation] == "":
 	case deleting:
 		v.vmi, v.pods, v.joined = nil, nil, false

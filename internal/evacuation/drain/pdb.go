@@ -58,6 +58,9 @@ func assess(object *policyv1.PodDisruptionBudget, pod workload.Pod, w *workload.
 	if w != nil && w.Replicas != nil && int(status.ExpectedPods) == len(w.Pods) {
 		expected = max(expected, *w.Replicas)
 	}
-	pdb.NeverAllows = len(status.DisruptedPods) == 0 && expected > 0 && int(status.DesiredHealthy) >= expected
+	if pod.Surged != nil {
+		expected = max(expected, 2) // The budget may not have seen the second pod yet.
+	}
+	pdb.NeverAllows = !pdb.Allows && len(status.DisruptedPods) == 0 && expected > 0 && int(status.DesiredHealthy) >= expected
 	return pdb
 }

@@ -44,7 +44,7 @@ func addWorkloads(ctx context.Context, reader client.Reader, found *workload.OnN
 	}
 	for ref, pods := range workload.ByWorkload(workload.Filter(found.Evictable, workload.Pod.Serves)) {
 		w, deployment := namespaces[ref.Namespace].describe(ref)
-		if found.Workloads[ref] = w; surge && deployment != nil && len(w.Pods) == 1 && rollsWithSurge(deployment) {
+		if found.Workloads[ref] = w; surge && deployment != nil && len(workload.Running(w.Pods)) == 1 && rollsWithSurge(deployment) {
 			shared, err := volumesAreShared(ctx, reader, pods[0])
 			if err != nil {
 				return err

@@ -33,7 +33,7 @@ type Workload struct {
 	Pods []Pod
 	// Replicas is the number that it should have. It is nil for a kind that we cannot read.
 	Replicas *int
-	// Gone is true for a Deployment that has been deleted.
+	// Gone is true if the Deployment does not exist. Its ReplicaSet may, and so may keep the pods running.
 	Gone bool
 	// CanSurge is true for a Deployment of one replica that may run a second pod beside the first.
 	CanSurge bool

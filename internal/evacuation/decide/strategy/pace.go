@@ -27,7 +27,7 @@ const (
 	pacedShare = 4
 )
 
-// round is the evictions of one decision.
+// round collects the evictions that one decision calls for, workload by workload.
 type round struct {
 	*Evaluation
 	evict []workload.Pod
@@ -49,11 +49,15 @@ func (r *round) evicts(pod workload.Pod) bool {
 	})
 }
 
-// add decides about the running pods of one workload. w is nil for pods that are no replicas.
-// It stops only for something that must be read or done first.
+// add sorts the running pods of one workload into those to evict, to claim first, and to keep for now. w is nil
+// for bare pods and those of Jobs. The Result is zero unless something must be read or done first.
 func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
-	if w != nil && (pods[0].Surged != nil || r.wantsSurge(pods[0])) {
+	if w != nil && slices.ContainsFunc(pods, r.AwaitsSurge) {
 		return r.addSurge(w, pods)
+	}
+	if wait := r.awaitTakeover(w, pods[0]); wait.Stops() {
+		r.waits = append(r.waits, wait)
+		return Result{}
 	}
 	if !mayHaveSeveral(w) {
 		r.evict = append(r.evict, pods...)
@@ -65,14 +69,17 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	state := r.replicasOf(w)
 	r.lastProgress = later(r.lastProgress, state.lastChange)
 	rivals, rivalPods := r.rivalClaims(w, state)
-	var chosen, kept []workload.Pod
+	var chosen, unready, blocked, kept []workload.Pod
 	for _, pod := range pods {
 		switch {
-		case !pod.Ready || state.desired <= 1:
+		case state.desired <= 1:
 			r.evict = append(r.evict, pod)
-		case pod.Blocked() && (len(state.serving) > 1 || pod.PDBs[0].NeverAllows):
+		case pod.Blocked() && (!pod.Ready || len(state.serving) > 1 || pod.PDBs[0].NeverAllows):
 			// It is tried although its budget will refuse, since some operators take the attempt as their cue to move the pod.
-			r.evict = append(r.evict, pod)
+			r.evict, blocked = append(r.evict, pod), append(blocked, pod)
+		case !pod.Ready:
+			// It is claimed too, since it may become Ready before it is evicted, and another drain would then rely on it.
+			unready = append(unready, pod)
 		case len(chosen)+rivalPods < r.spare(state, pod):
 			chosen = append(chosen, pod)
 		default:
@@ -82,7 +89,10 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	if len(kept) > 0 {
 		r.waits = append(r.waits, r.awaitRecovery(w, state, kept))
 	}
-	r.claimOrEvict(w, chosen, rivals)
+	if wait := r.reportClosedPDB(w, state, blocked); wait.Stops() {
+		r.waits = append(r.waits, wait)
+	}
+	r.claimOrEvict(w, state, slices.Concat(chosen, unready), rivals)
 	return Result{}
 }
 
@@ -112,7 +122,7 @@ func (r *round) rivalClaims(w *workload.Workload, state replicas) (nodes []strin
 }
 
 // claimOrEvict evicts the chosen pods if the stored claim is for exactly those, and otherwise claims them.
-func (r *round) claimOrEvict(w *workload.Workload, chosen []workload.Pod, rivals []string) {
+func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []workload.Pod, rivals []string) {
 	stored := r.drains().claims[r.Node.Name][w.String()]
 	var claimed, wanted []types.UID
 	for _, pod := range workload.Running(w.Pods) {
@@ -130,7 +140,7 @@ func (r *round) claimOrEvict(w *workload.Workload, chosen []workload.Pod, rivals
 		r.evict = append(r.evict, chosen...)
 		return
 	}
-	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: len(workload.Running(w.Pods)), At: v1alpha1.NewInstant(r.Now)}
+	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: state.desired, At: v1alpha1.NewInstant(r.Now)}
 }
 
 func (r *round) storeClaims() Result {

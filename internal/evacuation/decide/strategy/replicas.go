@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -14,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
-// replicas is how a workload stands across the whole cluster.
+// replicas is the state of a workload's pods across the whole cluster.
 type replicas struct {
 	// desired is the number of pods that it should have.
 	desired int
@@ -72,6 +73,10 @@ func (d *drains) doomed(pod workload.Pod) bool {
 func (e *Evaluation) replicasOf(w *workload.Workload) replicas {
 	running := workload.Running(w.Pods)
 	r := replicas{desired: len(running), lastChange: e.cordonedAt()}
+	if slices.ContainsFunc(w.Pods, func(pod workload.Pod) bool { return pod.Terminating && e.Now.Before(pod.GraceEnds) }) {
+		// Some controllers recreate a pod only once it is gone. Until then, its sibling must not pass for a single replica.
+		r.desired = max(r.desired, min(len(w.Pods), 2))
+	}
 	for _, claims := range e.drains().claims {
 		// A claim remembers the size of a workload whose controller has yet to recreate an evicted pod.
 		if claim, found := claims[w.String()]; found {
@@ -104,7 +109,7 @@ func (e *Evaluation) podReadyTimeout() time.Duration {
 
 // mayHaveSeveral spares the look at the cluster for a workload that is known to have one replica.
 func mayHaveSeveral(w *workload.Workload) bool {
-	return w != nil && !w.Gone && (w.Replicas == nil || *w.Replicas > 1)
+	return w != nil && (w.Replicas == nil || *w.Replicas > 1)
 }
 
 // awaitRecovery is the wait of a workload that cannot spare these pods.
@@ -115,6 +120,17 @@ func (e *Evaluation) awaitRecovery(w *workload.Workload, r replicas, pods []work
 	return Wait(v1alpha1.ReasonWorkloadUnhealthy,
 		"%s has %d of %d replicas Ready on nodes that stay up, and cannot spare %s; find out why its other pods are not Ready there, or delete the pod yourself",
 		w, len(r.serving), r.desired, workload.Names(pods))
+}
+
+// reportClosedPDB asks for a person once a PodDisruptionBudget has waited too long for replicas that are not Ready.
+func (e *Evaluation) reportClosedPDB(w *workload.Workload, r replicas, blocked []workload.Pod) Result {
+	blocked = workload.Filter(blocked, func(pod workload.Pod) bool { return pod.Ready && pod.PDBs[0].Operator == "" })
+	ready := len(r.serving) + r.doomed
+	if len(blocked) == 0 || ready >= r.desired || e.Now.Sub(r.lastChange) < e.podReadyTimeout() {
+		return Result{}
+	}
+	return Wait(v1alpha1.ReasonWorkloadUnhealthy, "PodDisruptionBudget %s blocks %s, because %s has only %d of %d replicas Ready; find out why the others are not",
+		blocked[0].PDBs[0].Name, workload.Names(blocked), w, ready, r.desired)
 }
 
 // awaitReplicaElsewhere keeps a VM from going down under all the Ready replicas of a workload that has several.

@@ -23,9 +23,9 @@ func (e *Evaluation) AwaitsSurge(pod workload.Pod) bool {
 	return pod.Surged != nil || e.wantsSurge(pod)
 }
 
-// addSurge is add for a Deployment of one replica.
+// addSurge starts a second pod for a Deployment of one replica, and evicts the first once the second is Ready.
 func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
-	pod := pods[0]
+	pod := pods[slices.IndexFunc(pods, r.AwaitsSurge)]
 	if pod.Surged == nil {
 		unplaced, result := r.Unplaced(pods, OnAnyOpenNode)
 		if result.Stops() {
@@ -43,9 +43,11 @@ func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
 	state := r.replicasOf(w)
 	replaced := slices.ContainsFunc(state.serving, func(other workload.Pod) bool { return other.Node != pod.Node })
 	r.lastProgress = later(r.lastProgress, pod.Surged.At.Time)
+	// If someone uncordoned the node for a while, the second pod may have started here, where it is no help.
+	r.evict = append(r.evict, workload.Filter(pods, func(other workload.Pod) bool { return other.UID != pod.UID })...)
 	switch {
 	case replaced || !pod.Ready || w.Gone || state.desired == 0:
-		r.evict = append(r.evict, pods...)
+		r.evict = append(r.evict, pod)
 	case r.Now.Sub(pod.Surged.At.Time) < r.podReadyTimeout():
 		r.waits = append(r.waits, Wait(v1alpha1.ReasonPodSurging, "Pod %s keeps serving until the second pod of %s is Ready", pod, w))
 	default:
@@ -53,6 +55,19 @@ func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
 			"The second pod of %s has not become Ready within %s, so pod %s keeps serving; find out why, or delete that pod yourself", w, r.podReadyTimeout(), pod))
 	}
 	return Result{}
+}
+
+// awaitTakeover keeps the second pod of another node's surge, since that drain may be evicting the first at this
+// moment. Afterwards the pod is the only one, and gets a surge of its own. The timeout covers a drain that is held up.
+func (e *Evaluation) awaitTakeover(w *workload.Workload, pod workload.Pod) Result {
+	if w == nil || !pod.Ready || e.Now.Sub(later(pod.ReadinessSince, e.cordonedAt())) >= e.podReadyTimeout() {
+		return Result{}
+	}
+	surged := workload.Filter(workload.Running(w.Pods), func(other workload.Pod) bool { return other.Surged != nil })
+	if len(surged) == 0 {
+		return Result{}
+	}
+	return Wait(v1alpha1.ReasonPodSurging, "Pod %s is taking over from %s, and stays until that has been evicted", pod, surged[0])
 }
 
 func startSurge(e *Evaluation, pod workload.Pod) Result {
@@ -75,9 +90,9 @@ func putPodsBack(e *Evaluation) Result {
 		return Result{Needs: snapshot.PartPods}
 	}
 	for _, pod := range workload.Running(e.Pods.Evictable) {
-		switch {
-		case pod.Surged == nil:
-		case e.Pods.Workloads[pod.Workload].Gone || e.Status.Reached(v1alpha1.StepLeftHost) && !e.Machine.Alive() && e.Status.Machine != nil:
+		switch w := e.Pods.Workloads[pod.Workload]; {
+		case pod.Surged == nil || w == nil:
+		case w.Gone || e.Status.Reached(v1alpha1.StepLeftHost) && !e.Machine.Alive() && e.Status.Machine != nil:
 			// No ReplicaSet would take it back, or its VM is gone. Left alone, it would never be deleted.
 			return Result{Step: step.DeletePods{Pods: []workload.Pod{pod}}}
 		default:
