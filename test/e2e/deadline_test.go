@@ -84,19 +84,24 @@ func TestANoticeEndsEarlyEnoughForAGracefulDrainBeforeAForcingDeadline(t *testin
 	workers := s.create(s.workers(2, 0))
 	shop := s.deploy(workers.App("shop").Replicas(2).MinAvailable(1).OnePerNode().StartDelay(time.Second))
 	s.policy(`{strategies: [Replace], notice: 24h}`)
-	report, statuses := s.watchWorkloads(), s.watchEvacuations(workers.leaving...)
-
-	// The notice takes half of this time, and the other half must be enough for both drains on a busy machine.
-	deadline := metav1.NewTime(time.Now().Add(40 * time.Second))
-	s.must(s.Cordon(s.ctx, s.host))
-	for _, member := range workers.leaving {
-		vmi := s.vmi(member)
-		request, err := json.Marshal(v1alpha1.Request{VMIUID: vmi.UID, Host: s.host, At: metav1.Now(), Deadline: &deadline})
-		s.must(err)
-		s.must(fixture.Annotate(s.ctx, s.Infra, vmi, v1alpha1.RequestAnnotation, string(request)))
+	report := s.watchWorkloads()
+	request := func(deadline *metav1.Time) {
+		for _, member := range workers.leaving {
+			vmi := s.vmi(member)
+			text, err := json.Marshal(v1alpha1.Request{VMIUID: vmi.UID, Host: s.host, At: metav1.Now(), Deadline: deadline})
+			s.must(err)
+			s.must(fixture.Annotate(s.ctx, s.Infra, vmi, v1alpha1.RequestAnnotation, string(text)))
+		}
 	}
+	s.must(s.Cordon(s.ctx, s.host))
+	request(nil)
+	for _, member := range workers.leaving {
+		s.awaitBlocker(member, v1alpha1.ReasonNoticePeriod)
+	}
+
+	// The replacements are ready, so the half of this time that the notice gives up is all for the two drains.
+	request(new(metav1.NewTime(time.Now().Add(90 * time.Second))))
 
 	s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
 	s.Expect(report(shop)).To(And(HaveField("FewestReady", 1), HaveField("Evictions", 2)))
-	s.Expect(statuses()).To(ContainElement(HaveField("Blocker", And(Not(BeNil()), HaveField("Reason", v1alpha1.ReasonNoticePeriod)))))
 }

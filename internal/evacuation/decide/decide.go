@@ -25,7 +25,7 @@ const (
 	// Where no watch reports the end of a wait, we poll at a twentieth of the time waited so far. Polling
 	// then adds at most 5% to the wait.
 	pollShare = 20
-	minPoll   = 100 * time.Millisecond
+	minPoll   = 250 * time.Millisecond
 	maxPoll   = 5 * time.Second
 )
 

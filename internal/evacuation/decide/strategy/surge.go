@@ -41,7 +41,7 @@ func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
 		return Result{Needs: snapshot.PartCluster}
 	}
 	state := r.replicasOf(w)
-	replaced := slices.ContainsFunc(state.serving, func(other workload.Pod) bool { return other.Node != pod.Node })
+	replaced := slices.ContainsFunc(state.serving, func(other workload.Pod) bool { return other.Node != pod.Node && other.Surged == nil })
 	r.lastProgress = later(r.lastProgress, pod.Surged.At.Time)
 	// If someone uncordoned the node for a while, the second pod may have started here, where it is no help.
 	r.evict = append(r.evict, workload.Filter(pods, func(other workload.Pod) bool { return other.UID != pod.UID })...)
