@@ -84,11 +84,12 @@ func (p Pod) CameAfter(cordonedAt time.Time) bool {
 	return p.IgnoresCordon && !p.Created.Before(cordonedAt.Truncate(time.Second))
 }
 
-func (p Pod) evictionRank() int {
+// EvictionRank returns when a pod of that priority leaves a node or a host. Lower ranks go first.
+func EvictionRank(priority int32) int {
 	switch {
-	case p.Priority >= nodeCriticalPriority:
+	case priority >= nodeCriticalPriority:
 		return 2
-	case p.Priority >= clusterCriticalPriority:
+	case priority >= clusterCriticalPriority:
 		return 1
 	default:
 		return 0
@@ -100,9 +101,9 @@ func (p Pod) evictionRank() int {
 func FirstToLeave(pods []Pod) []Pod {
 	first := math.MaxInt
 	for _, pod := range pods {
-		first = min(first, pod.evictionRank())
+		first = min(first, EvictionRank(pod.Priority))
 	}
-	return Filter(pods, func(pod Pod) bool { return pod.evictionRank() == first })
+	return Filter(pods, func(pod Pod) bool { return EvictionRank(pod.Priority) == first })
 }
 
 // Filter returns the pods that pass.

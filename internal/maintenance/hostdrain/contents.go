@@ -108,7 +108,7 @@ func (c *contents) toleratesCordon(vmiKey types.NamespacedName) bool {
 
 func (c *contents) losesData(pod *corev1.Pod) bool {
 	// The pod of a hotplugged volume has an emptyDir too, and keeps nothing in it.
-	if pod.Labels[kubevirtv1.AppLabel] == "hotplug-disk" {
+	if host.IsAttachment(pod) {
 		return false
 	}
 	mover := c.mover(pod)

@@ -2,7 +2,8 @@
 //
 // A drain cordons the host, requests the evacuation of each External VM, waits
 // until those VMs have left, and then evicts the remaining pods as kubectl drain
-// does. It never evicts the pod of a VM that Evacuator moves. KubeVirt would mark
+// does, but in order: a pod leaves after those that it serves.
+// It never evicts the pod of a VM that Evacuator moves. KubeVirt would mark
 // that VM, and other controllers delete the Machine of every marked VM.
 //
 // Call Begin once, and then Pass until it reports Drained or fails permanently.

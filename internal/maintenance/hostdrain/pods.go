@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,8 +13,10 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 )
 
@@ -39,10 +42,11 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 	}
 	state.Evicting, state.Pods = true, tracked
 
+	postponed := c.postponed(remaining)
 	var evictions errgroup.Group
 	evictions.SetLimit(concurrentEvictions)
 	for i, pod := range remaining {
-		if c.mayEvict(pod) && pod.DeletionTimestamp == nil && d.Clock.Since(tracked[i].TriedAt.Time) >= evictAgainAfter {
+		if c.mayEvict(pod) && postponed[pod.UID] == "" && pod.DeletionTimestamp == nil && d.Clock.Since(tracked[i].TriedAt.Time) >= evictAgainAfter {
 			evictions.Go(func() error { return d.evict(ctx, pod, &tracked[i]) })
 		}
 	}
@@ -50,9 +54,29 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 
 	var pods []Pod
 	for i, pod := range remaining {
-		pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Message: waitsFor(pod, c.mover(pod), tracked[i].Refusal)})
+		pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Message: cmp.Or(postponed[pod.UID], waitsFor(pod, c.mover(pod), tracked[i].Refusal))})
 	}
 	return pods, err
+}
+
+// postponed returns the pods that must outlast others which they serve, each with the reason.
+func (c *contents) postponed(remaining []*corev1.Pod) map[types.UID]string {
+	postponed, ranks, first := map[types.UID]string{}, map[types.UID]int{}, math.MaxInt
+	for _, pod := range remaining {
+		// An attachment pod gets no rank, since its launcher may have a later one and would then wait for it.
+		if vm, serves := host.ServedBy(pod, c.pods); serves && pod.DeletionTimestamp == nil {
+			postponed[pod.UID] = fmt.Sprintf("It attaches a volume to VM %s, and stays until that has left", vm.Name)
+		} else if host.Running(pod) {
+			ranks[pod.UID] = workload.EvictionRank(ptr.Deref(pod.Spec.Priority, 0))
+			first = min(first, ranks[pod.UID])
+		}
+	}
+	for _, pod := range remaining {
+		if ranks[pod.UID] > first && pod.DeletionTimestamp == nil {
+			postponed[pod.UID] = "It is system-critical, and stays until the pods of lower priority have left"
+		}
+	}
+	return postponed
 }
 
 // evict puts a refusal, such as that of a PodDisruptionBudget, into the pod's state and does not return it as an error.

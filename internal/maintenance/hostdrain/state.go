@@ -33,6 +33,15 @@ type VMState struct {
 	Left bool `json:"left,omitempty"`
 	// MigratedTo is the VM's new host, if it left by live migration.
 	MigratedTo string `json:"migratedTo,omitempty"`
+	// ForceAt is the VM's forcing deadline, as last seen. It is kept here because the status annotation goes with the VMI.
+	ForceAt *metav1.Time `json:"forceAt,omitempty"`
+	// DeletedAt is when the VMI was deleted, or else when a pass first missed it.
+	DeletedAt *metav1.Time `json:"deletedAt,omitempty"`
+}
+
+// forced reports whether the VM was still running when its forcing deadline passed.
+func (vm VMState) forced() bool {
+	return vm.ForceAt != nil && vm.DeletedAt != nil && !vm.DeletedAt.Before(vm.ForceAt)
 }
 
 // PodState is what a drain remembers of a pod.

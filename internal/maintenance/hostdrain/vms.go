@@ -1,6 +1,7 @@
 package hostdrain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -64,8 +66,9 @@ func withdrawn(v *vmi.VMI, owner string) bool {
 func (d *Drainer) noteDepartures(ctx context.Context, state *State, external []*vmi.VMI) error {
 	for i := range state.VMs {
 		vm := &state.VMs[i]
-		if slices.ContainsFunc(external, func(v *vmi.VMI) bool { return v.UID == vm.UID }) {
+		if j := slices.IndexFunc(external, func(v *vmi.VMI) bool { return v.UID == vm.UID }); j >= 0 {
 			vm.Left, vm.MigratedTo = false, ""
+			vm.ForceAt, vm.DeletedAt = forceAt(external[j]), external[j].DeletionTimestamp
 			continue
 		}
 		if vm.Left {
@@ -83,7 +86,18 @@ func (d *Drainer) noteDepartures(ctx context.Context, state *State, external []*
 				vm.MigratedTo = v.Host
 			}
 		}
-		vm.Left = true
+		vm.Left, vm.DeletedAt = true, cmp.Or(vm.DeletedAt, new(metav1.NewTime(d.Clock.Now())))
+	}
+	return nil
+}
+
+// forceAt prefers the manager's own deadline to the request's, since a policy can bring it closer and a pause can postpone it.
+func forceAt(v *vmi.VMI) *metav1.Time {
+	if status, _ := annotation.ReadStatus(v); status != nil && status.VMIUID == v.UID && status.ForceAt != nil {
+		return status.ForceAt
+	}
+	if request, _ := predicate.Request(v); request != nil {
+		return request.Deadline
 	}
 	return nil
 }
@@ -116,6 +130,8 @@ func (d *Drainer) describeVMs(state *State, external []*vmi.VMI) []progress.Entr
 		entry := progress.Entry{Host: d.Host, Namespace: vm.Namespace, VMI: vm.Name, UID: vm.UID, Phase: PhaseLeft}
 		if vm.MigratedTo != "" {
 			entry.Outcome, entry.Message = v1alpha1.OutcomeMigrated, "It runs on host "+vm.MigratedTo
+		} else if vm.forced() {
+			entry.Outcome, entry.Message = v1alpha1.OutcomeForced, "It was still running when its forcing deadline passed at "+phrase.Time(vm.ForceAt.Time)
 		}
 		entries = append(entries, entry)
 	}

@@ -45,12 +45,16 @@ type Entry struct {
 	Message string           `json:"message,omitempty"`
 	// NeedsPerson is true if waiting alone will not get the VM off its host.
 	NeedsPerson bool `json:"needsPerson"`
+	// Workloads are those that the evacuation forced or left Pending. They are known only from the user cluster.
+	Workloads []v1alpha1.WorkloadStatus `json:"workloads,omitempty"`
 
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
 	Until     *metav1.Time `json:"until,omitempty"`
 	Deadline  *metav1.Time `json:"deadline,omitempty"`
 	ForceAt   *metav1.Time `json:"forceAt,omitempty"`
 	Heartbeat *metav1.Time `json:"heartbeat,omitempty"`
+	// FinishedAt is known only from the user cluster.
+	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
 }
 
 // Name is the VMI's namespace and name.
@@ -67,12 +71,33 @@ func FromRecord(record *v1alpha1.Evacuation) Entry {
 	if status.Node != nil {
 		entry.Node = status.Node.Name
 	}
+	if at, finished := status.TimeOf(v1alpha1.StepFinished); finished {
+		entry.FinishedAt = new(metav1.NewTime(at))
+	}
+	for _, w := range status.Workloads {
+		if w.State == v1alpha1.WorkloadForced || w.State == v1alpha1.WorkloadPending {
+			entry.Workloads = append(entry.Workloads, w)
+		}
+	}
 	if blocker := status.Blocker; blocker != nil {
 		entry.Reason, entry.Message, entry.Until, entry.NeedsPerson = blocker.Reason, blocker.Message, blocker.Until, blocker.Reason.NeedsPerson()
 	} else if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil {
 		entry.Message = ready.Message
 	}
 	return entry
+}
+
+// LatestUnderPolicy returns the newest Evacuation of a Node under a policy, or nil. Its condition
+// Unchecked is the latest word on the manager's optional rights, since only such a one needs them.
+func LatestUnderPolicy(records []v1alpha1.Evacuation) *v1alpha1.Evacuation {
+	var latest *v1alpha1.Evacuation
+	for i := range records {
+		record := &records[i]
+		if record.Status.Reached(v1alpha1.StepNotified) && (latest == nil || record.Spec.StartedAt.After(latest.Spec.StartedAt.Time)) {
+			latest = record
+		}
+	}
+	return latest
 }
 
 // Join merges the entries from VMIs with those from Evacuations. An Evacuation has more

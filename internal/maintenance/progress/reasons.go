@@ -26,7 +26,7 @@ var explanations = map[v1alpha1.Reason]string{
 
 	v1alpha1.ReasonOutsideWindow:     "The tenant's maintenance window is closed",
 	v1alpha1.ReasonNoticePeriod:      "The tenant's workloads are being given notice",
-	v1alpha1.ReasonHeld:              "The tenant has postponed the node's drain until a set time",
+	v1alpha1.ReasonHeld:              "The tenant has postponed the node's drain until a set time, or until a Job has finished",
 	v1alpha1.ReasonBudgetExhausted:   "The tenant cannot spare another node of this pool yet",
 	v1alpha1.ReasonSurgeExhausted:    "Other replacements for this pool must finish booting first",
 	v1alpha1.ReasonControlPlaneGuard: "A control-plane node is taken down only while all the others are available, and no deadline overrides that",

@@ -28,12 +28,15 @@ func (s *Section) examineTenant(ctx context.Context, tenant *connect.Tenant) {
 	} else {
 		s.add("CRDs", Pass, "Evacuator's are installed; there are no Machines, so only Migrate and Restart can apply", "")
 	}
+	s.crdFields(ctx, tenant)
 	s.manager(ctx, tenant)
 	s.policies(ctx, tenant)
 	s.pauses(ctx, tenant)
 	if s.forManager {
 		s.managerRights(preflight.User(ctx, tenant.Config, preflight.UserNeeds{MachineNamespace: tenant.MachineNamespace, LeaderElect: true}))
+		s.optionalRights(ctx, tenant)
 	} else {
+		s.reportedRights(ctx, tenant)
 		s.commands(ctx, tenant.Endpoint, tenant.Needs())
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/output"
@@ -36,13 +37,18 @@ func (r *Report) setFault(fault error, now time.Time) {
 }
 
 func (r *Report) state() string {
-	left := 0
+	left, forced := 0, 0
 	for _, vm := range r.VMs {
 		if vm.Phase == hostdrain.PhaseLeft {
 			left++
 		}
+		if vm.Outcome == v1alpha1.OutcomeForced {
+			forced++
+		}
 	}
 	switch {
+	case r.Drained && forced > 0:
+		return fmt.Sprintf("drained (%s forced)", output.Count(forced, "VM"))
 	case r.Drained:
 		return "drained"
 	case left < len(r.VMs):

@@ -10,12 +10,11 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
-	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
 // describe fills in the VM from its record, and from the status that it would have if nothing were paused.
-func (e *plannedEvacuation) describe(unpaused *v1alpha1.EvacuationStatus) {
-	vm, status := e.vm, &e.record.Status
+func (e *plannedEvacuation) describe() {
+	vm, status, unpaused := e.vm, &e.record.Status, &e.unpaused
 	vm.Policy, vm.Strategy, vm.PassedOver = unpaused.Policy, unpaused.Strategy, unpaused.PassedOver
 	vm.Deadline, vm.ForceAt = status.Deadline, status.ForceAt
 	vm.Reason, vm.Message, vm.NeedsPerson = "", "", false
@@ -23,7 +22,7 @@ func (e *plannedEvacuation) describe(unpaused *v1alpha1.EvacuationStatus) {
 		vm.Node = e.view.Node.Name
 	}
 	if blocker := status.Blocker; blocker != nil {
-		vm.Reason, vm.Message = blocker.Reason, blocker.Message
+		vm.Reason, vm.Message, vm.Until = blocker.Reason, blocker.Message, blocker.Until
 		vm.NeedsPerson = blocker.Reason.NeedsPerson() || blocker.Reason == v1alpha1.ReasonPaused
 	}
 	if next := unpaused.Blocker; next != nil && next.Reason != vm.Reason && next.Reason.NeedsPerson() {
@@ -36,9 +35,6 @@ func (e *plannedEvacuation) describe(unpaused *v1alpha1.EvacuationStatus) {
 		vm.warn(WarningDeletedAtOnce, false, "No policy selects the node, so its Machine is deleted at once, whatever else is down")
 	}
 	vm.Hooks = hooksFor(e.view.Policies.Named(vm.Policy), vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
-	if e.view.Pods != nil && vm.Strategy != v1alpha1.StrategyMigrate {
-		vm.assessWorkload(e.view.Pods.Evictable)
-	}
 }
 
 func hooksFor(governing *policy.Policy, drains bool) []Hook {
@@ -53,28 +49,14 @@ func hooksFor(governing *policy.Policy, drains bool) []Hook {
 	return hooks
 }
 
-func (vm *VM) assessWorkload(pods []workload.Pod) {
-	if reason, message := workload.Explain(pods, time.Time{}, time.Now()); reason != v1alpha1.ReasonPodsLeaving && reason != vm.Reason {
-		vm.warn(reason, reason.NeedsPerson() && vm.ForceAt == nil, message)
-	}
-	only := func(passes func(workload.Pod) bool) []workload.Pod {
-		return slices.DeleteFunc(slices.Clone(pods), func(pod workload.Pod) bool { return !passes(pod) })
-	}
-	if local := only(func(pod workload.Pod) bool { return pod.LocalData }); len(local) > 0 {
-		vm.warn(WarningLocalData, false, "The drain loses the emptyDir data of "+workload.Names(local))
-	}
-	if bare := only(func(pod workload.Pod) bool { return pod.Bare() }); len(bare) > 0 {
-		vm.warn(WarningBarePods, false, "Nothing will recreate "+workload.Names(bare))
-	}
-}
-
 // costsCapacity reports whether the node goes before anything has taken its place.
-func (vm *VM) costsCapacity() bool {
-	return vm.Strategy == v1alpha1.StrategyDelete || vm.Strategy == v1alpha1.StrategyRestart
+func (vm *VM) costsCapacity(now time.Time) bool {
+	return vm.Strategy == v1alpha1.StrategyDelete || vm.Strategy == v1alpha1.StrategyRestart ||
+		vm.Forced && (vm.Strategy != v1alpha1.StrategyReplace || !vm.ForceAt.After(now))
 }
 
 // assessPools says how much capacity each pool would lose, starting from its present state.
-func assessPools(planned []*plannedEvacuation) []*Pool {
+func assessPools(planned []*plannedEvacuation, now time.Time) []*Pool {
 	leaving := func(m budget.Member) bool {
 		return slices.ContainsFunc(planned, func(e *plannedEvacuation) bool { return e.vm.VMI == m.Name })
 	}
@@ -85,7 +67,7 @@ func assessPools(planned []*plannedEvacuation) []*Pool {
 		self := budget.Member{Name: vm.VMI, Node: view.Node, Machine: view.Machine, Record: view.Record}
 		pool := budget.NewPool(&view.Cluster.Inventory, self, view.Deployment, view.Policies)
 		switch {
-		case !self.Serves() || !vm.costsCapacity():
+		case !self.Serves() || !vm.costsCapacity(now):
 		case !slices.ContainsFunc(pool.Everyone, stays):
 			vm.warn(WarningLastNode, false, "The cluster has no serving node on another host")
 		case pool.Name != "" && !slices.ContainsFunc(pool.Others, stays):
@@ -99,22 +81,25 @@ func assessPools(planned []*plannedEvacuation) []*Pool {
 			i = len(pools)
 			pools = append(pools, &Pool{Tenant: vm.Tenant, Name: pool.Name, Size: pool.Size, Serving: len(budget.Filter(append(pool.Others, self), budget.Member.Serves))})
 		}
-		pools[i].add(e, pool, self.Serves())
+		pools[i].add(e, pool, self.Serves() && vm.costsCapacity(now))
 	}
 	return pools
 }
 
-func (p *Pool) add(e *plannedEvacuation, pool *budget.Pool, serves bool) {
+func (p *Pool) add(e *plannedEvacuation, pool *budget.Pool, costsCapacity bool) {
 	p.Leaving++
+	p.vms = append(p.vms, e.vm)
 	policy := e.view.Policies.Named(e.vm.Policy)
 	if policy != nil {
 		p.Policy, p.MaxUnavailable = policy.Name, new(pool.Scale(policy.MaxUnavailable))
 	}
-	switch {
-	case !serves || !e.vm.costsCapacity():
-	case policy != nil && *p.MaxUnavailable == 0:
+	if !costsCapacity {
+		return
+	}
+	if policy != nil && *p.MaxUnavailable == 0 && e.vm.Strategy != "" && e.vm.Strategy != v1alpha1.StrategyReplace {
 		e.vm.warn(WarningBudgetNeverAllows, e.vm.ForceAt == nil, fmt.Sprintf("Policy %s lets no node go down before its replacement is Ready, and %s does not create one first", policy.Name, e.vm.Strategy))
-	case policy == nil || p.LostAtOnce < *p.MaxUnavailable:
+	}
+	if policy == nil || e.vm.Forced || p.LostAtOnce < *p.MaxUnavailable {
 		p.LostAtOnce++
 		p.Lost.Add(e.vm.Size)
 	}

@@ -1,5 +1,5 @@
 // Package plan is `kubectl evacuator plan`. It only reads. Each VM's decision is the
-// manager's own decide.Preview; the sums for pools and hosts are worked out here.
+// manager's own decide.Preview and decide.Foresee; the sums for pools and hosts are worked out here.
 package plan
 
 import (
@@ -36,10 +36,12 @@ have room. It only reads.
 
 With a tenant's kubeconfig too, it shows the manager's own decision for that
 tenant's VMs: strategy, order, lost capacity, and whatever would hold them up.
+A table shows which workloads would move, be down, lose data or be forced.
 It does the same for each UserCluster whose kubeconfig Secret you may read.
 A tenant who cannot see the hosts names nodes instead.
 
-It exits with 3 if a VM would need a person, or would find no room.`,
+It exits with 3 if a VM would need a person, or would find no room. Otherwise it
+exits with 6 if anything would be down, lost or forced.`,
 		Example: `  # As the infra admin
   kubectl evacuator plan host-7 --infra-kubeconfig infra.yaml
 
@@ -99,7 +101,7 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		}
 	}
 	p.report.finish()
-	return cmp.Or(env.Out.Report(opts.format, p.report), tenantErr, exit.AttentionIf(p.report.needingPerson() > 0))
+	return cmp.Or(env.Out.Report(opts.format, p.report), tenantErr, p.report.exitError())
 }
 
 func nodeNames(ctx context.Context, env *cli.Env) ([]string, error) {

@@ -3,9 +3,12 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/render"
@@ -30,6 +33,7 @@ func (r *Report) Draw(page *output.Page) {
 		remarks = append(remarks, vm.remarks()...)
 	}
 	page.Remarks(remarks)
+	r.drawWorkloads(page)
 	if estimate := r.Room; estimate != nil {
 		finding := output.Good.Text("The other hosts have room.")
 		if estimate.Unplaced > 0 {
@@ -40,20 +44,6 @@ func (r *Report) Draw(page *output.Page) {
 			cmp.Or(estimate.Needed.String(), "nothing"), output.Count(estimate.Hosts, "suitable host"), cmp.Or(estimate.Free.String(), "nothing")))
 	}
 	page.Notes(r.Notes)
-}
-
-func (r *Report) summary() string {
-	if len(r.VMs) == 0 {
-		return "Host " + r.Host + " has no VM to move."
-	}
-	summary := fmt.Sprintf("A drain of host %s would move %s", r.Host, output.Count(len(r.VMs), "VM"))
-	if r.Host == "" {
-		summary = "A drain of their host would move " + output.Count(len(r.VMs), "node")
-	}
-	if stuck := r.needingPerson(); stuck > 0 {
-		return fmt.Sprintf("%s; %d would need a person.", summary, stuck)
-	}
-	return summary + "."
 }
 
 func (r *Report) drawVMs(page *output.Page) {
@@ -67,7 +57,7 @@ func (r *Report) drawVMs(page *output.Page) {
 			node = vm.Node
 		}
 		deadline := render.Deadlines(vm.Deadline, vm.ForceAt, func(at time.Time) string { return output.Relative(at, r.now) })
-		rows = append(rows, append(output.Cells(order, vm.Namespace, vm.VMI, node, vm.Size.String(), vm.strategy()), vm.start(), output.Plain.Text(deadline)))
+		rows = append(rows, append(output.Cells(order, vm.Namespace, vm.VMI, node, vm.Size.String(), vm.strategy()), vm.start(r.now), output.Plain.Text(deadline)))
 	}
 	page.Table([]string{"ORDER", "NAMESPACE", "VM", "NODE", "SIZE", "STRATEGY", "STARTS", "DEADLINE"}, rows)
 }
@@ -83,15 +73,25 @@ func (vm *VM) strategy() string {
 	}
 }
 
-func (vm *VM) start() output.Cell {
+func (vm *VM) start(now time.Time) output.Cell {
 	style := render.StyleOf(vm.Reason)
 	switch {
 	case vm.UnderWay && vm.Reason != "":
 		return style.Text("has begun: " + string(vm.Reason))
 	case vm.UnderWay:
 		return style.Text("has begun")
+	case vm.Forced && vm.Reason != "":
+		return output.Bad.Text("when forced: " + string(vm.Reason))
+	case vm.Forced && vm.ForceAt.After(now):
+		return output.Bad.Text("when forced")
+	case vm.Forced:
+		return output.Bad.Text("at once, forced")
+	case vm.Reason != "" && vm.Until != nil:
+		return style.Text(fmt.Sprintf("waits: %s (up to %s)", vm.Reason, output.Span(now, vm.Until.Time)))
 	case vm.Reason != "":
 		return style.Text("waits: " + string(vm.Reason))
+	case vm.FirstStep != "" && vm.NeedsPerson:
+		return output.Bad.Text("at once, then needs a person")
 	case vm.FirstStep != "":
 		return output.Good.Text("at once")
 	case vm.Mover == host.Nobody:
@@ -106,19 +106,75 @@ func (vm *VM) start() output.Cell {
 func (r *Report) drawPools(page *output.Page) {
 	var rows [][]output.Cell
 	for _, pool := range r.Pools {
-		limit, loss := "no limit", output.Good.Text("nothing")
+		limit := "no limit"
 		if pool.MaxUnavailable != nil {
 			limit = strconv.Itoa(*pool.MaxUnavailable)
 		}
-		if nodes := output.Count(pool.LostAtOnce, "node"); pool.Lost.String() != "" {
-			loss = output.Warn.Text(nodes + " (" + pool.Lost.String() + ")")
-		} else if pool.LostAtOnce > 0 {
-			loss = output.Warn.Text(nodes)
-		}
 		serving := fmt.Sprintf("%d of %d", pool.Serving, pool.Size)
-		rows = append(rows, append(output.Cells(pool.Name, cmp.Or(pool.Policy, "none"), serving, strconv.Itoa(pool.Leaving), limit), loss))
+		rows = append(rows, append(output.Cells(pool.Name, cmp.Or(pool.Policy, "none"), serving, strconv.Itoa(pool.Leaving), limit), pool.loss()))
 	}
 	page.Table([]string{"POOL", "POLICY", "SERVING", "LEAVING", "MAX UNAVAILABLE", "LOST AT ONCE"}, rows)
+}
+
+// loss says "nothing" only if that holds for the pool's workloads too.
+func (p *Pool) loss() output.Cell {
+	switch nodes := output.Count(p.LostAtOnce, "node"); {
+	case p.Lost.String() != "":
+		return output.Warn.Text(nodes + " (" + p.Lost.String() + ")")
+	case p.LostAtOnce > 0:
+		return output.Warn.Text(nodes)
+	case slices.ContainsFunc(p.vms, func(vm *VM) bool { return vm.harms || vm.NeedsPerson }):
+		return output.Warn.Text("no node, but see below")
+	case slices.ContainsFunc(p.vms, (*VM).unchecked):
+		return output.Warn.Text("no node; workloads not checked")
+	case slices.ContainsFunc(p.vms, func(vm *VM) bool { return vm.ForceAt != nil }):
+		return output.Plain.Text("no node, unless forced")
+	default:
+		return output.Good.Text("nothing")
+	}
+}
+
+func (r *Report) drawWorkloads(page *output.Page) {
+	severalTenants := slices.ContainsFunc(r.Workloads, func(w *Workload) bool { return w.Tenant != r.Workloads[0].Tenant })
+	var rows [][]output.Cell
+	var remarks []output.Remark
+	for _, w := range r.Workloads {
+		var tenantName, pods string
+		if severalTenants {
+			tenantName = w.Tenant
+		}
+		if w.Replicas > 0 {
+			pods = fmt.Sprintf("%d of %d", w.Pods, w.Replicas)
+		} else if w.Pods > 0 {
+			pods = strconv.Itoa(w.Pods)
+		}
+		var labels []string
+		worst := output.Plain
+		for _, effect := range w.Effects {
+			label := string(effect.Type)
+			if effect.Reason != "" {
+				label += ": " + string(effect.Reason)
+			}
+			labels, worst = append(labels, label), max(worst, styleOf(effect))
+			if effect.Message != "" {
+				remarks = append(remarks, output.Remark{About: w.Name, Label: string(effect.Type), Message: effect.Message, Style: styleOf(effect)})
+			}
+		}
+		rows = append(rows, append(output.Cells(tenantName, w.Namespace, w.Kind+"/"+w.Name, pods), worst.Text(strings.Join(slices.Compact(labels), ", "))))
+	}
+	page.Table([]string{"TENANT", "NAMESPACE", "WORKLOAD", "PODS LEAVING", "EFFECT"}, rows)
+	page.Remarks(remarks)
+}
+
+func styleOf(effect decide.Effect) output.Style {
+	switch {
+	case effect.NeedsPerson || effect.Type == decide.EffectForced || effect.Reason == decide.ReasonDataLoss:
+		return output.Bad
+	case effect.Type.Harms() || effect.Reason != "":
+		return output.Warn
+	default:
+		return output.Plain
+	}
 }
 
 func (vm *VM) remarks() []output.Remark {
@@ -130,6 +186,9 @@ func (vm *VM) remarks() []output.Remark {
 		add(render.StyleOf(vm.Reason), string(vm.Reason), vm.Message)
 	}
 	for _, warning := range vm.Warnings {
+		if warning.ofWorkload {
+			continue
+		}
 		style := output.Warn
 		if warning.NeedsPerson {
 			style = output.Bad

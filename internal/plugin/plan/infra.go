@@ -1,9 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -41,7 +46,7 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 	if len(p.report.VMs) == 0 {
 		return nil
 	}
-	if err = p.checkRoom(ctx); apierrors.IsForbidden(err) {
+	if err = cmp.Or(p.checkRoom(ctx), p.checkHotplug(ctx)); apierrors.IsForbidden(err) {
 		p.report.note("Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + connect.InfraViewer + ".")
 		return nil
 	}
@@ -80,6 +85,27 @@ func (p *planner) checkRoom(ctx context.Context) (err error) {
 		vm.Size = fit.Size
 		if fit.Problem != "" {
 			vm.warn(WarningNoRoom, true, fit.Problem)
+		}
+	}
+	return nil
+}
+
+// checkHotplug warns of the VMs that would lose a volume to a plain kubectl drain.
+func (p *planner) checkHotplug(ctx context.Context) error {
+	pods, err := p.infra.Clientset.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", p.host).String()})
+	if err != nil {
+		return fmt.Errorf("listing the pods of host %s: %w", p.host, err)
+	}
+	var served []client.ObjectKey
+	for i := range pods.Items {
+		if key, serves := host.ServedBy(&pods.Items[i], pods.Items); serves {
+			served = append(served, key)
+		}
+	}
+	for _, vm := range p.report.VMs {
+		if slices.Contains(served, client.ObjectKeyFromObject(vm.vmi)) {
+			vm.warn(WarningHotpluggedVolume, false, "A plain kubectl drain may evict the pod that attaches its hotplugged volume while the VM still runs. "+
+				"Use kubectl evacuator drain, or give kubectl drain --pod-selector 'kubevirt.io!=hotplug-disk'")
 		}
 	}
 	return nil

@@ -27,6 +27,8 @@ type plannedEvacuation struct {
 	view *observe.View
 	// record is a copy of the view's Evacuation, with the status that it would have.
 	record *v1alpha1.Evacuation
+	// unpaused is the status that it would have if nothing were paused.
+	unpaused v1alpha1.EvacuationStatus
 }
 
 // preview decides each VM in the manager's order. Each decision counts the budget that earlier VMs would use.
@@ -45,7 +47,10 @@ func (p *planner) preview(ctx context.Context, t *tenant, tenantName string, can
 			earlier = append(earlier, *e.record)
 		}
 	}
-	p.report.Pools = append(p.report.Pools, assessPools(planned)...)
+	if err := p.foresee(ctx, t, planned); err != nil {
+		return err
+	}
+	p.report.Pools = append(p.report.Pools, assessPools(planned, p.report.now)...)
 	return nil
 }
 
@@ -101,47 +106,51 @@ func (p *planner) decideAfter(ctx context.Context, e *plannedEvacuation, earlier
 			e.vm.FirstStep = decision.Step.Describe()
 		}
 	}
-	unpaused := e.record.Status
-	if e.view.Pause.Holds() && unpaused.Strategy == "" {
+	e.unpaused = e.record.Status
+	if e.view.Pause.Holds() && e.unpaused.Strategy == "" {
 		// A pause stops the decision before a strategy is chosen, so decide again without it.
 		e.view.Pause = pause.State{}
 		decision, err := p.decide(ctx, e.view)
 		if err != nil {
 			return err
 		}
-		unpaused = decision.Status
+		e.unpaused = decision.Status
 	}
-	if e.view.Node != nil && e.view.Pods == nil && unpaused.Strategy != v1alpha1.StrategyMigrate {
-		if err := e.view.Fill(ctx, snapshot.PartPods); err != nil {
-			return err
-		}
-	}
-	e.describe(&unpaused)
+	e.describe()
 	return nil
 }
 
-// decide is like View.Decide, but assumes that the manager has its optional rights in the
-// infra cluster. The rights of the plugin's user say nothing about the manager's.
+// decide is like View.Decide, with fill in place of View.Fill.
 func (p *planner) decide(ctx context.Context, view *observe.View) (decide.Decision, error) {
 	for {
-		var err error
-		switch decision := decide.Preview(&view.Snapshot, p.report.now); decision.Needs {
-		case "":
+		decision := decide.Preview(&view.Snapshot, p.report.now)
+		if decision.Needs == "" {
 			return decision, nil
-		case snapshot.PartHost:
-			view.Host = &snapshot.Host{}
-		case snapshot.PartMigrations:
-			view.Migrations = &snapshot.Migrations{}
-		case snapshot.PartVM:
-			view.VM, err = p.vmOf(ctx, view.VMI)
-		default:
-			err = view.Fill(ctx, decision.Needs)
 		}
-		if err != nil {
+		if err := p.fill(ctx, view, decision.Needs); err != nil {
 			return decide.Decision{}, err
 		}
 	}
 }
+
+// fill assumes that the manager has its optional rights in the infra cluster.
+// The rights of the plugin's user say nothing about the manager's.
+func (p *planner) fill(ctx context.Context, view *observe.View, part snapshot.Part) (err error) {
+	switch part {
+	case snapshot.PartHost:
+		view.Host = &snapshot.Host{}
+	case snapshot.PartMigrations:
+		view.Migrations = &snapshot.Migrations{}
+	case snapshot.PartVM:
+		view.VM, err = p.vmOf(ctx, view.VMI)
+	default:
+		err = view.Fill(ctx, part)
+	}
+	return err
+}
+
+// assumedVM stands in for a VirtualMachine that cannot be read.
+var assumedVM = &snapshot.VM{RunStrategy: kubevirtv1.RunStrategyAlways}
 
 func (p *planner) vmOf(ctx context.Context, v *vmi.VMI) (*snapshot.VM, error) {
 	if p.infra != nil {
@@ -153,5 +162,5 @@ func (p *planner) vmOf(ctx context.Context, v *vmi.VMI) (*snapshot.VM, error) {
 		}
 	}
 	p.report.note("The VMs' run strategy cannot be read. This plan assumes Always or Once, which Restart needs.")
-	return &snapshot.VM{RunStrategy: kubevirtv1.RunStrategyAlways}, nil
+	return assumedVM, nil
 }

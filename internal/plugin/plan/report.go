@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/room"
 	"github.com/evacuator/evacuator/internal/phrase"
@@ -22,6 +23,8 @@ type Report struct {
 	Host  string  `json:"host,omitempty"`
 	VMs   []*VM   `json:"vms"`
 	Pools []*Pool `json:"pools,omitempty"`
+	// Workloads are those of the tenants that could be read, on the nodes that would be drained.
+	Workloads []*Workload `json:"workloads,omitempty"`
 	// Room is nil if it is not known.
 	Room  *room.Estimate `json:"room,omitempty"`
 	Notes []string       `json:"notes,omitempty"`
@@ -50,16 +53,23 @@ type VM struct {
 	PassedOver []v1alpha1.PassedOverStrategy `json:"passedOver,omitempty"`
 	Hooks      []Hook                        `json:"hooks,omitempty"`
 	FirstStep  string                        `json:"firstStep,omitempty"`
+	// Forced is true if the node's drain could not begin before a deadline forces it.
+	Forced bool `json:"forced,omitempty"`
+	// WorkloadsChecked is true if the report has all that the evacuation would do to workloads and volumes.
+	WorkloadsChecked bool `json:"workloadsChecked"`
 
-	// Reason and Message are what the VM would wait for first.
+	// Reason and Message are what the VM would wait for first, and Until is when that ends at the latest.
 	Reason      v1alpha1.Reason `json:"reason,omitempty"`
 	Message     string          `json:"message,omitempty"`
+	Until       *metav1.Time    `json:"until,omitempty"`
 	NeedsPerson bool            `json:"needsPerson"`
 	Deadline    *metav1.Time    `json:"deadline,omitempty"`
 	ForceAt     *metav1.Time    `json:"forceAt,omitempty"`
 	Warnings    []Warning       `json:"warnings,omitempty"`
 
 	vmi *vmi.VMI
+	// harms is true if a workload on the node would lose data or service.
+	harms bool
 	// userCluster is nil unless a hub serves the VM.
 	userCluster *hubTenant
 }
@@ -77,6 +87,9 @@ type Warning struct {
 	Reason      v1alpha1.Reason `json:"reason"`
 	Message     string          `json:"message"`
 	NeedsPerson bool            `json:"needsPerson"`
+
+	// ofWorkload is true if the table of workloads shows the warning.
+	ofWorkload bool
 }
 
 // The reasons of warnings, besides those of blockers.
@@ -88,12 +101,14 @@ const (
 	WarningBudgetNeverAllows v1alpha1.Reason = "BudgetNeverAllows"
 	WarningUnreplaced        v1alpha1.Reason = "Unreplaced"
 	WarningLastNode          v1alpha1.Reason = "LastNode"
-	WarningLocalData         v1alpha1.Reason = "LocalData"
-	WarningBarePods          v1alpha1.Reason = "BarePods"
+	WarningLastNodeForVolume v1alpha1.Reason = "LastNodeForVolume"
+	WarningHotpluggedVolume  v1alpha1.Reason = "HotpluggedVolume"
+	WarningLocalData                         = decide.ReasonLocalData
+	WarningBarePods                          = decide.ReasonBarePods
 )
 
 func (vm *VM) warn(reason v1alpha1.Reason, needsPerson bool, message string) {
-	vm.Warnings = append(vm.Warnings, Warning{reason, message, needsPerson})
+	vm.Warnings = append(vm.Warnings, Warning{Reason: reason, Message: message, NeedsPerson: needsPerson})
 }
 
 // Pool says how much capacity a pool of nodes would lose.
@@ -109,6 +124,8 @@ type Pool struct {
 	// LostAtOnce is the most serving nodes that are down together, unless a strategy fails or a deadline forces.
 	LostAtOnce int       `json:"lostAtOnce"`
 	Lost       room.Size `json:"lost,omitzero"`
+
+	vms []*VM
 }
 
 func (r *Report) note(text string) {
@@ -117,34 +134,28 @@ func (r *Report) note(text string) {
 	}
 }
 
-func (r *Report) needingPerson() int {
-	n := 0
-	for _, vm := range r.VMs {
-		if vm.NeedsPerson {
-			n++
-		}
-	}
-	return n
-}
-
 // finish orders the VMs as a drain takes them, and says what could not be seen.
 func (r *Report) finish() {
 	last := func(vm *VM) string { return strconv.FormatBool(vm.Mover != host.Evacuator) }
 	slices.SortFunc(r.VMs, func(a, b *VM) int {
 		return cmp.Or(cmp.Compare(last(a), last(b)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Order, b.Order), cmp.Compare(a.VMI, b.VMI))
 	})
+	slices.SortFunc(r.Workloads, compareWorkloads)
 	var unseen []string
 	for _, vm := range r.VMs {
 		vm.NeedsPerson = vm.NeedsPerson || slices.ContainsFunc(vm.Warnings, func(w Warning) bool { return w.NeedsPerson })
 		if vm.Mover == host.Evacuator && vm.Tenant == "" && vm.Reason != v1alpha1.ReasonUserClusterUnreachable {
 			unseen = append(unseen, vm.Namespace)
 		}
+		if vm.ForceAt != nil && !vm.Forced {
+			r.note("The plan cannot tell how long boots and drains take. A VM that has not left by its forcing deadline is forced, with all its pods.")
+		}
 		if !vm.UnderWay && (vm.Strategy == v1alpha1.StrategyMigrate || vm.Strategy == v1alpha1.StrategyRestart) {
 			r.note(fmt.Sprintf("%s needs the manager to have an extra right in the infra cluster, which this plan cannot check; without it the next strategy applies.", vm.Strategy))
 		}
 	}
 	if len(unseen) > 0 {
-		r.note(fmt.Sprintf("The tenants decide how %s in %s would leave. Their strategies, budgets, pauses and PodDisruptionBudgets, and whether they run Evacuator at all, "+
+		r.note(fmt.Sprintf("The tenants decide how %s in %s would leave. Their strategies, budgets, pauses, workloads and volumes, and whether they run Evacuator at all, "+
 			"show only with a tenant's kubeconfig: add --kubeconfig or --context.", output.Count(len(unseen), "External VM"), phrase.Names(unseen)))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -20,7 +21,9 @@ import (
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
+	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -30,6 +33,8 @@ type tenant struct {
 	inventory budget.Inventory
 	// records has the finished ones too.
 	records []v1alpha1.Evacuation
+	// gaps say why a forecast of its workloads may be wrong.
+	gaps []string
 }
 
 func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*tenant, error) {
@@ -58,11 +63,29 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 	if leader, err := connection.Leader(ctx, p.report.now); leader == "" && client.IgnoreNotFound(err) == nil {
 		p.report.note("No manager holds the lease in the cluster of " + connection.Name + ". Unless one runs without it, none of this will happen.")
 	}
+	gaps, gapsErr := forecastGaps(ctx, connection, records.Items)
 	return &tenant{
+		gaps:      gaps,
 		inventory: budget.Inventory{Nodes: nodes.Items, Machines: machines},
 		records:   records.Items,
 		observer:  observer,
-	}, err
+	}, cmp.Or(err, gapsErr)
+}
+
+// forecastGaps names the optional rights that the caller lacks, and those that the manager last said it lacks.
+func forecastGaps(ctx context.Context, connection *connect.Tenant, records []v1alpha1.Evacuation) ([]string, error) {
+	var gaps []string
+	missing, err := connection.Rights.Missing(ctx, access.UserChecks())
+	if len(missing) > 0 {
+		gaps = append(gaps, fmt.Sprintf("With %s you may not %s, so the plan may miss local volumes, replica counts or surges; ask for this release's ClusterRole %s.",
+			connection.Name, access.Describe(missing), connect.TenantViewer))
+	}
+	if latest := progress.LatestUnderPolicy(records); latest != nil {
+		if unchecked := meta.FindStatusCondition(latest.Status.Conditions, v1alpha1.ConditionUnchecked); unchecked != nil {
+			gaps = append(gaps, fmt.Sprintf("The manager may protect less than this plan assumes. Evacuation %s reports: %s.", latest.Name, unchecked.Message))
+		}
+	}
+	return gaps, err
 }
 
 // planTenant fills in the VMs of the host that are this tenant's.

@@ -34,9 +34,29 @@ func Evacuations(page *output.Page, entries []progress.Entry, withHost bool, now
 		if e.Reason != "" {
 			remarks = append(remarks, output.Remark{About: e.VMI, Label: string(e.Reason), Message: e.Message, Style: entryStyle(e)})
 		}
+		remarks = append(remarks, workloadRemarks(e)...)
 	}
 	page.Table([]string{"HOST", "NAMESPACE", "VM", "NODE", "PHASE", "BLOCKER", "AGE", "DEADLINE"}, rows)
 	page.Remarks(remarks)
+}
+
+// workloadRemarks names the workloads that an evacuation forced or left Pending.
+func workloadRemarks(e progress.Entry) []output.Remark {
+	var remarks []output.Remark
+	add := func(state v1alpha1.WorkloadState, lead string) {
+		var names []string
+		for _, w := range e.Workloads {
+			if w.State == state {
+				names = append(names, w.Kind+" "+w.Namespace+"/"+w.Name)
+			}
+		}
+		if len(names) > 0 {
+			remarks = append(remarks, output.Remark{About: e.VMI, Label: string(state), Message: lead + strings.Join(names, ", "), Style: output.Warn})
+		}
+	}
+	add(v1alpha1.WorkloadPending, "When the evacuation ended, no node had taken a pod of ")
+	add(v1alpha1.WorkloadForced, "A deadline deleted the pods of ")
+	return remarks
 }
 
 // StyleOf is red for what needs a person, and yellow for what does not end by itself soon.
@@ -62,10 +82,14 @@ func entryStyle(e progress.Entry) output.Style {
 }
 
 func phaseCell(e progress.Entry) output.Cell {
-	if e.Phase == v1alpha1.PhaseSucceeded {
+	switch {
+	case e.Outcome == v1alpha1.OutcomeForced || len(e.Workloads) > 0:
+		return output.Warn.Text(phaseText(e))
+	case e.Phase == v1alpha1.PhaseSucceeded:
 		return output.Good.Text(phaseText(e))
+	default:
+		return output.Plain.Text(phaseText(e))
 	}
-	return output.Plain.Text(phaseText(e))
 }
 
 func phaseText(e progress.Entry) string {
@@ -118,6 +142,9 @@ func Facts(entries []progress.Entry) []output.Fact {
 		state := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
 		if e.Message != "" {
 			state += ". " + e.Message
+		}
+		for _, remark := range workloadRemarks(e) {
+			state += ". " + remark.Message
 		}
 		facts = append(facts, output.Fact{Subject: "VM " + e.Name(), State: state})
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/render"
 )
 
+// harmShownFor is how long an evacuation that forced workloads, or left them Pending, is listed after its end without --all.
+const harmShownFor = time.Hour
+
 // Report is the output of status.
 type Report struct {
 	Host string `json:"host,omitempty"`
@@ -35,7 +38,8 @@ func keyOf(e progress.Entry) evacuationKey { return evacuationKey{e.UID, e.Evacu
 func (r *Report) dropFinished(except recentEntries) {
 	r.Evacuations = slices.DeleteFunc(r.Evacuations, func(e progress.Entry) bool {
 		_, kept := except[keyOf(e)]
-		return e.Phase.Finished() && !kept
+		recentHarm := len(e.Workloads) > 0 && e.FinishedAt != nil && r.now.Sub(e.FinishedAt.Time) < harmShownFor
+		return e.Phase.Finished() && !kept && !recentHarm
 	})
 }
 

@@ -12,6 +12,12 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
+// Delay returns the window, notice or hold on the Node that its drain would wait for, if any.
+func (e *Evaluation) Delay() Result { return e.Run(awaitWindow, awaitNotice, awaitNodeHold) }
+
+// HoldOf returns the wait that the pods' annotations ask for, if any.
+func (e *Evaluation) HoldOf(pods []workload.Pod) Result { return awaitHoldsOf(e, pods) }
+
 func awaitWindow(e *Evaluation) Result {
 	opening := e.Policy.Windows.NextOpen(e.Now)
 	if e.waitsAreOver() || !opening.After(e.Now) {

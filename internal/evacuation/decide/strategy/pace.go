@@ -109,6 +109,12 @@ func (r *round) spare(state replicas, pod workload.Pod) int {
 	}
 }
 
+// Pace returns how many Ready pods their workload can lose now, and what these would wait for if that is too few. It needs the snapshot's Cluster.
+func (e *Evaluation) Pace(w *workload.Workload, pods []workload.Pod) (int, Result) {
+	state := e.replicasOf(w)
+	return newRound(e).spare(state, pods[0]), e.awaitRecovery(w, state, pods)
+}
+
 // rivalClaims returns the other nodes that are about to evict pods of the workload, and the number of those pods.
 func (r *round) rivalClaims(w *workload.Workload, state replicas) (nodes []string, pods int) {
 	for name, claims := range r.drains().claims {

@@ -54,8 +54,8 @@ func (e *Evaluation) Unplaced(pods []workload.Pod, targets Targets) ([]placement
 	return room.Place(pods, ahead), Result{}
 }
 
-// podsThatNeedRoom leaves out the pods whose local volumes the policy discards, since no node could ever take them.
-func (e *Evaluation) podsThatNeedRoom() []workload.Pod {
+// PodsThatNeedRoom leaves out the pods whose local volumes the policy discards, since no node could ever take them.
+func (e *Evaluation) PodsThatNeedRoom() []workload.Pod {
 	return workload.Filter(e.PodsToMove(), func(pod workload.Pod) bool {
 		return !e.Policy.DiscardLocalVolumes || !slices.ContainsFunc(e.Storage.Volumes, func(v workload.Volume) bool { return v.OnNodeDisk && v.UsedBy(pod) })
 	})
@@ -66,7 +66,7 @@ func awaitRoom(e *Evaluation, pool *budget.Pool) Result {
 	if e.Pods == nil {
 		return Result{Needs: snapshot.PartPods}
 	}
-	unplaced, result := e.Unplaced(e.podsThatNeedRoom(), OnNodesThatStay)
+	unplaced, result := e.Unplaced(e.PodsThatNeedRoom(), OnNodesThatStay)
 	if len(unplaced) == 0 {
 		return result
 	}
@@ -89,11 +89,11 @@ func inFlux(e *Evaluation, pool *budget.Pool) []budget.Member {
 // before this one has gone, so pods that fit nowhere else stay Pending until then. That is accepted, unless a
 // PodDisruptionBudget or a workload's last replica would wait for those pods to be Ready.
 func awaitDrainable(e *Evaluation, pool *budget.Pool) Result {
-	unplaced, result := e.Unplaced(e.podsThatNeedRoom(), OnAnyOpenNode)
+	unplaced, result := e.Unplaced(e.PodsThatNeedRoom(), OnAnyOpenNode)
 	if len(unplaced) == 0 {
 		return result
 	}
-	problem := cmp.Or(deadlock(e, unplaced), uselessReplacement(e, pool, unplaced))
+	problem := cmp.Or(e.Deadlock(unplaced), uselessReplacement(e, pool, unplaced))
 	if problem == "" {
 		return Result{}
 	}
@@ -107,8 +107,8 @@ func awaitDrainable(e *Evaluation, pool *budget.Pool) Result {
 	return Wait(v1alpha1.ReasonNoRoomForPods, "%s; %s", problem, advice)
 }
 
-// deadlock says why the drain would wait for pods that can be Ready only after it, or returns "".
-func deadlock(e *Evaluation, unplaced []placement.Unplaced) string {
+// Deadlock says why the drain would wait for pods that can be Ready only after it, or returns "".
+func (e *Evaluation) Deadlock(unplaced []placement.Unplaced) string {
 	lostByWorkload, lostByPDB := map[workload.Ref]int{}, map[string]int{}
 	for _, pod := range unplaced {
 		if !pod.Ready {
