@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,95 +12,93 @@ import (
 
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
-	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
 const drainTimeout = 2 * time.Minute
 
-// drainRun is one drain, of a host and a pool of its own.
+// drainRun is one drain, and what it did to the tenant.
 type drainRun struct {
-	rig     *harness.Rig
-	host    string
-	pool    *fixture.Pool
-	shop    *fixture.App
-	leaving []string // the Machines on the host
+	*tenant
+	results       map[string]result // by the workload's name
+	fewestServing int               // of the web nodes
+	untilEmpty    time.Duration
+}
 
-	harness.Report
-	untilFree time.Duration
+// result is what one workload went through.
+type result struct {
+	harness.WorkloadReport
+	stillDown, dataLost bool
 }
 
 func runDrain(ctx context.Context, rig *harness.Rig, name string) (*drainRun, error) {
 	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
-	d := &drainRun{rig: rig}
-	if err := d.setUp(ctx, rig.Scenario(name)); err != nil {
+	t, err := newTenant(ctx, rig, name)
+	if err != nil {
 		return nil, err
 	}
-	return d, d.drain(ctx)
-}
-
-func (d *drainRun) setUp(ctx context.Context, scenario *fixture.Scenario) error {
-	hosts, err := scenario.AddHosts(ctx, 2)
+	inScenario := client.MatchingLabels{fixture.ScenarioLabel: t.Name}
+	subject := harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: t.web.Name}, Pods: inScenario, VMIs: inScenario, Infra: t.Infra}
+	watcher, err := harness.Watch(ctx, t.User, subject)
 	if err != nil {
-		return err
-	}
-	d.host = hosts[0]
-	if d.pool, err = scenario.Pool("pool").On(d.host, onHost).On(hosts[1], poolSize-onHost).Create(ctx); err != nil {
-		return err
-	}
-	if d.shop, err = d.pool.App("shop").Replicas(poolSize).OnePerNode().Create(ctx); err != nil {
-		return err
-	}
-	members, err := d.pool.Members(ctx)
-	for _, member := range members {
-		if member.Host == d.host {
-			d.leaving = append(d.leaving, member.VMI)
-		}
-	}
-	return errors.Join(err, d.pool.SetKnob(ctx, knob.BootDelay, bootTime.String()))
-}
-
-func (d *drainRun) drain(ctx context.Context) error {
-	inPool := client.MatchingLabels{fixture.PoolLabel: d.pool.Name}
-	subject := harness.Subject{Nodes: inPool, Machines: inPool, Pods: client.MatchingLabels{fixture.AppLabel: d.shop.Name}, PodsNeeded: podsNeeded}
-	watcher, err := harness.Watch(ctx, d.rig.User, subject)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("  $ kubectl %s\n\n", strings.Join(harness.DrainArgs(d.host), " "))
-	p := &progress{host: d.host, began: time.Now(), said: map[string]string{}}
-	stopPrinting, err := p.follow(ctx, d.rig.User, subject)
-	if err != nil {
-		return err
+		return nil, err
 	}
 
+	fmt.Printf("  $ kubectl %s\n\n", strings.Join(harness.DrainArgs(t.host), " "))
+	p := &progress{tenant: t, began: time.Now(), said: map[string]string{}}
+	stopPrinting, err := p.follow(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
+	d := &drainRun{tenant: t, results: map[string]result{}}
 	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return rig.InfraAdmin.Drain(groupCtx, t.host) })
 	group.Go(func() error {
-		out, err := d.rig.InfraAdmin.Kubectl(groupCtx, harness.DrainArgs(d.host)...)
-		if err == nil {
-			lines := strings.Split(strings.TrimSpace(out), "\n")
-			p.say("kubectl", lines[len(lines)-1])
-		}
-		return err
-	})
-	group.Go(func() error {
-		if err := d.rig.WaitHostEmpty(groupCtx, d.host); err != nil {
+		if err := t.WaitHostEmpty(groupCtx, t.host); err != nil {
 			return err
 		}
-		d.untilFree = time.Since(p.began)
-		p.say("host", good(d.host+" is empty"))
-		return errors.Join(d.pool.WaitWhole(groupCtx), d.shop.WaitReady(groupCtx))
+		d.untilEmpty = time.Since(p.began)
+		p.say("host", good(t.host+" is empty"))
+		return d.awaitRecovery(groupCtx, p)
 	})
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
-	if err := stopPrinting(); err != nil {
-		return err
-	}
-	p.say("pool", good("back at full size, and none of its nodes is on "+d.host))
+	return d, errors.Join(stopPrinting(), d.measure(ctx, watcher))
+}
 
-	if d.Report, err = watcher.Report(ctx); err == nil && !slices.Equal(d.DeletedMachines, d.leaving) {
-		err = fmt.Errorf("the Machines %v were deleted, but %v were on the host", d.DeletedMachines, d.leaving)
+// awaitRecovery waits until the pools are whole again, and every workload that still has its data is Ready.
+func (d *drainRun) awaitRecovery(ctx context.Context, p *progress) error {
+	if err := errors.Join(d.web.WaitWhole(ctx), d.db.WaitWhole(ctx)); err != nil {
+		return err
 	}
-	return err
+	for _, w := range d.workloads {
+		lost, err := d.dataLost(ctx, w)
+		if err != nil {
+			return err
+		}
+		if lost {
+			p.say(w.name+" data", bad("lost: its volume was on a node that has been deleted"))
+		} else if err := w.app.WaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *drainRun) measure(ctx context.Context, watcher *harness.Watcher) error {
+	report, err := watcher.Report(ctx)
+	if err != nil {
+		return err
+	}
+	d.fewestServing = report.FewestServing
+	for _, w := range d.workloads {
+		ready, podsErr := w.app.ReadyPods(ctx)
+		lost, dataErr := d.dataLost(ctx, w)
+		if err := errors.Join(podsErr, dataErr); err != nil {
+			return err
+		}
+		d.results[w.name] = result{WorkloadReport: report.Workloads[w.app.Name], stillDown: len(ready) == 0, dataLost: lost}
+	}
+	return nil
 }

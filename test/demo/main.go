@@ -1,5 +1,5 @@
 // Command demo drains a host in the lab twice, without an EvacuationPolicy and
-// with one, and compares what the tenant went through. Run it with make demo.
+// with one, and compares what each workload went through. Run it with make demo.
 // With --fleet, as in make demo-fleet, it shows the hub instead.
 package main
 
@@ -73,10 +73,6 @@ func stayUp(ctx context.Context, rig *harness.Rig, last *drainRun) error {
 	if err != nil {
 		return err
 	}
-	members, err := last.pool.Members(ctx)
-	if err != nil {
-		return err
-	}
 	heading("The lab stays up until Ctrl-C")
 	fmt.Printf(`In another terminal:
 
@@ -99,7 +95,7 @@ func stayUp(ctx context.Context, rig *harness.Rig, last *drainRun) error {
   tenant get evacuations --watch
 
 The manager's log is %s, and its metrics are at http://%s/metrics.
-`, filepath.Dir(kubectl), rig.InfraAdmin, rig.UserAdmin, last.host, members[0].Host, rig.ManagerLog(), rig.Manager.MetricsAddress)
+`, filepath.Dir(kubectl), rig.InfraAdmin, rig.UserAdmin, last.host, last.otherHost, rig.ManagerLog(), rig.Manager.MetricsAddress)
 
 	select {
 	case <-ctx.Done():

@@ -9,15 +9,15 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 )
 
 // progress prints what the clusters report, as it happens.
 type progress struct {
-	host  string
+	*tenant
 	began time.Time
 
 	mu   sync.Mutex
@@ -30,39 +30,48 @@ func (p *progress) say(subject, text string) {
 	defer p.mu.Unlock()
 	if p.said[subject] != text {
 		p.said[subject] = text
-		fmt.Printf("  %s  %-10s  %s\n", dim(fmt.Sprintf("%4.1f s", time.Since(p.began).Seconds())), subject, text)
+		fmt.Printf("  %s  %-13s  %s\n", dim(fmt.Sprintf("%4.1f s", time.Since(p.began).Seconds())), subject, text)
 	}
 }
 
-func (p *progress) follow(ctx context.Context, user client.WithWatch, subject harness.Subject) (stop func() error, err error) {
-	nodes, nodesErr := harness.Follow(ctx, user, &corev1.NodeList{}, p.seeNodes, subject.Nodes)
-	pods, podsErr := harness.Follow(ctx, user, &corev1.PodList{}, p.seePods, subject.Pods)
-	evacuations, evacuationsErr := harness.Follow(ctx, user, &v1alpha1.EvacuationList{}, p.seeEvacuations)
+func (p *progress) follow(ctx context.Context, subject harness.Subject) (stop func() error, err error) {
+	nodes, nodesErr := harness.Follow(ctx, p.User, &corev1.NodeList{}, p.seeNodes, subject.Nodes)
+	pods, podsErr := harness.Follow(ctx, p.User, &corev1.PodList{}, p.seePods, subject.Pods)
+	evacuations, evacuationsErr := harness.Follow(ctx, p.User, &v1alpha1.EvacuationList{}, p.seeEvacuations)
 	stop = func() error { return errors.Join(nodes.Stop(ctx), pods.Stop(ctx), evacuations.Stop(ctx)) }
 	return stop, errors.Join(nodesErr, podsErr, evacuationsErr)
 }
 
 func (p *progress) seeNodes(nodes []*corev1.Node) {
 	serving := harness.Count(nodes, harness.Serves)
-	p.say("pool", gauge(serving, poolSize, poolSize)+fmt.Sprintf(" %d serving", serving))
+	p.say("web nodes", gauge(serving, webNodes, webNodes)+fmt.Sprintf(" %d serving", serving))
 }
 
 func (p *progress) seePods(pods []*corev1.Pod) {
-	ready := harness.Count(pods, harness.PodServes)
-	text := gauge(ready, poolSize, podsNeeded) + fmt.Sprintf(" %d ready", ready)
-	if ready < podsNeeded {
-		text += bad(": the shop is down")
+	for _, w := range p.workloads {
+		ready := harness.Count(pods, func(pod *corev1.Pod) bool {
+			return pod.Labels[fixture.AppLabel] == w.app.Name && harness.PodServes(pod)
+		})
+		text := gauge(ready, w.replicas, 1) + fmt.Sprintf(" %d Ready", ready)
+		if ready == 0 {
+			text += bad(": down")
+		}
+		p.say(w.name, text)
 	}
-	p.say("shop", text)
 }
 
 func (p *progress) seeEvacuations(evacuations []*v1alpha1.Evacuation) {
 	for _, evacuation := range evacuations {
 		if text := describe(&evacuation.Status); evacuation.Spec.Host == p.host && text != "" {
-			name := evacuation.Spec.VMI.Name
-			p.say("node "+name[strings.LastIndex(name, "-")+1:], text)
+			p.say(p.shortName(evacuation.Spec.VMI.Name), text)
 		}
 	}
+}
+
+// shortName turns one-web-8884957b9-cpp2j into web-cpp2j.
+func (p *progress) shortName(vmi string) string {
+	pool, _, _ := strings.Cut(strings.TrimPrefix(vmi, p.Name+"-"), "-")
+	return pool + vmi[strings.LastIndex(vmi, "-"):]
 }
 
 // describe returns a line about an Evacuation, or "" while it is between two steps.
@@ -82,8 +91,8 @@ func describe(status *v1alpha1.EvacuationStatus) string {
 		return "a replacement serves; draining"
 	case reason == v1alpha1.ReasonReplacementPending:
 		return "keeps serving while a replacement boots"
-	case reason == v1alpha1.ReasonSurgeExhausted:
-		return "waits, because maxSurge replacements are already booting"
+	case status.Phase == v1alpha1.PhaseMigrating:
+		return "live-migrating, with its pods and its disk"
 	default:
 		return ""
 	}
