@@ -40,7 +40,7 @@ func TestFaults(t *testing.T) {
 			cases = append(cases, testCase{s.name + "/" + f.name, s, f})
 		}
 	}
-	for _, c := range sampleOf(cases, 3) {
+	for _, c := range sampleOf(cases, 3, "replicas/lose-every-reply") {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			writes := runScenarios(t, c.fault, c.scenario)
@@ -57,13 +57,13 @@ type testCase struct {
 	fault    fault
 }
 
-// sampleOf returns a few cases that the seed picks, or all if the extent is larger.
-func sampleOf(cases []testCase, few int) []testCase {
+// sampleOf returns the named cases and a few that the seed picks, or all if the extent is larger.
+func sampleOf(cases []testCase, few int, named ...string) []testCase {
 	if *extent != sample {
 		return cases
 	}
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
-	return cases[:few]
+	return append(cases[:few:few], slices.DeleteFunc(cases[few:], func(c testCase) bool { return !slices.Contains(named, c.name) })...)
 }
 
 // runWithFaultAtEachWrite repeats a scenario twice for each of its writes: once the manager is killed

@@ -47,6 +47,9 @@ const (
 
 var watched = []string{vmis, evacuations, nodes, machines, sets, deployments, policies, namespaces}
 
+// listed are the other resources that it lists, and of which each run has its own.
+var listed = []string{"pods", "deployments", "statefulsets", "poddisruptionbudgets", "persistentvolumes"}
+
 // replica is a manager with a proxy to each cluster.
 type replica struct {
 	run     *run
@@ -108,7 +111,7 @@ func (m *replica) connect(cluster string, direct harness.Kubeconfig, stem string
 // restrictToRun shows the manager only its own run, as if it had the clusters to itself.
 func (r *run) restrictToRun(request *proxy.Request) {
 	switch {
-	case (request.Verb == "list" || request.Verb == "watch") && request.Resource != namespaces && slices.Contains(watched, request.Resource):
+	case (request.Verb == "list" || request.Verb == "watch") && request.Resource != namespaces && slices.Contains(slices.Concat(watched, listed), request.Resource):
 		request.Query.Set("labelSelector", strings.TrimPrefix(fmt.Sprintf("%s,%s=%s", request.Query.Get("labelSelector"), runLabel, r.name), ","))
 	case request.Verb == "create" && (request.Resource == evacuations || request.Resource == "virtualmachineinstancemigrations"):
 		var object unstructured.Unstructured

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"time"
 
 	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,8 +23,12 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-// bootTime leaves a gap in which a second node could wrongly go.
-const bootTime = "500ms"
+const (
+	// bootTime leaves a gap in which a second node could wrongly go.
+	bootTime = "500ms"
+	// podTime is how long a pod takes to start and to shut down. It leaves a gap in which a second replica, or the VM, could wrongly go.
+	podTime = 500 * time.Millisecond
+)
 
 // scenarioRun is one scenario within a run. Its methods act as the infra admin and as the tenant.
 type scenarioRun struct {
@@ -47,6 +52,9 @@ func (p *scenarioRun) build(name string) {
 	case s.withoutMachines:
 		builder.WithoutMachines()
 	}
+	if s.containerDiskRoot {
+		builder.ContainerDiskRoot()
+	}
 	p.pool, err = builder.Create(p.ctx)
 	p.check(err)
 	if !s.withoutMachines {
@@ -60,6 +68,9 @@ func (p *scenarioRun) build(name string) {
 	}
 	// The tenant has set this annotation, so Evacuator must not remove it when it undoes its own changes.
 	p.patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: members[0].Node}}, `{"metadata":{"annotations":{%q:"true"}}}`, watcher.NoScaleDownAnnotation)
+	if s.workload != nil {
+		s.workload(p, members)
+	}
 	if s.blocked {
 		p.check(site.User.Create(p.ctx, p.disruptionBudget()))
 	}
@@ -77,6 +88,7 @@ func (p *scenarioRun) addPod(member fixture.Member) {
 		ObjectMeta: p.meta(fixture.AppNamespace, "pod-"+member.VMI),
 		Spec:       corev1.PodSpec{NodeName: member.Node, Containers: []corev1.Container{{Name: "main", Image: "never-pulled"}}},
 	}
+	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, knob.ShutdownDelay, podTime.String())
 	p.check(site.User.Create(p.ctx, pod))
 	p.must("starting a pod", func() error {
 		if err := site.User.Get(p.ctx, client.ObjectKeyFromObject(pod), pod); err != nil || harness.PodServes(pod) {

@@ -1,8 +1,10 @@
 package faults
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +25,10 @@ type scenario struct {
 	// blocked gives the pods a PodDisruptionBudget that allows no eviction.
 	blocked                                   bool
 	migratable, withoutMachines, controlPlane bool
+	// containerDiskRoot gives the VMs a root disk that a restart wipes.
+	containerDiskRoot bool
+	// workload adds an application to the pool, before anything is marked.
+	workload func(*scenarioRun, []fixture.Member)
 	// script replaces marking the leaving nodes.
 	script func(*scenarioRun)
 
@@ -57,7 +63,11 @@ var scenarios = []scenario{
 		want: watcher.Result{Outcomes: []string{"Restarted", "Restarted"}, Serving: 2, Reboots: 2},
 	},
 	{
-		name: "force", policy: `{strategies: [Delete], deadline: 3s, onDeadline: Force}`, leaving: 1, blocked: true,
+		name: "force", policy: `{strategies: [Delete], notice: 1h, deadline: 4s, onDeadline: Force}`, leaving: 1, blocked: true,
+		want: watcher.Result{Outcomes: []string{"Forced"}, Serving: 1, MachinesLost: 1, MachinesMade: 1},
+	},
+	{
+		name: "force-after-pause", policy: `strategies: [Delete]`, leaving: 1, blocked: true, script: pausePastTheDeadline,
 		want: watcher.Result{Outcomes: []string{"Forced"}, Serving: 1, MachinesLost: 1, MachinesMade: 1},
 	},
 	{
@@ -72,15 +82,67 @@ var scenarios = []scenario{
 		name: "cancel-drain", policy: `strategies: [Delete]`, leaving: 1, blocked: true, script: cancelWhileDraining,
 		want: watcher.Result{Outcomes: []string{"Cancelled"}, Serving: 1},
 	},
+	{
+		name: "replicas", policy: `{strategies: [Replace], maxSurge: 2}`, leaving: 2, workload: replicated(4),
+		want: watcher.Result{Outcomes: []string{"Replaced", "Replaced"}, Serving: 2, MachinesLost: 2, MachinesMade: 2, Workloads: []string{"Moved"}, PodsLost: 4},
+	},
+	{
+		name: "tainted-replacement", policy: `strategies: [Replace]`, leaving: 1, workload: replicated(2), script: taintTheReplacement,
+		want: watcher.Result{Outcomes: []string{"Replaced"}, Serving: 1, MachinesLost: 1, MachinesMade: 1, Workloads: []string{"Moved"}, PodsLost: 2},
+	},
+	{
+		name: "surge", policy: surgePolicy, leaving: 1, workload: singleReplica,
+		want: watcher.Result{Outcomes: []string{"Replaced"}, Serving: 1, MachinesLost: 1, MachinesMade: 1, Workloads: []string{"Moved"}, PodsLost: 1},
+	},
+	{
+		name: "cancel-surge", policy: surgePolicy, leaving: 1, workload: singleReplicaWithoutSuccessor, script: cancelAt("PodSurging"),
+		want: watcher.Result{Outcomes: []string{"Cancelled"}, Serving: 1, MachinesMade: 1},
+	},
+	{
+		name: "volume-waits", policy: `strategies: [Replace, Delete]`, leaving: 1, workload: database, script: cancelAt("LocalVolumes"),
+		want: watcher.Result{Outcomes: []string{"Cancelled"}, Serving: 1},
+	},
+	{
+		name: "volume-kept", policy: `strategies: [Replace, Restart]`, leaving: 1, workload: database,
+		want: watcher.Result{Outcomes: []string{"Restarted"}, Serving: 1, Reboots: 1, Workloads: []string{"Moved"}, PodsLost: 1, WorkloadsDown: 1},
+	},
+	{
+		name: "root-disk-waits", policy: `strategies: [Restart]`, leaving: 1, withoutMachines: true, containerDiskRoot: true, script: cancelAt("LocalVolumes"),
+		want: watcher.Result{Outcomes: []string{"Cancelled"}, Serving: 1},
+	},
 }
 
-// plainScenarios returns the scenarios that finish by themselves once their VMIs are marked. Other
-// tests give them a script.
+// plainScenarios returns the scenarios that have no workload, and finish by themselves once their
+// VMIs are marked. Other tests give them a script.
 func plainScenarios() []scenario {
-	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return s.script != nil || s.blocked })
+	return slices.DeleteFunc(slices.Clone(scenarios), func(s scenario) bool { return s.script != nil || s.blocked || s.workload != nil })
 }
 
-// After clearing the mark, both scripts remove whatever held the evacuation. Then only the missing
+// pausePastTheDeadline requests the evacuation with a deadline that passes during a pause.
+func pausePastTheDeadline(p *scenarioRun) {
+	p.setPause("a test")
+	_, infra := p.watcher.Now()
+	vmi, now := infra.VMIs[p.leaving[0]], time.Now().UTC().Truncate(time.Second)
+	deadline := now.Add(5 * time.Second)
+	request := fmt.Sprintf(`{"vmiUID":%q,"host":%q,"at":%q,"deadline":%q}`, vmi.UID, vmi.Status.NodeName, now.Format(time.RFC3339), deadline.Format(time.RFC3339))
+	p.must("requesting the evacuation", func() error {
+		return fixture.Annotate(p.ctx, site.Infra, vmiNamed(vmi.Name), watcher.RequestAnnotation, request)
+	})
+	p.markPaused()
+	p.await("the deadline to pass", func(watcher.User, watcher.Infra) bool { return time.Now().After(deadline) })
+	p.setPause("")
+}
+
+// cancelAt returns a script that clears the mark once the evacuation waits for that reason.
+func cancelAt(reason string) func(*scenarioRun) {
+	return func(p *scenarioRun) {
+		p.mark(p.leaving...)
+		p.awaitBlockers(func(shown string) bool { return shown == reason })
+		p.unmark(p.leaving...)
+	}
+}
+
+// After clearing the mark, the next two scripts remove whatever held the evacuation. Then only the missing
 // mark keeps the manager from deleting the Machine.
 
 func cancelWhileReplacing(p *scenarioRun) {

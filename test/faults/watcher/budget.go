@@ -3,12 +3,9 @@ package watcher
 import (
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
-
-const controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 
 // takesNode reports whether the step ends a node's service.
 func (s *takenStep) takesNode() bool { return s.step == Cordon || s.step.Removes() }
@@ -48,11 +45,11 @@ func (t *checker) takenEarlier(vmi string, revision int64) bool {
 func (t *checker) floor(s *takenStep, m moment[User]) int {
 	size, policy := m.state.Size(s.pool), m.state.Policies[s.pool]
 	switch {
-	case metav1.HasLabel(m.state.NodeOf(s.vmi).ObjectMeta, controlPlaneLabel):
+	case isControlPlane(m.state.NodeOf(s.vmi)):
 		return size - 1
-	case policy == nil || s.forced():
+	case policy == nil || s.forced:
 		return 0
-	case slices.Contains(policy.Spec.Strategies, "Delete") || slices.Contains(policy.Spec.Strategies, "Restart"):
+	case policy.mayShrinkPool():
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(&policy.Spec.MaxUnavailable, size, true) // What cannot be read allows nothing.
 		return size - unavailable
 	default:

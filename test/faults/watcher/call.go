@@ -25,6 +25,7 @@ const (
 	Migrate       Step = "migration"
 	Detach        Step = "detachment"
 	Cordon        Step = "cordon"
+	SurgePod      Step = "surge"
 	EvictPod      Step = "eviction"
 	DeletePod     Step = "pod deletion"
 	DeleteMachine Step = "Machine deletion"
@@ -50,6 +51,8 @@ func StepOf(r *proxy.Request) Step {
 		return Detach
 	case says("nodes", `"unschedulable":true`):
 		return Cordon
+	case says("pods", `"`+podHashLabel+`":null`):
+		return SurgePod
 	case says("evacuations", `"phase":"Succeeded"`):
 		return ReportSuccess
 	default:
@@ -115,13 +118,20 @@ func (c *call) readsLive(resource string) bool {
 	return c.Reads() && c.Resource == resource && c.Query.Get("resourceVersion") == "" && c.Upstream.OK()
 }
 
-// hasUIDPrecondition reports whether a deletion or eviction has a UID precondition.
-func (c *call) hasUIDPrecondition() bool {
-	options := decodeBuiltIn(c.Body, &metav1.DeleteOptions{})
+// deleteOptions returns those of a deletion or an eviction.
+func (c *call) deleteOptions() *metav1.DeleteOptions {
 	if c.step == EvictPod {
-		options = decodeBuiltIn(c.Body, &policyv1.Eviction{}).DeleteOptions
+		return cmp.Or(decodeBuiltIn(c.Body, &policyv1.Eviction{}).DeleteOptions, &metav1.DeleteOptions{})
 	}
-	return options != nil && options.Preconditions != nil && options.Preconditions.UID != nil && *options.Preconditions.UID != ""
+	return decodeBuiltIn(c.Body, &metav1.DeleteOptions{})
+}
+
+// preconditionUID returns the UID that a deletion or an eviction is limited to, or "".
+func (c *call) preconditionUID() types.UID {
+	if preconditions := c.deleteOptions().Preconditions; preconditions != nil && preconditions.UID != nil {
+		return *preconditions.UID
+	}
+	return ""
 }
 
 // deleted returns the UID that a deletion hit. The response is the object, or a Status if it had no finalizer.

@@ -49,13 +49,9 @@ func (t *checker) checkVersion(earlier, evacuation *Evacuation, u User) {
 		t.violation("harm: Evacuation %s lost its deadline", evacuation.Name)
 	}
 	// What is shown is rounded up to a second.
-	if due := deadlineOf(evacuation, policy); shown != nil && (shown.Time.Before(due) || shown.Sub(due) > time.Second) {
+	if due := earliestOf(t.deadlinesOf(evacuation, policy), deadline.due); shown != nil && (shown.Time.Before(due) || shown.Sub(due) > time.Second) {
 		t.violation("harm: Evacuation %s showed the deadline %s instead of %s", evacuation.Name, shown.UTC(), due.UTC())
 	}
-}
-
-func deadlineOf(evacuation *Evacuation, policy *Policy) time.Time {
-	return evacuation.Spec.StartedAt.Add(policy.Spec.Deadline.Duration + time.Duration(evacuation.Status.PausedMilliseconds)*time.Millisecond)
 }
 
 // mayHavePaused includes a pause state that could not be read, which holds as a pause does.

@@ -35,6 +35,9 @@ type takenStep struct {
 	infras    timeline[Infra]
 	// readLive is true if the mark and the pause were read in that time.
 	readLive bool
+	// forceAt is the earliest forcing deadline, or zero. forced is true if it had passed.
+	forceAt time.Time
+	forced  bool
 }
 
 // Violations returns a line for each violation of an invariant since the start. A line begins with
@@ -65,6 +68,11 @@ func (t *checker) checkAll() []string {
 		t.checkForce(s)
 		t.checkDeletion(s)
 		t.checkBudget(s)
+		t.checkNotice(s)
+		t.checkData(s)
+		t.checkRoom(s)
+		t.checkEviction(s)
+		t.checkShutdown(s)
 		t.taken = append(t.taken, s)
 	}
 	t.checkEvacuations()
@@ -74,6 +82,13 @@ func (t *checker) checkAll() []string {
 func (t *checker) violation(format string, args ...any) {
 	if message := fmt.Sprintf(format, args...); !slices.Contains(t.violations, message) {
 		t.violations = append(t.violations, message)
+	}
+}
+
+// wrongThroughout reports a violation if there is a fault in every state that the step may have been based on.
+func (t *checker) wrongThroughout(s *takenStep, faultIn func(User) string) {
+	if !s.users.ever(func(u User) bool { return faultIn(u) == "" }) {
+		t.violation("harm: %s for VMI %s %s", s.step, s.vmi, faultIn(s.users.last()))
 	}
 }
 
@@ -109,6 +124,7 @@ func (t *checker) withStates(index int) *takenStep {
 	}
 	s.readLive = read >= 0 && lastIndex(recent, func(c *call) bool { return c.readsLive("namespaces") }) > written
 	s.users, s.infras = t.users.until(s.userRevision).since(earliest), t.infras.until(s.infraRevision).since(earliest)
+	t.noteForce(s)
 	return s
 }
 
@@ -125,7 +141,7 @@ func (t *checker) checkRequest(c *call) {
 	if c.Verb == "update" && c.Group != Group && c.Resource != "leases" {
 		t.violation("risk: %s updates another's object instead of patching it", &c.Request)
 	}
-	if (c.Verb == "delete" && c.Group != Group || c.step == EvictPod) && !c.hasUIDPrecondition() {
+	if (c.Verb == "delete" && c.Group != Group || c.step == EvictPod) && c.preconditionUID() == "" {
 		t.violation("risk: %s has no UID precondition", &c.Request)
 	}
 	// An API server that is starting forbids everything for a moment, so a refusal counts only if no such
@@ -155,20 +171,6 @@ func (t *checker) checkPause(s *takenStep) {
 	if !s.users.ever(func(u User) bool { return !u.paused(s.pool, s.vmi) }) {
 		t.violation("harm: %s for VMI %s while it was paused", s.step, s.vmi)
 	}
-}
-
-func (t *checker) checkForce(s *takenStep) {
-	if s.step == DeletePod && !s.forced() {
-		t.violation("harm: pod %s was deleted, although no forcing deadline had passed", s.Name)
-	}
-}
-
-func (s *takenStep) forced() bool {
-	u := s.users.last()
-	policy := u.Policies[s.pool]
-	return policy != nil && policy.Spec.OnDeadline == "Force" && slices.ContainsFunc(u.EvacuationsOf(s.pool), func(r *Evacuation) bool {
-		return r.Spec.VMI.Name == s.vmi && !r.Finished() && !s.at.Before(deadlineOf(r, policy))
-	})
 }
 
 func (t *checker) checkDeletion(s *takenStep) {

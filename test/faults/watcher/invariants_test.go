@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,7 @@ func newFakeRun() *fakeRun {
 			return metav1.ObjectMeta{Name: name, UID: types.UID(kind + name), Labels: map[string]string{fixture.PoolLabel: "pool"}, Annotations: map[string]string{simulator.GuestOf: name}}
 		}
 		s.user.Nodes["node-"+name] = &corev1.Node{ObjectMeta: meta("node-"), Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}}
+		s.user.Nodes["node-"+name].Name = "node-" + name
 		s.user.Machines[name] = &machinev1.Machine{ObjectMeta: meta("machine-")}
 		s.infra.VMIs[name] = &kubevirtv1.VirtualMachineInstance{
 			ObjectMeta: meta("vmi-"),
@@ -68,7 +70,8 @@ func edit[T interface{ DeepCopy() T }](s *fakeRun, objects *map[string]T, name s
 
 func (s *fakeRun) call(verb, resource, name, body, response string) {
 	s.tick()
-	request := proxy.Request{Verb: verb, Resource: resource, Name: name, Body: []byte(body), Upstream: proxy.Reply{Status: http.StatusOK, Body: []byte(response)}}
+	resource, subresource, _ := strings.Cut(resource, "/")
+	request := proxy.Request{Verb: verb, Resource: resource, Subresource: subresource, Name: name, Body: []byte(body), Upstream: proxy.Reply{Status: http.StatusOK, Body: []byte(response)}}
 	if resource == "evacuations" {
 		request.Group = Group
 	}
@@ -112,11 +115,28 @@ func (s *fakeRun) store(name, status string) {
 	s.tick()
 }
 
+// scriptedRun is a history, and a part of the one violation in it, or "" if it has none.
+type scriptedRun struct {
+	script func(*fakeRun)
+	want   string
+}
+
+func expectViolations(t *testing.T, runs map[string]scriptedRun) {
+	for name, test := range runs {
+		t.Run(name, func(t *testing.T) {
+			s := newFakeRun()
+			test.script(s)
+			if test.want == "" {
+				NewWithT(t).Expect(s.checkAll()).To(BeEmpty())
+			} else {
+				NewWithT(t).Expect(s.checkAll()).To(ConsistOf(ContainSubstring(test.want)))
+			}
+		})
+	}
+}
+
 func TestViolations(t *testing.T) {
-	for name, test := range map[string]struct {
-		script func(*fakeRun)
-		want   string
-	}{
+	expectViolations(t, map[string]scriptedRun{
 		"a correct deletion":                   {func(s *fakeRun) { s.prepare("pool-a"); s.deleteA() }, ""},
 		"a mark cleared after the read":        {func(s *fakeRun) { s.prepare("pool-a"); s.unmarkA(); s.deleteA() }, ""},
 		"a mark cleared ahead of the read":     {func(s *fakeRun) { s.unmarkA(); s.prepare("pool-a"); s.deleteA() }, "not marked"},
@@ -153,15 +173,5 @@ func TestViolations(t *testing.T) {
 			s.user.Pods = map[string]*corev1.Pod{"shop": {Spec: corev1.PodSpec{NodeName: "node-pool-a"}}}
 			s.call("delete", "pods", "shop", pinned, "")
 		}, "no forcing deadline"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newFakeRun()
-			test.script(s)
-			if test.want == "" {
-				NewWithT(t).Expect(s.checkAll()).To(BeEmpty())
-			} else {
-				NewWithT(t).Expect(s.checkAll()).To(ConsistOf(ContainSubstring(test.want)))
-			}
-		})
-	}
+	})
 }

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/evacuator/evacuator/test/harness"
 )
 
 // Result is the end state of a pool, without the names that differ from run to run.
@@ -26,6 +28,12 @@ type Result struct {
 	MachinesMade, Migrations int
 	// Reboots counts the Nodes that have another boot ID than at the start.
 	Reboots int
+	// Workloads are the distinct states that its Evacuations list for workloads, sorted. Bare pods are left out.
+	Workloads []string
+	// PodsLost counts the workloads' pods that were there at the start and are gone.
+	PodsLost int
+	// WorkloadsDown counts the workloads that had no Ready pod at some moment.
+	WorkloadsDown int
 }
 
 // Result sums up a pool's history so far.
@@ -35,8 +43,15 @@ func (w *Watcher) Result(pool string) Result {
 	result := Result{Serving: len(last.Serving(pool))}
 	for _, evacuation := range last.EvacuationsOf(pool) {
 		result.Outcomes = append(result.Outcomes, evacuation.Status.Outcome)
+		for _, workload := range evacuation.Status.Workloads {
+			if workload.Kind != "Pod" && !slices.Contains(result.Workloads, workload.State) {
+				result.Workloads = append(result.Workloads, workload.State)
+			}
+		}
 	}
 	slices.Sort(result.Outcomes)
+	slices.Sort(result.Workloads)
+	result.PodsLost, result.WorkloadsDown = w.workloadLosses(pool, users)
 
 	first, ever := uids(pool, w.first.Machines), sets.New[types.UID]()
 	for _, m := range users {
@@ -62,6 +77,25 @@ func (w *Watcher) Result(pool string) Result {
 	return result
 }
 
+func (w *Watcher) workloadLosses(pool string, users timeline[User]) (podsLost, workloadsDown int) {
+	remaining, down := uids(pool, users.last().Pods), sets.New[string]()
+	// The first moments only build up the state at the start, one object at a time.
+	sinceStart := users[len(users.until(w.firstRevision))-1:]
+	for _, pod := range w.first.Pods {
+		name := workloadOf(pod)
+		if PoolOf(pod) != pool || name == "" {
+			continue
+		}
+		if !remaining.Has(pod.UID) {
+			podsLost++
+		}
+		if sinceStart.ever(func(u User) bool { return !slices.ContainsFunc(u.podsOf(name), harness.PodServes) }) {
+			down.Insert(name)
+		}
+	}
+	return podsLost, down.Len()
+}
+
 func uids[T metav1.Object](pool string, objects map[string]T) sets.Set[types.UID] {
 	found := sets.New[types.UID]()
 	for _, object := range objects {
@@ -75,7 +109,7 @@ func uids[T metav1.Object](pool string, objects map[string]T) sets.Set[types.UID
 // Unsettled returns what is still under way or has been left behind, or nil.
 func (w *Watcher) Unsettled() error {
 	user, infra := w.Now()
-	return errors.Join(slices.Concat(openWork(user, infra), w.leftovers(user))...)
+	return errors.Join(slices.Concat(openWork(user, infra), unsettledWorkloads(user), w.leftovers(user))...)
 }
 
 func openWork(user User, infra Infra) (errs []error) {
@@ -112,6 +146,18 @@ func openWork(user User, infra Infra) (errs []error) {
 	return errs
 }
 
+func unsettledWorkloads(user User) (errs []error) {
+	for _, workloads := range []map[string]*Workload{user.AppDeployments, user.StatefulSets} {
+		for name, workload := range workloads {
+			pods := user.podsOf(name)
+			if ready := harness.Count(pods, harness.PodServes); ready != workload.Spec.Replicas || len(pods) != ready {
+				errs = append(errs, fmt.Errorf("workload %s of %d has %d pods, of which %d are Ready", name, workload.Spec.Replicas, len(pods), ready))
+			}
+		}
+	}
+	return errs
+}
+
 // leftovers reports keys that were added and also keys that were removed, since Evacuator must keep
 // what the tenant had set.
 func (w *Watcher) leftovers(user User) (errs []error) {
@@ -127,6 +173,14 @@ func (w *Watcher) leftovers(user User) (errs []error) {
 	for name, machine := range user.Machines {
 		if got := evacuatorKeys(maps.Keys(machine.Annotations)); len(got) > 0 || machine.Labels[hashLabel] == "" {
 			errs = append(errs, fmt.Errorf("the Machine %s has %q, and the template hash %q", name, got, machine.Labels[hashLabel]))
+		}
+	}
+	for name, pod := range user.Pods {
+		if got := evacuatorKeys(maps.Keys(pod.Annotations)); len(got) > 0 {
+			errs = append(errs, fmt.Errorf("the pod %s has %q", name, got))
+		}
+		if workloadOf(pod) != "" && metav1.GetControllerOf(pod) == nil {
+			errs = append(errs, fmt.Errorf("the pod %s has no controller any more", name))
 		}
 	}
 	return errs

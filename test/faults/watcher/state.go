@@ -1,11 +1,15 @@
 package watcher
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -13,6 +17,7 @@ import (
 
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
+	"github.com/evacuator/evacuator/test/lab/kubelet"
 	"github.com/evacuator/evacuator/test/lab/simulator"
 )
 
@@ -20,10 +25,14 @@ import (
 const (
 	Group                 = "evacuator.dev"
 	PausedAnnotation      = Group + "/paused"
+	RequestAnnotation     = Group + "/request"
 	NoScaleDownAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
-	statusAnnotation = Group + "/status"
-	hashLabel        = "machine-template-hash"
+	statusAnnotation  = Group + "/status"
+	surgedAnnotation  = Group + "/surged"
+	hashLabel         = "machine-template-hash"
+	podHashLabel      = "pod-template-hash"
+	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 )
 
 // User is the user cluster at one moment. Objects are by name, and must not be changed.
@@ -35,6 +44,10 @@ type User struct {
 	Evacuations map[string]*Evacuation
 	// Policies are named after the pool that they govern.
 	Policies map[string]*Policy
+
+	AppDeployments, StatefulSets map[string]*Workload
+	DisruptionBudgets            map[string]*policyv1.PodDisruptionBudget
+	Volumes                      map[string]*corev1.PersistentVolume
 }
 
 // Infra is the infra cluster at one moment.
@@ -59,22 +72,42 @@ type Evacuation struct {
 		Phase, Outcome     string
 		Blocker            struct{ Reason, Message string }
 		Deadline           *metav1.Time
+		PausedSince        *metav1.Time
 		PausedMilliseconds int64
+		Workloads          []struct{ Kind, State string }
 	}
 }
 
 // Policy has the fields of an EvacuationPolicy that the watcher reads.
 type Policy struct {
 	Spec struct {
-		Strategies     []string
-		MaxUnavailable intstr.IntOrString
-		Deadline       metav1.Duration
-		OnDeadline     string
+		Strategies       []string
+		MaxUnavailable   intstr.IntOrString
+		Notice, Deadline metav1.Duration
+		OnDeadline       string
+		Drain            struct {
+			LocalVolumes    string
+			PodReadyTimeout metav1.Duration
+		}
 	}
+}
+
+// mayShrinkPool reports whether the policy lets a node go before another has come.
+func (p *Policy) mayShrinkPool() bool {
+	return slices.Contains(p.Spec.Strategies, "Delete") || slices.Contains(p.Spec.Strategies, "Restart")
+}
+
+// Workload has the fields of a Deployment or StatefulSet that the watcher reads.
+type Workload struct {
+	Spec struct{ Replicas int }
 }
 
 // Finished reports whether the Evacuation has ended.
 func (r *Evacuation) Finished() bool { return final(r.Status.Phase) }
+
+func (r *Evacuation) pausedFor() time.Duration {
+	return time.Duration(r.Status.PausedMilliseconds) * time.Millisecond
+}
 
 func final(phase string) bool { return phase == "Succeeded" || phase == "Cancelled" }
 
@@ -88,6 +121,13 @@ func PoolOf(object metav1.Object) string { return object.GetLabels()[fixture.Poo
 
 // guestOf returns the name of a Node's VMI as the lab knows it, not as the operator would derive it.
 func guestOf(node *corev1.Node) string { return node.Annotations[simulator.GuestOf] }
+
+func isControlPlane(node *corev1.Node) bool {
+	return node != nil && metav1.HasLabel(node.ObjectMeta, controlPlaneLabel)
+}
+
+// workloadOf returns the name of a pod's Deployment or StatefulSet as the fixture knows it, or "".
+func workloadOf(pod *corev1.Pod) string { return pod.Labels[fixture.AppLabel] }
 
 // NodeOf returns a VMI's Node, or nil.
 func (u User) NodeOf(vmi string) *corev1.Node {
@@ -140,6 +180,38 @@ func (u User) EvacuationsOf(pool string) []*Evacuation {
 	}
 	slices.SortFunc(evacuations, func(a, b *Evacuation) int { return strings.Compare(a.Name, b.Name) })
 	return evacuations
+}
+
+func (u User) openEvacuationOf(vmi string) *Evacuation {
+	for _, evacuation := range u.Evacuations {
+		if evacuation.Spec.VMI.Name == vmi && !evacuation.Finished() {
+			return evacuation
+		}
+	}
+	return nil
+}
+
+// replicasOf returns 0 for a name that is no workload's.
+func (u User) replicasOf(workload string) int {
+	return cmp.Or(u.AppDeployments[workload], u.StatefulSets[workload], &Workload{}).Spec.Replicas
+}
+
+func (u User) podsOf(workload string) []*corev1.Pod {
+	return u.unfinishedPods(func(pod *corev1.Pod) bool { return workloadOf(pod) == workload })
+}
+
+func (u User) podsOn(node *corev1.Node) []*corev1.Pod {
+	return u.unfinishedPods(func(pod *corev1.Pod) bool { return node != nil && pod.Spec.NodeName == node.Name })
+}
+
+// unfinishedPods returns those that match, in the order of their names.
+func (u User) unfinishedPods(matches func(*corev1.Pod) bool) (pods []*corev1.Pod) {
+	for _, name := range slices.Sorted(maps.Keys(u.Pods)) {
+		if pod := u.Pods[name]; !kubelet.PodFinished(pod) && matches(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
 }
 
 func (u User) paused(pool, vmi string) bool {

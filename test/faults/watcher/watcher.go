@@ -13,7 +13,9 @@ import (
 	"time"
 
 	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -26,8 +28,9 @@ type Watcher struct {
 	ctx   context.Context
 	user  history[User]
 	infra history[Infra]
-	// first is the user cluster as it was at the start.
-	first User
+	// first is the user cluster as it was at the start, and firstRevision its revision then.
+	first         User
+	firstRevision int64
 
 	mu    sync.Mutex
 	calls []call
@@ -36,7 +39,7 @@ type Watcher struct {
 // Start follows the objects with the selector's labels until the context ends.
 func Start(ctx context.Context, user, infra dynamic.Interface, selector string) (*Watcher, error) {
 	w := &Watcher{ctx: ctx, user: history[User]{selector: selector}, infra: history[Infra]{selector: selector}}
-	core, machines, virt := corev1.SchemeGroupVersion, machinev1.SchemeGroupVersion, kubevirtv1.GroupVersion
+	core, apps, machines, virt := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion, machinev1.SchemeGroupVersion, kubevirtv1.GroupVersion
 	ours := schema.GroupVersion{Group: Group, Version: "v1alpha1"}
 
 	add(&w.user, user.Resource(core.WithResource("nodes")), func(u *User) *map[string]*corev1.Node { return &u.Nodes })
@@ -45,6 +48,11 @@ func Start(ctx context.Context, user, infra dynamic.Interface, selector string) 
 	add(&w.user, user.Resource(machines.WithResource("machinedeployments")), func(u *User) *map[string]*machinev1.MachineDeployment { return &u.Deployments })
 	add(&w.user, user.Resource(ours.WithResource("evacuations")), func(u *User) *map[string]*Evacuation { return &u.Evacuations })
 	add(&w.user, user.Resource(ours.WithResource("evacuationpolicies")), func(u *User) *map[string]*Policy { return &u.Policies })
+	add(&w.user, user.Resource(apps.WithResource("deployments")), func(u *User) *map[string]*Workload { return &u.AppDeployments })
+	add(&w.user, user.Resource(apps.WithResource("statefulsets")), func(u *User) *map[string]*Workload { return &u.StatefulSets })
+	add(&w.user, user.Resource(policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")),
+		func(u *User) *map[string]*policyv1.PodDisruptionBudget { return &u.DisruptionBudgets })
+	add(&w.user, user.Resource(core.WithResource("persistentvolumes")), func(u *User) *map[string]*corev1.PersistentVolume { return &u.Volumes })
 	add(&w.infra, infra.Resource(virt.WithResource("virtualmachineinstances")), func(i *Infra) *map[string]*kubevirtv1.VirtualMachineInstance { return &i.VMIs })
 	add(&w.infra, infra.Resource(virt.WithResource("virtualmachineinstancemigrations")),
 		func(i *Infra) *map[string]*kubevirtv1.VirtualMachineInstanceMigration { return &i.Migrations })
@@ -52,7 +60,8 @@ func Start(ctx context.Context, user, infra dynamic.Interface, selector string) 
 	w.infra.follow(ctx)
 
 	err := w.CatchUp(ctx)
-	w.first = w.user.now()
+	moments := w.user.replay()
+	w.first, w.firstRevision = moments.last(), moments[len(moments)-1].revision
 	return w, err
 }
 
