@@ -176,3 +176,14 @@ func TestWhatStopsADrain(t *testing.T) {
 		})
 	}
 }
+
+func TestAVMIsForcedOnlyIfItStillRanAtItsDeadline(t *testing.T) {
+	f := beginDrain(t)
+	f.drainer.Deadline = new(metav1.NewTime(f.clock.Now().Add(time.Minute)))
+	f.db.DeletionTimestamp = new(metav1.NewTime(f.clock.Now()))
+	f.Expect(f.pass()).To(HaveField("Drained", false))
+
+	f.clock.Step(time.Minute)
+	f.vmis.items = nil
+	f.Expect(f.pass()).To(HaveField("VMs", HaveExactElements(HaveField("Outcome", BeEmpty()), HaveField("Outcome", v1alpha1.OutcomeForced))))
+}

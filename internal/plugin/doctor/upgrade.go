@@ -20,7 +20,7 @@ import (
 const (
 	checkCRDFields      = "CRD fields"
 	checkOptionalRights = "Optional rights"
-	applyRoles          = "apply this release's roles with kubectl apply -k config/rbac/user"
+	applyRoles          = "apply this release's roles from config/rbac/user"
 )
 
 // newerFields are those that the CRDs of release v0.1 lack, each as its kind and path.
