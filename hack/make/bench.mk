@@ -2,5 +2,5 @@ BENCH ?= .
 COUNT ?= 1
 
 .PHONY: bench
-bench: ## Measure speed and memory against a baseline (Linux, about 15 minutes).
+bench: ## Measure speed and memory against a baseline (Linux, about 18 minutes).
 	@$(with_lab) go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime $(COUNT)x -timeout 1h
