@@ -153,6 +153,11 @@ func evictReturnedPods(e *Evaluation) Result {
 		}
 	}
 	if len(awaited) == 0 {
+		for ref, pods := range workload.ByWorkload(returned) {
+			if result := awaitPDBRoom(e, e.Pods.Workloads[ref], pods); result.Stops() {
+				return result
+			}
+		}
 		return Result{}
 	}
 	reason, message := workload.Explain(awaited, e.cordonedAt(), e.Now)

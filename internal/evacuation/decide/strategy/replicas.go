@@ -54,19 +54,25 @@ func (e *Evaluation) drains() *drains {
 }
 
 // doomed reports whether a pod will go down without an eviction, whatever its status says: its node
-// is not Ready, its VM is being removed, or it has come back to a node that is being drained.
+// is going down, or it has come back to a node that is being drained.
 func (d *drains) doomed(pod workload.Pod) bool {
-	m := d.members[pod.Node]
-	if !node.Ready(m.Node) || m.Machine != nil && !m.Machine.Alive() {
+	if d.goingDown(pod.Node) {
 		return true
 	}
+	m := d.members[pod.Node]
 	if m.Record == nil {
 		return false
 	}
-	status := &m.Record.Status
-	cordonedAt, cordoned := status.TimeOf(v1alpha1.StepCordoned)
-	// After a restart, the node's new pods are as good as any.
-	return m.Node.Spec.Unschedulable && (status.Reached(v1alpha1.StepDeleted) || cordoned && pod.CameAfter(cordonedAt))
+	cordonedAt, cordoned := m.Record.Status.TimeOf(v1alpha1.StepCordoned)
+	return m.Node.Spec.Unschedulable && cordoned && pod.CameAfter(cordonedAt)
+}
+
+// goingDown reports whether a node is not Ready, or its VM is being removed.
+func (d *drains) goingDown(nodeName string) bool {
+	m := d.members[nodeName]
+	// A restarted node is uncordoned once it is back, and its new pods are then as good as any.
+	return !node.Ready(m.Node) || m.Machine != nil && !m.Machine.Alive() ||
+		m.Record != nil && m.Node.Spec.Unschedulable && m.Record.Status.Reached(v1alpha1.StepDeleted)
 }
 
 // replicasOf needs the snapshot's Cluster.
@@ -146,6 +152,26 @@ func awaitReplicaElsewhere(e *Evaluation, w *workload.Workload, pods []workload.
 		return e.awaitRecovery(w, r, ready).pollSince(r.lastChange)
 	}
 	return Result{}
+}
+
+// awaitPDBRoom keeps a VM from going down under more Ready pods than their PodDisruptionBudget allows. The budget
+// still counts the pods that go down with other VMs, so those are subtracted. Of two drains, the first by name goes first.
+func awaitPDBRoom(e *Evaluation, w *workload.Workload, pods []workload.Pod) Result {
+	guarded := workload.Filter(pods, func(pod workload.Pod) bool { return pod.Ready && pod.Guarded() })
+	if !mayHaveSeveral(w) || len(guarded) == 0 {
+		return Result{}
+	}
+	if e.Cluster == nil {
+		return Result{Needs: snapshot.PartCluster}
+	}
+	lost := workload.Filter(workload.Running(w.Pods), func(pod workload.Pod) bool {
+		return pod.Ready && (e.drains().goingDown(pod.Node) || e.drains().doomed(pod) && pod.Node <= e.Node.Name)
+	})
+	if len(lost) <= guarded[0].PDBs[0].Disruptions {
+		return Result{}
+	}
+	r := e.replicasOf(w)
+	return e.awaitRecovery(w, r, guarded).pollSince(r.lastChange)
 }
 
 func later(a, b time.Time) time.Time {

@@ -71,14 +71,14 @@ func awaitRoom(e *Evaluation, pool *budget.Pool) Result {
 		return result
 	}
 	problem := fmt.Sprintf("No node that stays can take pod %s (%s)", unplaced[0], unplaced[0].Why)
-	if changing := inFlux(e, pool); len(changing) > 0 {
+	if changing := bootingOrDraining(e, pool); len(changing) > 0 {
 		return Wait(v1alpha1.ReasonReplacementPending, "%s; waiting for room to come with %s", problem, phrase.Names(budget.Names(changing)))
 	}
 	return Wait(v1alpha1.ReasonNoRoomForPods, "%s; add a node that can, or change the pod's constraints", problem)
 }
 
-// inFlux returns the pool's members that are booting or being drained. Room may come when they are done.
-func inFlux(e *Evaluation, pool *budget.Pool) []budget.Member {
+// bootingOrDraining returns the pool's members that are booting or being drained. Room may come when they are done.
+func bootingOrDraining(e *Evaluation, pool *budget.Pool) []budget.Member {
 	return budget.Filter(pool.Others, func(m budget.Member) bool {
 		joining := m.Machine.Alive() && !m.Machine.Failed && !pool.Counts(m, e.Now) && e.Now.Sub(m.Machine.CreationTimestamp.Time) < e.Policy.ReplaceTimeout
 		return joining || m.Claimed() || m.Record != nil && m.Record.Status.SurgeClaimed
@@ -97,7 +97,7 @@ func awaitDrainable(e *Evaluation, pool *budget.Pool) Result {
 	if problem == "" {
 		return Result{}
 	}
-	if changing := inFlux(e, pool); len(changing) > 0 {
+	if changing := bootingOrDraining(e, pool); len(changing) > 0 {
 		return Wait(v1alpha1.ReasonBudgetExhausted, "%s; waiting for room to come with %s", problem, phrase.Names(budget.Names(changing)))
 	}
 	advice := "add a node that can take the pods"
