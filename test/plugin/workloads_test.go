@@ -52,8 +52,9 @@ func TestPlanSaysWhichWorkloadsWouldBeDown(t *testing.T) {
 	w.Expect(text).To(And(ContainSubstring("1 workload would be down"), MatchRegexp(`Replace +waits: NoticePeriod \(up to [45]m`), Not(ContainSubstring("nothing\n"))))
 	w.Expect(report).To(And(affect(shop, decide.EffectPaced), affect(wiki, decide.EffectDown)))
 
-	governing := &v1alpha1.EvacuationPolicy{ObjectMeta: metav1.ObjectMeta{Name: pool.Name}}
-	w.must(w.User.Patch(t.Context(), governing, mergePatch(`{"spec":{"drain":{"surge":"SingleReplica"}}}`)))
+	_, err := harness.Kubeconfig(site.UserKubeconfig).Kubectl(t.Context(),
+		"patch", "evacuationpolicy", pool.Name, "--type=merge", `--patch={"spec":{"drain":{"surge":"SingleReplica"}}}`)
+	w.must(err)
 	text, report = w.plan(0)
 	w.Expect(text).To(And(HavePrefix("A drain of host "+w.home+" would move 2 VMs.\n"), ContainSubstring("nothing\n")))
 	w.Expect(report).To(affect(wiki, decide.EffectSurged))

@@ -362,10 +362,17 @@ func (f *forecaster) foreseeService(w *workload.Workload, pods []workload.Pod, f
 	case len(unplaced) > 0:
 		f.add(w.Ref, EffectPending, "", "Pod %s stays Pending until a node can take it (%s)", unplaced[0], unplaced[0].Why)
 	}
-	if !paced || len(serving) == 0 || replicasOf(w) <= 1 {
+	if paced {
+		f.foreseePace(w, serving, len(leaving))
+	}
+}
+
+// foreseePace takes the workload's Ready pods on the node, and their number on all the nodes that leave.
+func (f *forecaster) foreseePace(w *workload.Workload, serving []workload.Pod, leaving int) {
+	if len(serving) == 0 || replicasOf(w) <= 1 {
 		return
 	}
-	if spare, _ := f.Pace(w, serving); spare > 0 && spare < len(leaving) {
+	if spare, _ := f.Pace(w, serving); spare > 0 && spare < leaving {
 		f.add(w.Ref, EffectPaced, "", "Its pods leave %d at a time, and the next wait until the new ones are Ready", spare)
 	}
 }
