@@ -54,11 +54,12 @@ func (t *checker) requestedDeadline(evacuation *Evacuation) (at time.Time) {
 }
 
 // lastResume returns when the last pause before this version of the Evacuation ended, or zero.
+// A pause in the middle of a forced drain does not count, since the graceful drain has had its time.
 func (t *checker) lastResume(evacuation *Evacuation) (at time.Time) {
 	var earlier *Evacuation
 	t.users.ever(func(u User) bool {
 		version := u.Evacuations[evacuation.Name]
-		if earlier != nil && version != nil && earlier.Status.PausedSince != nil && version.Status.PausedSince == nil {
+		if earlier != nil && version != nil && earlier.Status.PausedSince != nil && version.Status.PausedSince == nil && !earlier.forceHasBegun() {
 			at = earlier.Status.PausedSince.Add(version.pausedFor() - earlier.pausedFor())
 		}
 		earlier = version

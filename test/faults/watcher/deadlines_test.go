@@ -50,5 +50,11 @@ func TestDeadlines(t *testing.T) {
 		"force with the lead, after a long pause":    {forceAfterPause(20*time.Minute, 25*time.Minute, "04:25"), ""},
 		"force without the lead, after a long pause": {forceAfterPause(20*time.Minute, 24*time.Minute, "04:25"), unforced},
 		"a deadline postponed by more than the lead": {forceAfterPause(20*time.Minute, 26*time.Minute, "04:26"), "showed the deadline"},
+		"a pause in the middle of a forced drain": {func(s *fakeRun) {
+			forceAfterPause(time.Minute, 10*time.Minute, "04:10")(s)
+			const forced = `"steps":[{"name":"Forced"}],"deadline":"2027-01-09T04:10:00Z"`
+			s.store("pool-a-1", `{"pausedMilliseconds":60000,"pausedSince":"2027-01-09T04:11:00Z",`+forced+`}`)
+			s.store("pool-a-1", `{"pausedMilliseconds":120000,`+forced+`}`)
+		}, ""},
 	})
 }

@@ -74,6 +74,7 @@ type Evacuation struct {
 		Deadline           *metav1.Time
 		PausedSince        *metav1.Time
 		PausedMilliseconds int64
+		Steps              []struct{ Name string }
 		Workloads          []struct{ Kind, State string }
 	}
 }
@@ -104,6 +105,10 @@ type Workload struct {
 
 // Finished reports whether the Evacuation has ended.
 func (r *Evacuation) Finished() bool { return final(r.Status.Phase) }
+
+func (r *Evacuation) forceHasBegun() bool {
+	return slices.Contains(r.Status.Steps, struct{ Name string }{"Forced"})
+}
 
 func (r *Evacuation) pausedFor() time.Duration {
 	return time.Duration(r.Status.PausedMilliseconds) * time.Millisecond
