@@ -30,7 +30,7 @@ func (w *recordWriter) announce(ctx context.Context, before *v1alpha1.Evacuation
 		}
 		w.events.Eventf(about, nil, eventType, reason, eventAction, "%s", phrase.Shorten(message, maxNoteBytes))
 		if reason == string(v1alpha1.ReasonHookBlocked) || reason == string(v1alpha1.ReasonHookRunning) {
-			message = "See the record" // It may quote a hook's resource, and so a Secret.
+			message = "See the Evacuation" // It may quote a hook's resource, and so a Secret.
 		}
 		log.FromContext(ctx).Info("Evacuation changed", "phase", after.Phase, "reason", reason, "message", message)
 	}

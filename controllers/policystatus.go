@@ -93,7 +93,7 @@ func (r *policyReconciler) statusOf(object *v1alpha1.EvacuationPolicy, resolved 
 	withMachines := budget.Filter(governed, func(m budget.Member) bool { return m.Machine != nil })
 	if restartsMachines(resolved) && len(withMachines) > 0 {
 		set(v1alpha1.ConditionRestartsMachines, metav1.ConditionTrue, v1alpha1.CauseMachineMayLoseDisks, fmt.Sprintf(
-			"Restart may be used on nodes that have a Machine (%s). machine-controller may take the gap for a failure and delete the VM with its disks; prefer Replace or Delete there",
+			"Restart may be used on nodes that have a Machine (%s). machine-controller may mistake the restart for a failure and delete the VM with its disks; prefer Replace or Delete there",
 			phrase.Names(budget.Names(withMachines))))
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRestartsMachines)
@@ -111,8 +111,9 @@ func (r *policyReconciler) faultOf(p *policy.Policy) (reason, message string) {
 	return "", ""
 }
 
-// restartsMachines is false where Delete comes first, since that always applies to a node with a Machine.
+// restartsMachines reports whether Restart may be used on a node that has a Machine. Delete
+// always applies to such a node, unless the node has local volumes that the policy protects.
 func restartsMachines(p *policy.Policy) bool {
 	restart := slices.Index(p.Strategies, v1alpha1.StrategyRestart)
-	return restart >= 0 && !slices.Contains(p.Strategies[:restart], v1alpha1.StrategyDelete)
+	return restart >= 0 && (!p.DiscardLocalVolumes || !slices.Contains(p.Strategies[:restart], v1alpha1.StrategyDelete))
 }

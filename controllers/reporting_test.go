@@ -159,7 +159,11 @@ func TestAPolicysStatus(t *testing.T) {
 	tn.holds(concerned, v1alpha1.ReasonInvalidPolicy)
 	tn.machineGoes(other)
 
-	tn.patch(user, policy, `{"spec":{"strategies":["Delete","Restart"],"windows":null}}`)
-	tn.Eventually(status).Should(And(HaveField("ObservedGeneration", int64(2)), HaveField("Conditions", ConsistOf(HaveField("Status", metav1.ConditionTrue)))))
+	// Delete is passed over on a node with local volumes, so Restart may still be used after it.
+	tn.patch(user, policy, `{"spec":{"strategies":["Delete","Restart"]}}`)
+	tn.Eventually(status).Should(And(HaveField("ObservedGeneration", int64(2)), HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionRestartsMachines)))))
+
+	tn.patch(user, policy, `{"spec":{"drain":{"localVolumes":"Discard"},"windows":null}}`)
+	tn.Eventually(status).Should(And(HaveField("ObservedGeneration", int64(3)), HaveField("Conditions", ConsistOf(HaveField("Status", metav1.ConditionTrue)))))
 	tn.machineGoes(concerned)
 }

@@ -106,7 +106,7 @@ const (
 	StepResumed StepName = "Resumed"
 	// StepPodsDeleted is when the pods that a deadline forced had begun to shut down.
 	StepPodsDeleted StepName = "PodsDeleted"
-	// StepForced is when a deadline cut the waits short.
+	// StepForced is when a deadline began to force the drain.
 	StepForced StepName = "Forced"
 	// StepDeleted is when Evacuator deleted the Machine or VMI. It is written just
 	// ahead of the deletion, and taken back if the deletion does not happen.

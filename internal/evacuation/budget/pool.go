@@ -30,8 +30,8 @@ type Pool struct {
 	deployments map[types.UID]types.UID
 }
 
-// NewPool returns the pool of self: its MachineDeployment if it has one, and
-// otherwise the other such nodes that its policy governs, with the control plane apart.
+// NewPool returns the pool of self. That is its MachineDeployment if it has one, and otherwise the nodes
+// that have the same policy and no MachineDeployment. Control-plane nodes form a pool of their own.
 func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, policies policy.Set) *Pool {
 	pool := &Pool{Self: self, deployment: deployment, deployments: inventory.deploymentsBySet()}
 	pool.Everyone = Filter(inventory.Members(), func(m Member) bool {

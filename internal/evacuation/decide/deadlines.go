@@ -65,7 +65,8 @@ func addFixedDeadline(e *strategy.Evaluation, at time.Time, resumes bool) {
 	addDeadline(e, at, e.Now, true, available)
 }
 
-// addDeadline takes the clock by which the deadline passes, and the time that it left from the start.
+// addDeadline notes one deadline. clock is the time to compare it with, which stands still while a pause
+// postpones it, and available is the time from the evacuation's start to the deadline.
 func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool, available time.Duration) {
 	deadline := wholeSecond(at)
 	waitsEnd := deadline.Time

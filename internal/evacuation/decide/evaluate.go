@@ -35,7 +35,7 @@ func evaluate(e *strategy.Evaluation) strategy.Result {
 }
 
 // evacuate is Evacuator's rule: the Machine of a marked VMI is deleted, unless the cluster is paused.
-// A policy can only put gentler strategies, budgets and a drain ahead of that deletion.
+// A policy can delay the deletion, or move the VM in another way. The other checks hold when in doubt.
 func evacuate(e *strategy.Evaluation) strategy.Result {
 	notePolicy(e)
 	noteDeadlines(e)

@@ -41,7 +41,7 @@ type Workload struct {
 
 // OnNode is what runs on a node.
 type OnNode struct {
-	// Evictable are the pods that do not belong to the node, as those of DaemonSets and static pods do.
+	// Evictable are all its pods except DaemonSet pods and static pods.
 	Evictable []Pod
 	// Holding are the running pods, evictable or not, that ask for the drain to wait.
 	Holding []Pod

@@ -20,8 +20,7 @@ func awaitSpareNode(e *Evaluation) Result {
 	})
 }
 
-// awaitBudget waits until the pool can spare the node. A node that has only just
-// turned NotReady waits like a Ready one, since it is likely to be back soon.
+// awaitBudget waits until the pool can spare the node.
 func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 	if e.Node.Spec.Unschedulable && node.Ready(e.Node) {
 		if e.Pods == nil {

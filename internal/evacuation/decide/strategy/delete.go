@@ -8,7 +8,8 @@ import (
 
 const noMachine = "the VMI has no Machine"
 
-// remove is the Delete strategy. With no policy it is all that happens, and it waits for nothing.
+// remove is the Delete strategy. With no policy it is all that happens, and only a control-plane node
+// waits, for the others to serve.
 type remove struct{}
 
 func (remove) obstacle(e *Evaluation) (string, snapshot.Part) {

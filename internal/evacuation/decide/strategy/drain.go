@@ -24,6 +24,7 @@ func emptyNode(gate Stage) Stage {
 			return Result{}
 		case e.Policy == nil || e.Node == nil:
 			return e.Run(guardControlPlane, claim)
+		// A node that has only just turned NotReady is not dead. It waits like a Ready one, since it may be back soon.
 		case e.dead() && e.draining():
 			return e.Run(awaitNodeHold, guardControlPlane, claim, afterDrain)
 		case e.dead():
