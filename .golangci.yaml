@@ -34,7 +34,7 @@ linters:
           list-mode: strict
           files:
             - "**/internal/evacuation/decide/**"
-            - "**/internal/evacuation/{budget,node,policy,record,snapshot,undo,workload}/*.go"
+            - "**/internal/evacuation/{budget,node,placement,policy,record,snapshot,undo,workload}/*.go"
             - "**/internal/kubevirt/eviction/*.go"
             - "**/internal/machine/*.go"
             - "**/internal/phrase/*.go"
@@ -70,6 +70,9 @@ linters:
             - k8s.io/apimachinery/pkg/util/intstr$
             - k8s.io/apimachinery/pkg/util/sets$
             - k8s.io/utils/ptr$
+            # The scheduler's own rules.
+            - k8s.io/component-helpers/resource$
+            - k8s.io/component-helpers/scheduling/
             # Toleration.ToleratesTaint takes a logger.
             - github.com/go-logr/logr$
             - kubevirt.io/api/
@@ -77,6 +80,7 @@ linters:
             - github.com/evacuator/evacuator/internal/evacuation/decide
             - github.com/evacuator/evacuator/internal/evacuation/budget$
             - github.com/evacuator/evacuator/internal/evacuation/node$
+            - github.com/evacuator/evacuator/internal/evacuation/placement$
             - github.com/evacuator/evacuator/internal/evacuation/policy$
             - github.com/evacuator/evacuator/internal/evacuation/record$
             - github.com/evacuator/evacuator/internal/evacuation/snapshot$

@@ -58,8 +58,12 @@ func (w *recordWriter) announce(ctx context.Context, before *v1alpha1.Evacuation
 	}
 	if after.Phase.Finished() {
 		ready := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
-		leftPending := slices.ContainsFunc(after.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.State == v1alpha1.WorkloadPending })
-		say(evacuation, after.Outcome == v1alpha1.OutcomeForced || leftPending, string(after.Outcome), ready.Message)
+		say(evacuation, didHarm(after), string(after.Outcome), ready.Message)
 		w.metrics.Finished(evacuation)
 	}
+}
+
+func didHarm(status *v1alpha1.EvacuationStatus) bool {
+	return status.Outcome == v1alpha1.OutcomeForced ||
+		slices.ContainsFunc(status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.State == v1alpha1.WorkloadPending })
 }

@@ -46,11 +46,11 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	byMachine, byProviderID, byName := unlabelled("machine"), unlabelled("provider-id"), unlabelled("name")
 	byProviderID.machine, byProviderID.node.Spec.ProviderID = nil, "kubevirt://"+byProviderID.vmi.Name
 	byName.machine, byName.node.Name = nil, byName.vmi.Name
-	stranger, sameName, late := unlabelled("stranger"), unlabelled("same-name"), unlabelled("late")
-	stranger.machine, stranger.node = nil, nil
+	foreign, sameName, late := unlabelled("foreign"), unlabelled("same-name"), unlabelled("late")
+	foreign.machine, foreign.node = nil, nil
 	sameName.machine, sameName.node.Name, sameName.node.Labels[machinecontroller.OwnedByLabel] = nil, sameName.vmi.Name, "another-machine"
 	late.machine, late.node = nil, nil
-	for _, w := range []*worker{stranger, sameName, late, byMachine, byProviderID, byName} {
+	for _, w := range []*worker{foreign, sameName, late, byMachine, byProviderID, byName} {
 		tn.mark(tn.add(w))
 	}
 	tn.start()
@@ -59,7 +59,7 @@ func TestAnUnlabelledVMIIsOursByItsMachineOrNode(t *testing.T) {
 	tn.record(byProviderID, 1, And(blockedBy(v1alpha1.ReasonNoMachine), HaveField("Node.Name", byProviderID.node.Name)))
 	tn.waits(byName, v1alpha1.ReasonNoMachine)
 	tn.catchUp()
-	tn.hasNoRecord(stranger)
+	tn.hasNoRecord(foreign)
 	tn.hasNoRecord(sameName)
 
 	late.machine = tn.draftWorker("late").machine

@@ -20,7 +20,7 @@ func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 	}
 	const (
 		leave, remove, write = "leave", "remove", "write"
-		down, standingBy, up = v1alpha1.UserClusterManagerUnavailable, v1alpha1.UserClusterLeaseHeld, ""
+		down, leaseHeld, up  = v1alpha1.UserClusterManagerUnavailable, v1alpha1.UserClusterLeaseHeld, ""
 		unreachable, busy    = v1alpha1.ReasonUserClusterUnreachable, v1alpha1.ReasonPodsLeaving
 	)
 	for name, c := range map[string]struct {
@@ -38,7 +38,7 @@ func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 		"a heartbeat that is not due":           {cluster: down, current: said(unreachable, 20*time.Second), want: leave, recheck: 40 * time.Second},
 		"a heartbeat that is due":               {cluster: down, current: said(unreachable, time.Minute), want: write, recheck: time.Minute},
 		"a mark that was cleared":               {cluster: down, unmarked: true, current: said(unreachable, 0), want: remove},
-		"someone else holds the lease":          {cluster: standingBy, want: leave},
+		"someone else holds the lease":          {cluster: leaseHeld, want: leave},
 		"the cluster is back":                   {cluster: up, current: said(unreachable, time.Minute), want: leave, recheck: time.Minute},
 		"the cluster has not taken the VMI":     {cluster: up, current: said(unreachable, 2*time.Minute), want: remove},
 		"the cluster's own status, however old": {cluster: up, current: said(busy, time.Hour), want: leave},

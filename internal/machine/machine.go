@@ -42,8 +42,8 @@ func (m *Machine) Alive() bool {
 	return m != nil && m.DeletionTimestamp == nil
 }
 
-// DeletedFirst reports whether a scale-down would take the Machine ahead of healthy ones.
-func (m *Machine) DeletedFirst() bool {
+// PreferredForScaleDown reports whether a scale-down would take the Machine ahead of healthy ones.
+func (m *Machine) PreferredForScaleDown() bool {
 	return m.Failed || m.DeleteFirst
 }
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-jose/go-jose/v4"
 	. "github.com/onsi/gomega"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
@@ -48,7 +47,7 @@ func TestBadMessagesAreAuditedAcknowledgedAndNotRun(t *testing.T) {
 	}{
 		{unsigned, message.Unsigned, ""},
 		{make([]byte, 1<<20), message.Oversized, ""},
-		{w.sign(w.message(stop), "stranger"), message.BadSignature, ""},
+		{w.sign(w.message(stop), "unrelated"), message.BadSignature, ""},
 		{w.sign(w.message(stop), "monitoring"), message.WrongActor, "monitoring"},
 		{[]byte(malformed), message.Malformed, "tickets"},
 		{edited(func(m *message.Message) { m.ClusterID = "us-1" }), message.WrongCluster, "tickets"},

@@ -136,7 +136,7 @@ func keyFileOf(actor string) string { return filepath.Join(shared.Dir, actor+".p
 
 func writeKeys() error {
 	public := map[string][]byte{}
-	for _, actor := range []string{"tickets", "monitoring", "stranger"} {
+	for _, actor := range []string{"tickets", "monitoring", "unrelated"} {
 		publicKey, privateKey, keyErr := ed25519.GenerateKey(nil)
 		publicDER, publicErr := x509.MarshalPKIXPublicKey(publicKey)
 		privateDER, privateErr := x509.MarshalPKCS8PrivateKey(privateKey)

@@ -67,7 +67,7 @@ func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 	w.Expect(stalling.Status.Conditions).NotTo(ContainElement(HaveField("Reason", "ApplyFailed")), "its apply must still hang")
 
 	w.Expect(w.awaitReason(hanging, v1alpha1.UserClusterUnreachable)).To(HaveSuffix("no answer within 5s"))
-	w.awaitAnswer(silent, v1alpha1.ReasonUserClusterUnreachable)
+	w.awaitStatusAnnotation(silent, v1alpha1.ReasonUserClusterUnreachable)
 	w.Expect(w.awaitReason(redirecting, v1alpha1.UserClusterUnreachable)).To(ContainSubstring("the server redirects"))
 	w.Expect(followed.Load()).To(BeFalse())
 	w.Expect(w.awaitReason(shouting, v1alpha1.UserClusterUnreachable)).To(And(HaveLen(1024), MatchRegexp(`^[[:print:]]*$`)))
@@ -104,15 +104,15 @@ func TestARotatedSecretTakesEffectAndALostClusterCanBeAbandoned(t *testing.T) {
 	c := w.join("t1", expired, `policies: [{name: default, spec: {nodeSelector: {matchLabels: {pool: none}}}}]`)
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterAccessDenied)).To(HaveSuffix("renew its token or certificate"))
 	v := w.marked("t1")
-	w.awaitAnswer(v, v1alpha1.ReasonUserClusterUnreachable)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonUserClusterUnreachable)
 
 	// No reconcile is requested: the hub polls the Secret.
 	w.must(infra.admin.PutSecret(w.ctx, w.namespace, c.Name, w.user.account))
 	w.awaitGone(w.user, v.machine)
-	w.awaitAnswer(v, v1alpha1.ReasonVMILeaving)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonVMILeaving)
 
 	rotate(c, w.fakeAPIServer(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))
-	w.awaitAnswer(v, v1alpha1.ReasonUserClusterUnreachable)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonUserClusterUnreachable)
 	w.Expect(w.statusOf(v).Phase).To(Equal(v1alpha1.PhaseDeleting), "what was known stays")
 	w.must(infra.Delete(w.ctx, c))
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterOffboarding)).To(ContainSubstring(v1alpha1.AbandonAnnotation))
@@ -127,7 +127,7 @@ func TestClustersThatComeAndGoLeaveNothingBehind(t *testing.T) {
 	visit := func(name string) {
 		c := w.join(name, w.user.account, `paused: true`)
 		v := w.marked(name) // For its Events, which take goroutines too.
-		w.awaitAnswer(v, v1alpha1.ReasonPaused)
+		w.awaitStatusAnnotation(v, v1alpha1.ReasonPaused)
 		rotated, err := os.ReadFile(string(w.user.account))
 		w.must(err)
 		w.patch(infra, secret(w.namespace, name), `stringData: {kubeconfig: %q}`, string(rotated)+"\n")

@@ -79,7 +79,7 @@ func TestAClusterIsOnboardedKeptUpToDateAndOffboarded(t *testing.T) {
 	w.Expect(w.kstatusOf(c)).To(Equal(kstatus.FailedStatus))
 	w.Expect(c.Status.Inventory).To(ContainElement(HaveField("ID", "_spare_evacuator.dev_EvacuationPolicy")), "what is not pruned yet stays listed")
 	held := w.marked("t1")
-	w.awaitAnswer(held, v1alpha1.ReasonPaused)
+	w.awaitStatusAnnotation(held, v1alpha1.ReasonPaused)
 	w.must(infra.Delete(w.ctx, held.vmi))
 
 	t.Log("What is no longer wanted is pruned")
@@ -103,7 +103,7 @@ func TestDeletionUndoesAnEvacuationEvenIfTheSecretWentFirst(t *testing.T) {
 	c := w.join("t1", w.user.account, `policies: [{name: default, spec: {strategies: [Delete], notice: 1h}}]`)
 	w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 	v := w.marked("t1")
-	w.awaitAnswer(v, v1alpha1.ReasonNoticePeriod)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonNoticePeriod)
 	taints := func() []corev1.Taint {
 		node := &corev1.Node{}
 		w.must(w.user.Get(w.ctx, client.ObjectKeyFromObject(v.node), node))
@@ -127,12 +127,12 @@ func TestAPauseHoldsAndDeletionWaitsForWhatCannotBeUndone(t *testing.T) {
 	w := newWorld(t, true)
 	v := w.marked("t1")
 	c := w.join("t1", w.user.account, `paused: true`)
-	w.awaitAnswer(v, v1alpha1.ReasonPaused)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonPaused)
 	w.Expect(w.exists(w.user, v.machine)).To(BeTrue())
 
 	w.patch(infra, c, `spec: {paused: false}`)
 	w.awaitGone(w.user, v.machine)
-	w.awaitAnswer(v, v1alpha1.ReasonVMILeaving)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonVMILeaving)
 
 	w.must(infra.Delete(w.ctx, c))
 	w.Eventually(w.awaitReason).WithArguments(c, v1alpha1.UserClusterOffboarding).Should(Equal("Waiting for evacuations to end or be undone: " + v.vmi.Name + "-1"))
@@ -152,7 +152,7 @@ func TestUserClustersShareANamespaceByLabel(t *testing.T) {
 	// The cluster has a Machine of each name.
 	unlabelled, theirs, ours := w.marked(""), w.marked("t2"), w.marked("t1")
 	w.awaitGone(w.user, ours.machine)
-	w.awaitAnswer(ours, v1alpha1.ReasonVMILeaving)
+	w.awaitStatusAnnotation(ours, v1alpha1.ReasonVMILeaving)
 	w.Expect(w.statusOf(theirs)).To(And(HaveField("ClusterName", "t2"), HaveField("Reason", v1alpha1.ReasonUserClusterUnreachable)))
 	w.Expect(w.statusOf(unlabelled)).To(BeZero())
 	w.Expect(w.exists(w.user, theirs.machine) && w.exists(w.user, unlabelled.machine)).To(BeTrue())

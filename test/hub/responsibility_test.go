@@ -19,7 +19,7 @@ func TestTheHubStandsByWhileAManagerHoldsTheLease(t *testing.T) {
 	w.must(err)
 	defer manager.Stop()
 	v := w.marked("t1")
-	w.awaitAnswer(v, v1alpha1.ReasonPaused)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonPaused)
 
 	c := w.join("t1", w.user.account, `{}`)
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterLeaseHeld)).To(ContainSubstring(w.leaseHolder()))
@@ -37,7 +37,7 @@ func TestALabelMovesAClusterToAnotherShard(t *testing.T) {
 	other := w.startHub(w.namespace + "-b")
 	c := w.join("t1", w.user.account, `{}`)
 	v := w.marked("t1")
-	w.awaitAnswer(v, v1alpha1.ReasonPaused)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonPaused)
 	ready := w.seriesOf("evacuator_user_cluster_ready", c)
 	w.Expect(w.metric(other, ready)).To(BeEquivalentTo(-1))
 

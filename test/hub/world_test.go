@@ -196,7 +196,7 @@ func (w *world) statusOf(v worker) (status v1alpha1.Answer) {
 	return status
 }
 
-func (w *world) awaitAnswer(v worker, reason v1alpha1.Reason) {
+func (w *world) awaitStatusAnnotation(v worker, reason v1alpha1.Reason) {
 	w.t.Helper()
 	w.Eventually(w.statusOf).WithArguments(v).Should(HaveField("Reason", reason))
 }

@@ -65,7 +65,7 @@ func TestEachSideSeesWhyADrainHangs(t *testing.T) {
 func TestStatusShowsMissingStaleAndUnreadableStatuses(t *testing.T) {
 	w := newWorld(t, "mute")
 	_, vms := w.create(w.unmanagedVMs("vm").On(w.home, 4).On(w.spare, 1))
-	answer := func(member fixture.Member, reason string, heartbeat time.Time) {
+	writeStatus := func(member fixture.Member, reason string, heartbeat time.Time) {
 		vmi := w.vmi(member.VMI)
 		text := fmt.Sprintf(`{"version":1,"vmiUID":%q,"phase":"Waiting","reason":"%s","heartbeat":%q}`, vmi.UID, reason, heartbeat.Format(time.RFC3339))
 		w.must(fixture.Annotate(t.Context(), w.Infra, vmi, v1alpha1.StatusAnnotation, text))
@@ -73,9 +73,9 @@ func TestStatusShowsMissingStaleAndUnreadableStatuses(t *testing.T) {
 	for _, member := range vms[:4] {
 		w.must(w.Mark(t.Context(), member.VMI))
 	}
-	answer(vms[1], "Paused", time.Now().Add(-time.Hour))
-	answer(vms[2], "UserClusterUnreachable", time.Now())
-	answer(vms[3], hostile+strings.Repeat("x", 100_000), time.Now())
+	writeStatus(vms[1], "Paused", time.Now().Add(-time.Hour))
+	writeStatus(vms[2], "UserClusterUnreachable", time.Now())
+	writeStatus(vms[3], hostile+strings.Repeat("x", 100_000), time.Now())
 	asKubeVirt, err := client.New(kubevirt.Privileged(shared.Infra.Config), client.Options{Scheme: w.Infra.Scheme()})
 	w.must(err)
 	w.must(asKubeVirt.Patch(t.Context(), w.vmi(vms[4].VMI), mergePatch(fmt.Sprintf(`{"status":{"evacuationNodeName":%q}}`, w.home))))

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
@@ -30,7 +30,7 @@ func (w *world) plan(code int, args ...string) (string, *plan.Report) {
 	return w.run(code, tenantViewer, args...), reportOf[plan.Report](w, code, tenantViewer, args...)
 }
 
-func affect(app *fixture.App, types ...decide.EffectType) OmegaMatcher {
+func affect(app *fixture.App, types ...forecast.EffectType) OmegaMatcher {
 	var each []OmegaMatcher
 	for _, effectType := range types {
 		each = append(each, HaveField("Type", effectType))
@@ -45,19 +45,19 @@ func TestPlanSaysWhichWorkloadsWouldBeDown(t *testing.T) {
 
 	text, report := w.plan(6)
 	w.Expect(text).To(ContainSubstring("2 workloads would be down"), "with no policy")
-	w.Expect(report).To(And(affect(wiki, decide.EffectDown), HaveField("Workloads", ContainElement(And(HaveField("Name", shop.Name), HaveField("Pods", 3))))))
+	w.Expect(report).To(And(affect(wiki, forecast.EffectDown), HaveField("Workloads", ContainElement(And(HaveField("Name", shop.Name), HaveField("Pods", 3))))))
 
 	w.govern(pool, "strategies: [Replace], notice: 24h")
 	text, report = w.plan(6, "--deadline", "10m")
 	w.Expect(text).To(And(ContainSubstring("1 workload would be down"), MatchRegexp(`Replace +waits: NoticePeriod \(up to [45]m`), Not(ContainSubstring("nothing\n"))))
-	w.Expect(report).To(And(affect(shop, decide.EffectPaced), affect(wiki, decide.EffectDown)))
+	w.Expect(report).To(And(affect(shop, forecast.EffectPaced), affect(wiki, forecast.EffectDown)))
 
 	_, err := harness.Kubeconfig(site.UserKubeconfig).Kubectl(t.Context(),
 		"patch", "evacuationpolicy", pool.Name, "--type=merge", `--patch={"spec":{"drain":{"surge":"SingleReplica"}}}`)
 	w.must(err)
 	text, report = w.plan(0)
 	w.Expect(text).To(And(HavePrefix("A drain of host "+w.home+" would move 2 VMs.\n"), ContainSubstring("nothing\n")))
-	w.Expect(report).To(affect(wiki, decide.EffectSurged))
+	w.Expect(report).To(affect(wiki, forecast.EffectSurged))
 
 	const unchecked = "could not all be checked"
 	w.Expect(w.run(0, adminViewer, "plan", w.home)).To(ContainSubstring(unchecked))
@@ -91,16 +91,16 @@ func TestPlanNamesLocalVolumesAndTheDrainSaysWhatItForced(t *testing.T) {
 
 	text, report := w.plan(6)
 	w.Expect(text).To(And(ContainSubstring("1 workload would lose data"), ContainSubstring(db.Volumes[0]), Not(ContainSubstring(db.Volumes[1]))), "with no policy")
-	w.Expect(report).To(affect(db, decide.EffectLost, decide.EffectPending))
+	w.Expect(report).To(affect(db, forecast.EffectLost, forecast.EffectPending))
 
 	w.govern(pool, "strategies: [Replace, Delete]")
 	text, report = w.plan(3)
 	w.Expect(text).To(And(ContainSubstring("1 would need a person"), ContainSubstring(db.Volumes[0]), Not(ContainSubstring("nothing\n"))))
-	w.Expect(report).To(affect(db, decide.EffectHolds))
+	w.Expect(report).To(affect(db, forecast.EffectHolds))
 
 	text, report = w.plan(6, "--deadline", "1h")
 	w.Expect(text).To(ContainSubstring("when forced: LocalVolumes"))
-	w.Expect(report).To(And(affect(db, decide.EffectLost, decide.EffectForced, decide.EffectPending), HaveField("Pools", ConsistOf(HaveField("LostAtOnce", 1)))))
+	w.Expect(report).To(And(affect(db, forecast.EffectLost, forecast.EffectForced, forecast.EffectPending), HaveField("Pools", ConsistOf(HaveField("LostAtOnce", 1)))))
 
 	w.Expect(w.run(0, admin, "drain", w.home, "--deadline", "3s")).To(And(ContainSubstring(members[0].VMI+": Left (Forced)"), ContainSubstring("drained (1 VM forced)")))
 	w.Eventually(w.statusOf(tenantViewer)).Should(And(endAs(members[0].VMI, v1alpha1.OutcomeForced),

@@ -68,7 +68,7 @@ func (w *world) create(builder *fixture.PoolBuilder) (*fixture.Pool, []fixture.M
 
 // unmanagedVMs are VMs of a tenant that runs no manager.
 func (w *world) unmanagedVMs(name string) *fixture.PoolBuilder {
-	return w.Pool(name).WithoutMachines().Label("kubermatic.k8c.io/cluster-id", "stranger")
+	return w.Pool(name).WithoutMachines().Label("kubermatic.k8c.io/cluster-id", "unrelated")
 }
 
 // govern gives a pool a policy, whose spec is written as YAML.

@@ -95,7 +95,9 @@ func openTerminal(t *testing.T, command string) *terminal {
 		close(term.exited)
 	}()
 	t.Cleanup(func() {
-		<-term.exited
+		if err := <-term.exited; err != nil {
+			t.Logf("The tutorial ended with: %v", err)
+		}
 		g.Expect(reader.Close()).To(Succeed())
 	})
 	return term

@@ -1,6 +1,10 @@
 {{- if .Values.policy.enabled }}
 {{- $policy := .Files.Get "generated/policy.yaml" | fromYaml }}
 {{- range $field, $value := .Values.policy.spec }}
+{{- /* One setting of a group, such as drain, leaves the group's other settings as they are. */}}
+{{- if and (kindIs "map" $value) (hasKey $policy.spec $field) }}
+{{- $value = mergeOverwrite (get $policy.spec $field) $value }}
+{{- end }}
 {{- $_ := set $policy.spec $field $value }}
 {{- end }}
 

@@ -10,9 +10,9 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 )
 
-// Counts reports whether another member of the pool is capacity that Self's evacuation may rely on.
-func (p *Pool) Counts(m Member, now time.Time) bool {
-	return p.runsPods(m) && p.Shortcoming(m, now) == ""
+// Available reports whether another member of the pool is capacity that Self's evacuation may rely on.
+func (p *Pool) Available(m Member, now time.Time) bool {
+	return p.runsPods(m) && p.WhyUnavailable(m, now) == ""
 }
 
 // runsPods counts a node that the tenant has cordoned only towards the budget of another such node.
@@ -26,8 +26,8 @@ func (p *Pool) runsPods(m Member) bool {
 	return m.Serves()
 }
 
-// Shortcoming says why a Ready node is no capacity yet, as a phrase that follows its name, or returns "".
-func (p *Pool) Shortcoming(m Member, now time.Time) string {
+// WhyUnavailable says why a Ready node is no capacity yet, as a phrase that follows its name, or returns "".
+func (p *Pool) WhyUnavailable(m Member, now time.Time) string {
 	if !node.Ready(m.Node) {
 		return ""
 	}

@@ -59,9 +59,9 @@ func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {
 	return deployments
 }
 
-// OpenNodes returns the nodes that take pods, but for the named one. Those that stay
+// SchedulableNodes returns the nodes that take pods, but for the named one. Those that stay
 // have no evacuation. The newest come first, since they tend to be the emptiest.
-func (inv *Inventory) OpenNodes(except string) (staying, queued []*corev1.Node) {
+func (inv *Inventory) SchedulableNodes(except string) (staying, queued []*corev1.Node) {
 	members := Filter(inv.Members(), func(m Member) bool { return m.Serves() && m.Node.Name != except })
 	slices.SortStableFunc(members, func(a, b Member) int { return b.Node.CreationTimestamp.Compare(a.Node.CreationTimestamp.Time) })
 	for _, m := range members {

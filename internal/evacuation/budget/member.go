@@ -109,15 +109,15 @@ func (m Member) pausedItself() bool {
 // Compare orders evacuations: first those that someone is waiting for, then the earliest deadline, then the oldest.
 func Compare(a, b *v1alpha1.Evacuation) int {
 	return cmp.Or(
-		falseFirst(Optional(a.Status.Source), Optional(b.Status.Source)),
+		falseFirst(LowPriority(a.Status.Source), LowPriority(b.Status.Source)),
 		deadlineOf(a).Compare(deadlineOf(b)),
 		a.Spec.StartedAt.Compare(b.Spec.StartedAt.Time),
 		cmp.Compare(a.Name, b.Name),
 	)
 }
 
-// Optional reports whether a VMI was marked although its host is not being drained, as a descheduler does.
-func Optional(source v1alpha1.Source) bool {
+// LowPriority reports whether a VMI was marked although its host is not being drained, as a descheduler does.
+func LowPriority(source v1alpha1.Source) bool {
 	return source == v1alpha1.SourceDescheduler || source == v1alpha1.SourceEviction
 }
 

@@ -62,9 +62,9 @@ func (p *Pool) deploymentOf(m Member) types.UID {
 	return p.deployments[m.Machine.MachineSetUID]
 }
 
-// Beside returns the members of another member's MachineDeployment. It is for when Self's Machine, and so
+// InSameDeployment returns the members of another member's MachineDeployment. It is for when Self's Machine, and so
 // its pool, is gone.
-func (p *Pool) Beside(member Member) []Member {
+func (p *Pool) InSameDeployment(member Member) []Member {
 	return Filter(p.Everyone, func(m Member) bool { return p.deploymentOf(m) == p.deploymentOf(member) })
 }
 
@@ -103,13 +103,13 @@ func (p *Pool) Remaining(now time.Time) int {
 	replacements := p.replacements(now)
 	return len(Filter(p.Others, func(m Member) bool {
 		replacement, has := replacements[m.Name]
-		return p.Counts(m, now) && (!has || !p.Counts(replacement, now))
+		return p.Available(m, now) && (!has || !p.Available(replacement, now))
 	}))
 }
 
 // Ahead returns the serving members that are queued before Self with one of the strategies.
 func (p *Pool) Ahead(now time.Time, strategies ...v1alpha1.Strategy) []Member {
-	return Filter(p.Others, func(m Member) bool { return p.Counts(m, now) && m.uses(strategies...) && p.before(m, now) })
+	return Filter(p.Others, func(m Member) bool { return p.Available(m, now) && m.uses(strategies...) && p.before(m, now) })
 }
 
 func (p *Pool) before(m Member, now time.Time) bool {

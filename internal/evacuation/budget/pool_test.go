@@ -121,7 +121,7 @@ func TestWhichNodesAreCapacity(t *testing.T) {
 	for name, test := range map[string]struct {
 		self, other []option
 		counts      bool
-		shortcoming string
+		why         string
 	}{
 		"a Ready node":                           {counts: true},
 		"one that is not Ready":                  {other: []option{notReady}},
@@ -132,16 +132,16 @@ func TestWhichNodesAreCapacity(t *testing.T) {
 		"one whose Machine is being deleted":     {other: []option{func(m *budget.Member) { m.Machine.DeletionTimestamp = &metav1.Time{} }}},
 		"one that is being given back":           {other: []option{func(m *budget.Member) { m.Machine = undo.GiveBack(m.Machine, undo.Owner{VMI: "vm"}) }}},
 		"one that lacks its Machine's labels":    {other: []option{func(m *budget.Member) { m.Machine.NodeLabels = map[string]string{"disk": "fast"} }}},
-		"one with a start-up taint":              {other: []option{tainted}, shortcoming: "has the taint agent-not-ready:NoSchedule"},
+		"one with a start-up taint":              {other: []option{tainted}, why: "has the taint agent-not-ready:NoSchedule"},
 		"a taint that the leaving node has too":  {self: []option{tainted}, other: []option{tainted}, counts: true},
 		"a taint that its Machine asks for":      {other: []option{tainted, func(m *budget.Member) { m.Machine.NodeTaints = m.Node.Spec.Taints }}, counts: true},
-		"one within minReadySeconds":             {other: []option{readyFor(89 * time.Second)}, shortcoming: "has been Ready for less than minReadySeconds (1m30s)"},
+		"one within minReadySeconds":             {other: []option{readyFor(89 * time.Second)}, why: "has been Ready for less than minReadySeconds (1m30s)"},
 		"one past minReadySeconds":               {other: []option{readyFor(90 * time.Second)}, counts: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, pool := NewWithT(t), poolOf(member("self", test.self...), member("other", test.other...))
-			g.Expect(pool.Counts(pool.Others[0], now)).To(Equal(test.counts))
-			g.Expect(pool.Shortcoming(pool.Others[0], now)).To(Equal(test.shortcoming))
+			g.Expect(pool.Available(pool.Others[0], now)).To(Equal(test.counts))
+			g.Expect(pool.WhyUnavailable(pool.Others[0], now)).To(Equal(test.why))
 		})
 	}
 }

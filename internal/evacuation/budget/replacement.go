@@ -23,7 +23,7 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 	for _, m := range p.Others {
 		if paired := undo.PairedWith(m.Node); paired != "" {
 			replacements[paired] = m
-		} else if m.Serves() && p.Counts(m, now) && attached(m) {
+		} else if m.Serves() && p.Available(m, now) && attached(m) {
 			free = append(free, m)
 		}
 	}

@@ -135,7 +135,7 @@ func (w *world) survey(v *vm) *workload.OnNode {
 		if !pod.Terminating {
 			pod.Ready, pod.PDBs = pod.Ready || pod.Bare(), w.pdbsOf(*pod)
 		}
-		if pod.Serves() {
+		if pod.IsReplica() {
 			found.Workloads[pod.Workload] = w.describe(w.appOf(*pod))
 		}
 		if !pod.Bare() && !pod.Terminating && (pod.DoNotDisrupt != "" && pod.RunsToCompletion || pod.Object.Annotations[v1alpha1.HoldUntilAnnotation] != "") {

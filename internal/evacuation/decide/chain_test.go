@@ -41,7 +41,7 @@ func TestAReplacementSurvivesTheTenantsChangesToThePool(t *testing.T) {
 		s.marks(1)
 		s.runSet()
 		s.vm(2).machine.Failed = true
-		s.cancels(1)
+		s.cancelsTheFirst()
 		s.playOut()
 		s.waits(1, v1alpha1.ReasonRollbackBlocked,
 			"Cannot give the replacement back, because MachineSet workers-1234 might delete vm02 instead; clear the error or the cluster.k8s.io/delete-machine annotation there")
@@ -55,7 +55,7 @@ func TestAReplacementSurvivesTheTenantsChangesToThePool(t *testing.T) {
 		s := newScene(t, four, "{}")
 		s.marks(1)
 		s.scale(3)
-		s.cancels(1)
+		s.cancelsTheFirst()
 		s.playOut()
 		s.waits(1, v1alpha1.ReasonRollbackBlocked, "")
 
@@ -143,7 +143,7 @@ func TestAMigrationThatFailsOrNeverStartsIsGivenUp(t *testing.T) {
 	t.Run("is aborted by a cancel", func(t *testing.T) {
 		s := newScene(t, fourMigratable, "{}")
 		s.marks(1)
-		s.cancels(1)
+		s.cancelsTheFirst()
 		s.playOut()
 		s.ended(v1alpha1.OutcomeCancelled, 1)
 		NewWithT(t).Expect(s.vm(1).vmi.Host).To(Equal(oldHost))
@@ -169,7 +169,7 @@ func TestAVanishedPolicyDoesNotDeleteTheQueue(t *testing.T) {
 	s.policies = nil
 	s.playOut()
 	s.waits(2, v1alpha1.ReasonPolicyRemoved,
-		"The evacuation began under policy default, and no policy selects the node now; apply one, or delete this record to have the Machine deleted at once")
+		"The evacuation began under policy default, and no policy selects the node now; apply one, or delete this Evacuation to have the Machine deleted at once")
 	NewWithT(t).Expect(s.counted()).To(HaveLen(4))
 
 	delete(s.records, "vm02")

@@ -37,17 +37,17 @@ func holdWhilePaused(e *strategy.Evaluation) strategy.Result {
 // MayRunHooks reports whether the hooks of an open record may create their resources now.
 func MayRunHooks(s *snapshot.Snapshot) bool {
 	e := &strategy.Evaluation{Snapshot: s, Status: &s.Record.Status}
-	return !s.Pause.Holds() && !leftHost(e) && !vmiGoing(e) && markedOrRequested(e)
+	return !s.Pause.Holds() && !leftHost(e) && !vmiGoing(e) && hasValidMarkOrRequest(e)
 }
 
-// markedOrRequested is false for a VMI that has nothing but a malformed request.
-func markedOrRequested(e *strategy.Evaluation) bool {
+// hasValidMarkOrRequest is false for a VMI that has nothing but a malformed request.
+func hasValidMarkOrRequest(e *strategy.Evaluation) bool {
 	request, _ := predicate.Request(e.VMI)
 	return e.ShouldEvacuate(e.VMI) && (predicate.Marked(e.VMI) || request != nil)
 }
 
 func holdOnInvalidAnnotation(e *strategy.Evaluation) strategy.Result {
-	if e.Forced && markedOrRequested(e) {
+	if e.Forced && hasValidMarkOrRequest(e) {
 		return strategy.Result{}
 	}
 	if _, err := predicate.Request(e.VMI); err != nil {
@@ -81,7 +81,7 @@ func holdOnPolicyProblem(e *strategy.Evaluation) strategy.Result {
 	case e.Policy == nil && e.Status.Policy != "":
 		// A prune or an uninstall must not delete a whole queue of Machines at once.
 		return strategy.Wait(v1alpha1.ReasonPolicyRemoved,
-			"The evacuation began under policy %s, and no policy selects the node now; apply one, or delete this record to have the Machine deleted at once", e.Status.Policy)
+			"The evacuation began under policy %s, and no policy selects the node now; apply one, or delete this Evacuation to have the Machine deleted at once", e.Status.Policy)
 	default:
 		return strategy.Result{}
 	}

@@ -69,7 +69,7 @@ func TestDataOutlivesTheMove(t *testing.T) {
 			s.vm(1).storage, s.vm(1).disks = test.storage, test.disks
 			s.marks(1)
 			s.playOut()
-			g.Expect(s.blocker(1)).To(Equal(test.blocker))
+			g.Expect(s.firstBlocker()).To(Equal(test.blocker))
 			g.Expect(s.status(1).Outcome).To(Equal(test.outcome))
 		})
 	}

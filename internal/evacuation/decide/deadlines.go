@@ -68,7 +68,7 @@ func addFixedDeadline(e *strategy.Evaluation, at time.Time, resumes bool) {
 // addDeadline notes one deadline. clock is the time to compare it with, which stands still while a pause
 // postpones it, and available is the time from the evacuation's start to the deadline.
 func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool, available time.Duration) {
-	deadline := wholeSecond(at)
+	deadline := WholeSecond(at)
 	waitsEnd := deadline.Time
 	if forces {
 		waitsEnd = at.Add(-lead(available)).Truncate(time.Second)
@@ -90,8 +90,8 @@ func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool, avail
 	}
 }
 
-// wholeSecond rounds up to what the API can store, so that nothing happens ahead of the time shown.
-func wholeSecond(at time.Time) *metav1.Time {
+// WholeSecond rounds up to what the API can store, so that nothing happens ahead of the time shown.
+func WholeSecond(at time.Time) *metav1.Time {
 	if at.IsZero() {
 		return nil
 	}

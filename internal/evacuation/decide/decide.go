@@ -71,6 +71,14 @@ func Preview(s *snapshot.Snapshot, now time.Time) Decision {
 	return decide(s, now, true)
 }
 
+// Resume returns the Evaluation behind a status that has been decided, with its policy and deadlines, for looking further ahead.
+func Resume(s *snapshot.Snapshot, status *v1alpha1.EvacuationStatus, now time.Time) *strategy.Evaluation {
+	e := &strategy.Evaluation{Snapshot: s, Now: now, Status: status.DeepCopy(), Preview: true}
+	notePolicy(e)
+	noteDeadlines(e)
+	return e
+}
+
 func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 	e := &strategy.Evaluation{Snapshot: s, Now: now, Status: s.Record.Status.DeepCopy(), Preview: preview}
 	// Claims on the budget are worked out anew in each decision. So an evacuation that has to wait for
@@ -98,7 +106,7 @@ func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 	report(e, result)
 	return Decision{
 		Status:       *e.Status,
-		Advances:     !equality.Semantic.DeepEqual(progress(*e.Status), progress(s.Record.Status)),
+		Advances:     advances(s.Record.Status, *e.Status),
 		Step:         result.Step,
 		RecheckAfter: recheckAfter(e, result),
 	}
@@ -112,7 +120,11 @@ func progress(status v1alpha1.EvacuationStatus) v1alpha1.EvacuationStatus {
 
 // blank reports whether a status records no progress yet.
 func blank(status v1alpha1.EvacuationStatus) bool {
-	return equality.Semantic.DeepEqual(progress(status), v1alpha1.EvacuationStatus{})
+	return !advances(v1alpha1.EvacuationStatus{}, status)
+}
+
+func advances(from, to v1alpha1.EvacuationStatus) bool {
+	return !equality.Semantic.DeepEqual(progress(from), progress(to))
 }
 
 // PollAfter returns when to check a wait again whose end no watch reports, given how long it has lasted.

@@ -26,9 +26,9 @@ func awaitDeparture(e *strategy.Evaluation) strategy.Result {
 
 	if machineGoing(e) && machineRecreated(e) && !deletedByUs(e) {
 		return strategy.Wait(v1alpha1.ReasonMachineRecreated,
-			"Machine %s has been recreated since the VMI was marked and is left alone; delete this record to evacuate it", e.Machine.Name)
+			"Machine %s has been recreated since the VMI was marked and is left alone; delete this Evacuation to evacuate it", e.Machine.Name)
 	}
-	if e.Forced && e.Machine != nil && machineGoing(e) && !machineRecreated(e) && !vmiGoing(e) && e.Node != nil && markedOrRequested(e) {
+	if e.Forced && e.Machine != nil && machineGoing(e) && !machineRecreated(e) && !vmiGoing(e) && e.Node != nil && hasValidMarkOrRequest(e) {
 		if result := e.Run(holdUnlessExternal, holdWhilePaused, strategy.ForceDeletingMachine); result.Stops() {
 			e.Status.Phase = v1alpha1.PhaseDeleting
 			return result
@@ -71,41 +71,4 @@ func mustAwaitReturn(e *strategy.Evaluation, outcome v1alpha1.Outcome) bool {
 	}
 	return outcome == v1alpha1.OutcomeRemovedExternally && !machineGoing(e) && e.Status.BootID != "" &&
 		(e.Status.Claimed || e.Record.Status.Claimed || e.Status.ControlPlane || undo.DetachedOf(e.Machine) != nil)
-}
-
-func outcomeOf(e *strategy.Evaluation) v1alpha1.Outcome {
-	switch {
-	case !deletedByUs(e) && sameVMI(e) && e.VMI.Host != e.Record.Spec.Host:
-		return v1alpha1.OutcomeMigrated
-	case e.Status.Reached(v1alpha1.StepForced) && (deletedByUs(e) || machineGoing(e)):
-		return v1alpha1.OutcomeForced
-	case !deletedByUs(e):
-		return v1alpha1.OutcomeRemovedExternally
-	case e.Status.Strategy == v1alpha1.StrategyRestart:
-		return v1alpha1.OutcomeRestarted
-	case e.Status.Strategy == v1alpha1.StrategyReplace && e.Status.Reached(v1alpha1.StepReplaced):
-		return v1alpha1.OutcomeReplaced
-	default:
-		return v1alpha1.OutcomeDeleted
-	}
-}
-
-// finishAfter closes the record unless something is left to do first.
-func finishAfter(e *strategy.Evaluation, result strategy.Result, outcome v1alpha1.Outcome) strategy.Result {
-	if result.Stops() {
-		return result
-	}
-	if result := strategy.SettleWorkloads(e); result.Stops() {
-		return result
-	}
-	e.Status.Outcome, e.Status.Phase = outcome, v1alpha1.PhaseSucceeded
-	if outcome == v1alpha1.OutcomeCancelled {
-		e.Status.Phase = v1alpha1.PhaseCancelled
-	}
-	e.Status.Claimed, e.Status.SurgeClaimed = false, false
-	endPause(e)
-	strategy.AbandonHooks(e, "the evacuation has ended")
-	strategy.CallFinishedHooks(e)
-	e.Status.Reach(v1alpha1.StepFinished, e.Now)
-	return result
 }

@@ -3,8 +3,6 @@ package decide
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 )
@@ -26,7 +24,7 @@ func DryRun(s *snapshot.Snapshot, now time.Time) Decision {
 	}
 	return Decision{
 		Status:       status,
-		Advances:     !equality.Semantic.DeepEqual(progress(status), progress(*stored)),
+		Advances:     advances(*stored, status),
 		RecheckAfter: MaxRecheck,
 	}
 }

@@ -48,7 +48,7 @@ func notePolicy(e *strategy.Evaluation) {
 // is checked again, since its own host may have come to be drained in the meantime.
 func noteSource(e *strategy.Evaluation, waitsFor v1alpha1.Reason) snapshot.Part {
 	queued := waitsFor == v1alpha1.ReasonBudgetExhausted || waitsFor == v1alpha1.ReasonSurgeExhausted
-	if e.Status.Source != "" && (!queued || !budget.Optional(e.Status.Source)) {
+	if e.Status.Source != "" && (!queued || !budget.LowPriority(e.Status.Source)) {
 		return ""
 	}
 	if sameVMI(e) {

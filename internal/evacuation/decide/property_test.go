@@ -274,7 +274,7 @@ func (tr *trial) judgeSurge() {
 	tr.require(len(waiting) <= tr.maxSurge, "%d replacements boot at once", len(waiting))
 }
 
-// end mends the world, and then expects every evacuation to end, by going through or by being cancelled.
+// end clears all faults, and then expects every evacuation to end, by going through or by being cancelled.
 func (tr *trial) end() {
 	if tr.flip("cancel all") {
 		for _, v := range tr.all() {

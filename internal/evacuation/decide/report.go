@@ -118,7 +118,7 @@ func (r reporter) waiting(result strategy.Result) {
 		Reason:  result.Reason,
 		Message: phrase.Shorten(result.Message, maxMessageBytes),
 		Since:   metav1.NewTime(r.now).Rfc3339Copy(),
-		Until:   wholeSecond(result.Until),
+		Until:   WholeSecond(result.Until),
 	}
 	if stored := r.record.Status.Blocker; stored != nil && stored.Reason == blocker.Reason {
 		blocker.Since = stored.Since

@@ -74,8 +74,8 @@ func (s *scene) marks(numbers ...int) {
 	s.pass(time.Second)
 }
 
-func (s *scene) cancels(number int) {
-	s.mark(s.vm(number), false)
+func (s *scene) cancelsTheFirst() {
+	s.mark(s.vm(1), false)
 	s.pass(0)
 }
 
@@ -117,9 +117,9 @@ func (s *scene) ended(outcome v1alpha1.Outcome, numbers ...int) {
 }
 
 // blocker returns the reason and the message, or "" if the evacuation waits for nothing.
-func (s *scene) blocker(number int) string {
+func (s *scene) firstBlocker() string {
 	s.t.Helper()
-	if blocker := s.status(number).Blocker; blocker != nil {
+	if blocker := s.status(1).Blocker; blocker != nil {
 		return string(blocker.Reason) + ": " + blocker.Message
 	}
 	return ""

@@ -153,9 +153,9 @@ func TestWhenSuccessorsNeverBecomeReady(t *testing.T) {
 			s.runs(app{name: "web", crashes: true, minAvailable: test.minAvailable}, test.on...)
 			s.marks(1)
 			s.playOut()
-			g.Expect(s.blocker(1)).To(Equal(test.atFirst))
+			g.Expect(s.firstBlocker()).To(Equal(test.atFirst))
 			s.pass(5 * time.Minute)
-			g.Expect(s.blocker(1)).To(Equal(test.later))
+			g.Expect(s.firstBlocker()).To(Equal(test.later))
 		})
 	}
 }
@@ -206,8 +206,8 @@ func TestSurge(t *testing.T) {
 				"find out why, or delete that pod yourself",
 		},
 		"a pause leaves both pods running": {then: func(s *scene) { s.paused = true; s.playOut() }, blocker: "Paused: The cluster is paused"},
-		"a cancel puts the pod back":       {then: func(s *scene) { s.cancels(1) }, outcome: v1alpha1.OutcomeCancelled},
-		"so does a cancel during a pause":  {then: func(s *scene) { s.paused = true; s.cancels(1) }, outcome: v1alpha1.OutcomeCancelled},
+		"a cancel puts the pod back":       {then: func(s *scene) { s.cancelsTheFirst() }, outcome: v1alpha1.OutcomeCancelled},
+		"so does a cancel during a pause":  {then: func(s *scene) { s.paused = true; s.cancelsTheFirst() }, outcome: v1alpha1.OutcomeCancelled},
 		"the second pod's node is drained too": {
 			then: func(s *scene) {
 				s.recreatePods()
@@ -236,10 +236,10 @@ func TestSurge(t *testing.T) {
 			test.app.name = "wiki"
 			wiki := s.runs(test.app, 1)
 			s.marks(1)
-			g.Expect(s.blocker(1)).To(Equal(surging))
+			g.Expect(s.firstBlocker()).To(Equal(surging))
 
 			test.then(s)
-			g.Expect(s.blocker(1)).To(Equal(test.blocker))
+			g.Expect(s.firstBlocker()).To(Equal(test.blocker))
 			g.Expect(s.status(1).Outcome).To(Equal(test.outcome))
 			g.Expect(wiki.fewestReady).To(Equal(1))
 			if test.outcome != "" {
@@ -265,12 +265,12 @@ func TestPodsNeedSomewhereToGo(t *testing.T) {
 		},
 		"Delete does not take the only worker from a replicated workload": {
 			oneWorker, "strategies: [Delete]", app{}, []int{1, 1},
-			"NoRoomForPods: No other node can take pod shop/web-2 (there is no such node), and Delete brings none before the drain, " +
+			"NoRoomForPods: No other node can take pod shop/web-2 (there is no such node), and Delete adds no node before the drain, " +
 				"so Deployment shop/web would have no Ready replica; add a node that can take the pods, or put Replace first in policy default",
 		},
 		"Restart does not begin a drain that a budget would never let end": {
 			fourNoMachines, "strategies: [Restart]", app{nodeSelector: zoneA, minAvailable: 2}, []int{1, 1, 2},
-			"NoRoomForPods: No other node can take pod shop/web-2 (3 ruled out by its node selector or affinity), and Restart brings none before the drain, " +
+			"NoRoomForPods: No other node can take pod shop/web-2 (3 ruled out by its node selector or affinity), and Restart adds no node before the drain, " +
 				"so PodDisruptionBudget shop/web would never let the drain end; add a node that can take the pods",
 		},
 	} {
@@ -280,7 +280,7 @@ func TestPodsNeedSomewhereToGo(t *testing.T) {
 			s.runs(test.app, test.on...)
 			s.marks(1)
 			s.playOut()
-			g.Expect(s.blocker(1)).To(Equal(test.blocker))
+			g.Expect(s.firstBlocker()).To(Equal(test.blocker))
 			g.Expect(s.vm(1).node.Spec.Unschedulable).To(BeFalse())
 		})
 	}
@@ -324,7 +324,7 @@ func TestWhatPodsAskForWithAnnotations(t *testing.T) {
 			test.app.name = "work"
 			s.runs(test.app, 1)
 			s.marks(1)
-			g.Expect(s.blocker(1)).To(Equal(test.blocker))
+			g.Expect(s.firstBlocker()).To(Equal(test.blocker))
 			g.Expect(s.vm(1).node.Spec.Unschedulable).To(Equal(test.cordoned))
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -51,12 +52,14 @@ func RestrictedVolumes(ctx context.Context, reader client.Reader, n *corev1.Node
 	return volumes, nil
 }
 
-// underAnotherName returns a Node like a replacement for this one: in the same zone, with the same
-// labels, but for those that hold its name. A volume that it cannot reach is tied to the node itself.
+// underAnotherName returns a Node like a replacement for this one: it has the same labels, such as the
+// zone, but for those that identify a node. A volume that it cannot reach is tied to the node itself.
 func underAnotherName(n *corev1.Node) *corev1.Node {
 	other := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "another-" + n.Name, Labels: maps.Clone(n.Labels)}}
-	maps.DeleteFunc(other.Labels, func(_, value string) bool {
-		return value == n.Name || value == n.Labels[corev1.LabelHostname] && value != ""
+	maps.DeleteFunc(other.Labels, func(key, value string) bool {
+		// CSI drivers for local disks have keys of their own, such as openebs.io/nodeid.
+		name := strings.ToLower(key[strings.LastIndexByte(key, '/')+1:])
+		return value == n.Name || value != "" && value == n.Labels[corev1.LabelHostname] || strings.Contains(name, "node") || strings.Contains(name, "host")
 	})
 	return other
 }

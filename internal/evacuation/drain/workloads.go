@@ -35,14 +35,14 @@ func addWorkloads(ctx context.Context, reader client.Reader, found *workload.OnN
 		if namespaces[pod.Namespace] == nil {
 			ns := &namespace{}
 			namespaces[pod.Namespace] = ns
-			serving := workload.Filter(found.Evictable, func(other workload.Pod) bool { return other.Namespace == pod.Namespace && other.Serves() })
+			serving := workload.Filter(found.Evictable, func(other workload.Pod) bool { return other.Namespace == pod.Namespace && other.IsReplica() })
 			ns.read(ctx, &group, reader, pod.Namespace, serving)
 		}
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for ref, pods := range workload.ByWorkload(workload.Filter(found.Evictable, workload.Pod.Serves)) {
+	for ref, pods := range workload.ByWorkload(workload.Filter(found.Evictable, workload.Pod.IsReplica)) {
 		w, deployment := namespaces[ref.Namespace].describe(ref)
 		if found.Workloads[ref] = w; surge && deployment != nil && len(workload.Running(w.Pods)) == 1 && rollsWithSurge(deployment) {
 			shared, err := volumesAreShared(ctx, reader, pods[0])

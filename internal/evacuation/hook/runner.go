@@ -142,5 +142,5 @@ func summarize(hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
 		run.State = v1alpha1.HookStateRunning
 	}
 	run.Message = phrase.Shorten(strings.Join(slices.Concat(failed, unfinished), "; "), 2*maxMessageBytes)
-	run.Done = run.State == v1alpha1.HookStateSucceeded || !policy.HookInsists(hook) && (late || len(unfinished) == 0)
+	run.Done = run.State == v1alpha1.HookStateSucceeded || !policy.HookBlocksOnFailure(hook) && (late || len(unfinished) == 0)
 }

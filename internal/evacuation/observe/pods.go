@@ -70,7 +70,7 @@ func (o *Observer) missingUserRights(ctx context.Context, rights []access.Right)
 // neighbours reads the pods of the nodes that could take this node's, and of those that are being drained too.
 func (v *View) neighbours(ctx context.Context) (map[string][]workload.Pod, error) {
 	// A drain may count only on nodes that stay, or also on those that are queued, so the best of both are read.
-	staying, queued := v.Cluster.OpenNodes(v.Node.Name)
+	staying, queued := v.Cluster.SchedulableNodes(v.Node.Name)
 	names := sets.New[string]()
 	for _, nodes := range [][]*corev1.Node{staying, queued} {
 		names.Insert(placement.Room{Nodes: nodes, Volumes: v.Storage.Volumes}.NodesToRead(v.Pods.Evictable)...)

@@ -46,7 +46,9 @@ type Unplaced struct {
 
 // NeedsNode reports whether the tenant would miss the pod if it stayed Pending. Jobs can
 // wait for room, and a pod of negative priority is there to give its room up.
-func NeedsNode(pod workload.Pod) bool { return pod.Serves() && !pod.Terminating && pod.Priority >= 0 }
+func NeedsNode(pod workload.Pod) bool {
+	return pod.IsReplica() && !pod.Terminating && pod.Priority >= 0
+}
 
 // Refusal says why the pod could not run on the node even if that were empty, or returns "".
 func Refusal(n *corev1.Node, pod workload.Pod, volumes []workload.Volume) string {

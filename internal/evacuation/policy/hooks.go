@@ -32,7 +32,7 @@ func HookTimeout(hook *v1alpha1.Hook) time.Duration {
 	return durationOr(hook.Timeout, 10*time.Minute)
 }
 
-// HookInsists reports whether the hook's failure holds the evacuation.
-func HookInsists(hook *v1alpha1.Hook) bool {
+// HookBlocksOnFailure reports whether the hook's failure holds the evacuation.
+func HookBlocksOnFailure(hook *v1alpha1.Hook) bool {
 	return hook.When != v1alpha1.HookFinished && hook.OnFailure != v1alpha1.FailureContinue
 }

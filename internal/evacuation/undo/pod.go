@@ -40,7 +40,7 @@ func PutBack(pod *corev1.Pod) *corev1.Pod {
 	return restored
 }
 
-// ExpectSurge notes on a Node that pods of it are about to be surged. A cancel
+// ExpectSurge notes on a Node that some of its pods are about to be surged. A cancel
 // looks for such pods only where it finds this note, since pods are not cached.
 func ExpectSurge(n *corev1.Node, owner Owner) *corev1.Node {
 	return change(n, owner, func(_ *corev1.Node, changes *Changes) { changes.Surges = true })

@@ -12,7 +12,7 @@ import (
 // StuckAfter is how long something that usually takes seconds may last before a person is asked for.
 const StuckAfter = 5 * time.Minute
 
-// operatorTimeout is how long after the cordon an operator may keep its PodDisruptionBudget closed.
+// operatorTimeout is how long after the cordon an operator may keep blocking evictions with its PodDisruptionBudget.
 const operatorTimeout = 15 * time.Minute
 
 // PDB is the state of a PodDisruptionBudget, as it concerns one pod.
@@ -33,6 +33,9 @@ type PDB struct {
 // Guarded reports whether a PodDisruptionBudget has a say in the pod's eviction.
 func (p Pod) Guarded() bool { return len(p.PDBs) > 0 }
 
+// GuardedByOperator reports whether an operator manages that PodDisruptionBudget.
+func (p Pod) GuardedByOperator() bool { return p.Guarded() && p.PDBs[0].Operator != "" }
+
 // Blocked reports whether the Eviction API would refuse the pod now.
 func (p Pod) Blocked() bool { return len(p.PDBs) > 1 || p.Guarded() && !p.PDBs[0].Allows }
 
@@ -50,7 +53,7 @@ func Explain(pods []Pod, cordonedAt, now time.Time) (v1alpha1.Reason, string) {
 			reason = v1alpha1.ReasonWorkloadUnhealthy
 		}
 		return reason, fmt.Sprintf("PodDisruptionBudget %s blocks %s, which is itself not Ready; "+
-			"fix the workload, or set unhealthyPodEvictionPolicy: AlwaysAllow in the budget to let such a pod go", pdbNames(pdbs), Names(blocked))
+			"fix the workload, or set unhealthyPodEvictionPolicy: AlwaysAllow in it to let such a pod go", pdbNames(pdbs), Names(blocked))
 	}
 	if stuck := Filter(pods, func(pod Pod) bool { return pod.Terminating && now.Sub(pod.GraceEnds) >= StuckAfter }); len(stuck) > 0 {
 		return v1alpha1.ReasonPodsStuck, fmt.Sprintf("Still terminating long after the grace period: %s; check the node's kubelet and the pods' finalizers", Names(stuck))
@@ -58,7 +61,7 @@ func Explain(pods []Pod, cordonedAt, now time.Time) (v1alpha1.Reason, string) {
 	if pdbs, blocked := blockedBy(running, func(pdb PDB) bool { return !pdb.Allows }); len(blocked) > 0 {
 		message := fmt.Sprintf("PodDisruptionBudget %s allows no disruption now and blocks %s", pdbNames(pdbs), Names(blocked))
 		if i := slices.IndexFunc(pdbs, func(pdb PDB) bool { return pdb.Operator != "" }); i >= 0 {
-			message += fmt.Sprintf("; the operator of %s manages it, and is expected to open it once the node is cordoned", pdbs[i].Operator)
+			message += fmt.Sprintf("; the operator of %s manages it, and is expected to allow the eviction once the node is cordoned", pdbs[i].Operator)
 		}
 		return v1alpha1.ReasonPDBBlocked, message
 	}

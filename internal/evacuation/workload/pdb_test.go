@@ -38,10 +38,10 @@ func TestExplain(t *testing.T) {
 	)
 	const (
 		notReady = "PodDisruptionBudget shop/web blocks shop/web-1, which is itself not Ready; " +
-			"fix the workload, or set unhealthyPodEvictionPolicy: AlwaysAllow in the budget to let such a pod go"
+			"fix the workload, or set unhealthyPodEvictionPolicy: AlwaysAllow in it to let such a pod go"
 		neverAllows = "PodDisruptionBudget shop/db can never allow a disruption, even with all its pods healthy, and so blocks shop/db-0; relax it or add replicas"
 		operatorDue = "PodDisruptionBudget shop/db allows no disruption now and blocks shop/db-0; " +
-			"the operator of Cluster db manages it, and is expected to open it once the node is cordoned"
+			"the operator of Cluster db manages it, and is expected to allow the eviction once the node is cordoned"
 	)
 	for name, test := range map[string]struct {
 		pods       []workload.Pod

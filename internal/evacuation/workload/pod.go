@@ -74,8 +74,16 @@ const (
 // Bare reports whether no controller will recreate the pod.
 func (p Pod) Bare() bool { return p.Workload == Ref{} }
 
-// Serves reports whether the pod is a replica of something that is meant to keep running.
-func (p Pod) Serves() bool { return !p.Bare() && !p.RunsToCompletion }
+// IsReplica reports whether the pod is a replica of something that is meant to keep running.
+func (p Pod) IsReplica() bool { return !p.Bare() && !p.RunsToCompletion }
+
+// WorkloadOrSelf returns the pod's workload. A bare pod counts as a workload of the kind Pod.
+func (p Pod) WorkloadOrSelf() Ref {
+	if p.Bare() {
+		return Ref{Kind: "Pod", Namespace: p.Namespace, Name: p.Name}
+	}
+	return p.Workload
+}
 
 // CameAfter reports whether the pod has started on its node in spite of a cordon that was set at that time.
 // Evicting such a pod would only bring another.

@@ -42,7 +42,7 @@ func TestWhetherASetCountsAMachineAndDeletesItFirst(t *testing.T) {
 				OwnerReferences: []metav1.OwnerReference{{UID: set.UID, Controller: new(true)}},
 			}}
 			test.change(m)
-			NewWithT(t).Expect(membership{toSet(set).Counts(toMachine(m)), toMachine(m).DeletedFirst()}).To(Equal(test.want))
+			NewWithT(t).Expect(membership{toSet(set).Counts(toMachine(m)), toMachine(m).PreferredForScaleDown()}).To(Equal(test.want))
 		})
 	}
 }

@@ -42,7 +42,7 @@ func hooksFor(governing *policy.Policy, drains bool) []Hook {
 	for _, point := range []v1alpha1.HookPoint{v1alpha1.HookBeforeDrain, v1alpha1.HookAfterDrain, v1alpha1.HookFinished} {
 		for _, hook := range governing.HooksAt(point) {
 			if drains || point == v1alpha1.HookFinished {
-				hooks = append(hooks, Hook{Name: hook.Name, When: point, Holds: policy.HookInsists(hook)})
+				hooks = append(hooks, Hook{Name: hook.Name, When: point, Holds: policy.HookBlocksOnFailure(hook)})
 			}
 		}
 	}

@@ -1,5 +1,5 @@
 // Package plan is `kubectl evacuator plan`. It only reads. Each VM's decision is the
-// manager's own decide.Preview and decide.Foresee; the sums for pools and hosts are worked out here.
+// manager's own decide.Preview and forecast.Foresee; the sums for pools and hosts are worked out here.
 package plan
 
 import (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/render"
@@ -166,9 +166,9 @@ func (r *Report) drawWorkloads(page *output.Page) {
 	page.Remarks(remarks)
 }
 
-func styleOf(effect decide.Effect) output.Style {
+func styleOf(effect forecast.Effect) output.Style {
 	switch {
-	case effect.NeedsPerson || effect.Type == decide.EffectForced || effect.Reason == decide.ReasonDataLoss:
+	case effect.NeedsPerson || effect.Type == forecast.EffectForced || effect.Reason == forecast.ReasonDataLoss:
 		return output.Bad
 	case effect.Type.Harms() || effect.Reason != "":
 		return output.Warn

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
@@ -29,15 +29,15 @@ func (r *Report) harms() []string {
 			clauses = append(clauses, output.Count(n, noun)+" "+predicate)
 		}
 	}
-	with := func(effectType decide.EffectType) int {
+	with := func(effectType forecast.EffectType) int {
 		return count(r.Workloads, func(w *Workload) bool { return w.has(effectType) })
 	}
 	add(count(r.VMs, func(vm *VM) bool { return vm.Mover == host.Shutdown }), "VM", "would be shut down")
 	add(count(r.VMs, func(vm *VM) bool { return vm.Forced }), "VM", "would be forced")
-	add(with(decide.EffectLost), "workload", "would lose data or pods")
-	add(with(decide.EffectForced), "workload", "would be forced")
-	add(with(decide.EffectDown), "workload", "would be down")
-	add(with(decide.EffectPending), "workload", "would have Pending pods")
+	add(with(forecast.EffectLost), "workload", "would lose data or pods")
+	add(with(forecast.EffectForced), "workload", "would be forced")
+	add(with(forecast.EffectDown), "workload", "would be down")
+	add(with(forecast.EffectPending), "workload", "would have Pending pods")
 	return clauses
 }
 

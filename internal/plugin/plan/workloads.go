@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/pkg/pause"
@@ -25,16 +25,16 @@ type Workload struct {
 	Replicas int      `json:"replicas,omitempty"`
 	VMIs     []string `json:"vmis"`
 	// Effects has the worst first.
-	Effects []decide.Effect `json:"effects"`
+	Effects []forecast.Effect `json:"effects"`
 }
 
 // worstFirst orders effects, and the workloads that have them.
-var worstFirst = []decide.EffectType{
-	decide.EffectLost, decide.EffectForced, decide.EffectDown, decide.EffectPending,
-	decide.EffectHolds, decide.EffectSurged, decide.EffectPaced, decide.EffectMoves,
+var worstFirst = []forecast.EffectType{
+	forecast.EffectLost, forecast.EffectForced, forecast.EffectDown, forecast.EffectPending,
+	forecast.EffectHolds, forecast.EffectSurged, forecast.EffectPaced, forecast.EffectMoves,
 }
 
-func compareEffects(a, b decide.Effect) int {
+func compareEffects(a, b forecast.Effect) int {
 	return cmp.Compare(slices.Index(worstFirst, a.Type), slices.Index(worstFirst, b.Type))
 }
 
@@ -46,8 +46,8 @@ func (w *Workload) ref() workload.Ref {
 	return workload.Ref{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}
 }
 
-func (w *Workload) has(effectType decide.EffectType) bool {
-	return slices.ContainsFunc(w.Effects, func(effect decide.Effect) bool { return effect.Type == effectType })
+func (w *Workload) has(effectType forecast.EffectType) bool {
+	return slices.ContainsFunc(w.Effects, func(effect forecast.Effect) bool { return effect.Type == effectType })
 }
 
 // foresee adds what each evacuation would do to workloads, given that all the others happen too.
@@ -61,12 +61,12 @@ func (p *planner) foresee(ctx context.Context, t *tenant, planned []*plannedEvac
 		}
 	}
 	for _, e := range planned {
-		forecast, err := p.foreseeBeside(ctx, e, drafts)
+		foreseen, err := p.foreseeBeside(ctx, e, drafts)
 		if err != nil {
 			return fmt.Errorf("planning VM %s: %w", e.vm.VMI, err)
 		}
-		e.vm.addForecast(forecast)
-		for _, w := range forecast.Workloads {
+		e.vm.addForecast(foreseen)
+		for _, w := range foreseen.Workloads {
 			p.report.addWorkload(e.vm, w)
 		}
 		e.vm.WorkloadsChecked = p.noteGaps(t, e)
@@ -74,24 +74,24 @@ func (p *planner) foresee(ctx context.Context, t *tenant, planned []*plannedEvac
 	return nil
 }
 
-func (p *planner) foreseeBeside(ctx context.Context, e *plannedEvacuation, drafts []v1alpha1.Evacuation) (decide.Forecast, error) {
+func (p *planner) foreseeBeside(ctx context.Context, e *plannedEvacuation, drafts []v1alpha1.Evacuation) (forecast.Forecast, error) {
 	actual, assumed := e.view.Cluster, *e.view.Cluster
 	assumed.Records = slices.Concat(actual.Records, drafts)
 	// Which nodes count as neighbours depends on the records.
 	e.view.Cluster, e.view.Neighbours, e.view.Pause = &assumed, nil, pause.State{}
 	defer func() { e.view.Cluster = actual }()
 	for {
-		forecast := decide.Foresee(&e.view.Snapshot, &e.unpaused, p.report.now)
-		if forecast.Needs == "" {
-			return forecast, nil
+		foreseen := forecast.Foresee(&e.view.Snapshot, &e.unpaused, p.report.now)
+		if foreseen.Needs == "" {
+			return foreseen, nil
 		}
-		if err := p.fill(ctx, e.view, forecast.Needs); err != nil {
-			return decide.Forecast{}, err
+		if err := p.fill(ctx, e.view, foreseen.Needs); err != nil {
+			return forecast.Forecast{}, err
 		}
 	}
 }
 
-// noteGaps says what the forecast could not see, and reports whether it saw everything.
+// noteGaps says what the foreseen could not see, and reports whether it saw everything.
 func (p *planner) noteGaps(t *tenant, e *plannedEvacuation) (complete bool) {
 	if e.view.Node == nil || e.vm.Strategy == v1alpha1.StrategyMigrate {
 		return true
@@ -111,11 +111,11 @@ func (p *planner) noteGaps(t *tenant, e *plannedEvacuation) (complete bool) {
 	return len(gaps) == 0
 }
 
-func (vm *VM) addForecast(forecast decide.Forecast) {
-	if vm.Forced = forecast.Forced; vm.Forced && vm.Reason.NeedsPerson() {
+func (vm *VM) addForecast(foreseen forecast.Forecast) {
+	if vm.Forced = foreseen.Forced; vm.Forced && vm.Reason.NeedsPerson() {
 		vm.NeedsPerson = false
 	}
-	switch delay := forecast.Delay; {
+	switch delay := foreseen.Delay; {
 	case delay == nil || delay.Reason == vm.Reason:
 	case vm.Reason == "" && !vm.UnderWay:
 		vm.Reason, vm.Message, vm.Until = delay.Reason, delay.Message, delay.Until
@@ -123,11 +123,11 @@ func (vm *VM) addForecast(forecast decide.Forecast) {
 	default:
 		vm.warn(delay.Reason, false, delay.Message)
 	}
-	for _, volume := range forecast.StrandedVolumes {
+	for _, volume := range foreseen.StrandedVolumes {
 		vm.warn(WarningLastNodeForVolume, false, fmt.Sprintf(
 			"This is the last node that can use volume %s. Its Machine does not give a replacement the labels that the volume needs", volume))
 	}
-	for _, w := range forecast.Workloads {
+	for _, w := range foreseen.Workloads {
 		for _, effect := range w.Effects {
 			vm.harms = vm.harms || effect.Type.Harms()
 			vm.NeedsPerson = vm.NeedsPerson || effect.NeedsPerson
@@ -138,15 +138,15 @@ func (vm *VM) addForecast(forecast decide.Forecast) {
 	}
 }
 
-func (r *Report) addWorkload(vm *VM, forecast decide.WorkloadForecast) {
-	i := slices.IndexFunc(r.Workloads, func(w *Workload) bool { return w.Tenant == vm.Tenant && w.ref() == forecast.Ref })
+func (r *Report) addWorkload(vm *VM, foreseen forecast.Workload) {
+	i := slices.IndexFunc(r.Workloads, func(w *Workload) bool { return w.Tenant == vm.Tenant && w.ref() == foreseen.Ref })
 	if i < 0 {
 		i = len(r.Workloads)
-		r.Workloads = append(r.Workloads, &Workload{Tenant: vm.Tenant, Kind: forecast.Kind, Namespace: forecast.Namespace, Name: forecast.Name})
+		r.Workloads = append(r.Workloads, &Workload{Tenant: vm.Tenant, Kind: foreseen.Kind, Namespace: foreseen.Namespace, Name: foreseen.Name})
 	}
 	w := r.Workloads[i]
-	w.Pods, w.Replicas, w.VMIs = w.Pods+forecast.Pods, max(w.Replicas, forecast.Replicas), append(w.VMIs, vm.VMI)
-	for _, effect := range forecast.Effects {
+	w.Pods, w.Replicas, w.VMIs = w.Pods+foreseen.Pods, max(w.Replicas, foreseen.Replicas), append(w.VMIs, vm.VMI)
+	for _, effect := range foreseen.Effects {
 		if !slices.Contains(w.Effects, effect) {
 			w.Effects = append(w.Effects, effect)
 		}
@@ -154,6 +154,6 @@ func (r *Report) addWorkload(vm *VM, forecast decide.WorkloadForecast) {
 	slices.SortStableFunc(w.Effects, compareEffects)
 	// That a workload moves is worth saying only if there is nothing else to say.
 	if len(w.Effects) > 1 {
-		w.Effects = slices.DeleteFunc(w.Effects, func(effect decide.Effect) bool { return effect.Message == "" })
+		w.Effects = slices.DeleteFunc(w.Effects, func(effect forecast.Effect) bool { return effect.Message == "" })
 	}
 }

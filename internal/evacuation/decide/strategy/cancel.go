@@ -11,7 +11,7 @@ import (
 // Cancel undoes everything that was done for a VMI that stays on its host.
 func Cancel(e *Evaluation) Result {
 	e.Status.Reach(v1alpha1.StepCancelStarted, e.Now)
-	e.Status.Claimed = e.draining()
+	e.Status.Claimed = e.Draining()
 	AbandonHooks(e, "the evacuation was cancelled")
 	return e.Run(endOurMigrations(""), CleanUp)
 }
@@ -48,7 +48,7 @@ func restoreNode(e *Evaluation) Result {
 		return Result{Step: step.SetNodeCondition{Node: e.Node}}
 	}
 	if e.Status.Machine != nil && (!e.Machine.Alive() || e.Machine.UID != e.Status.Machine.UID) {
-		return patchNode(e.Node, undo.Abandon(e.Node), "let go of Node %s")
+		return patchNode(e.Node, undo.Abandon(e.Node), "remove our taint and annotation from Node %s")
 	}
 	return patchNode(e.Node, undo.Restore(e.Node, e.MachineAPI), "undo the changes to Node %s")
 }
@@ -62,13 +62,13 @@ func releaseReplacement(e *Evaluation, pool *budget.Pool) Result {
 			continue
 		}
 		if !e.Machine.Alive() && replacement.Machine != nil && undo.PairedWith(replacement.Node) != "" {
-			for _, other := range pool.Beside(replacement) {
+			for _, other := range pool.InSameDeployment(replacement) {
 				if detached := undo.DetachedOf(other.Machine); detached != nil && detached.Newcomers.Include(replacement.Machine) {
-					return updateMachine(other.Machine, undo.RuleOut(other.Machine, replacement.Machine.Name), "note on Machine %s that a replacement is used up")
+					return updateMachine(other.Machine, undo.RuleOut(other.Machine, replacement.Machine.Name), "note on Machine %s that a new Machine has replaced another one")
 				}
 			}
 		}
-		return patchNode(replacement.Node, undo.Unpair(replacement.Node), "let go of the replacement, Node %s")
+		return patchNode(replacement.Node, undo.Unpair(replacement.Node), "remove our annotations from the new Node %s")
 	}
 	return Result{}
 }

@@ -39,7 +39,7 @@ func forgetWhatIsUndone(e *Evaluation) {
 		e.Status.Migration = nextAttempt(e)
 	}
 	e.Status.Retract(v1alpha1.StepCancelStarted)
-	if !e.draining() {
+	if !e.Draining() {
 		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
 	}
 	if !e.detached() {
@@ -53,7 +53,7 @@ func forgetWhatIsUndone(e *Evaluation) {
 }
 
 func joinPool(e *Evaluation) Result {
-	if e.Policy == nil || e.draining() && e.Status.Pool != "" {
+	if e.Policy == nil || e.Draining() && e.Status.Pool != "" {
 		return Result{}
 	}
 	return withPool(func(e *Evaluation, pool *budget.Pool) Result {

@@ -38,9 +38,9 @@ func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 	message := fmt.Sprintf("Pool %s must keep %d of %d nodes serving (maxUnavailable %s) and would have %d",
 		pool.Name, floor, pool.Size, e.Policy.MaxUnavailable.String(), remaining-len(ahead))
 	var down []string
-	for _, m := range budget.Filter(pool.Others, func(m budget.Member) bool { return !pool.Counts(m, e.Now) }) {
-		if shortcoming := pool.Shortcoming(m, e.Now); shortcoming != "" {
-			down = append(down, m.DisplayName()+" (it "+shortcoming+")")
+	for _, m := range budget.Filter(pool.Others, func(m budget.Member) bool { return !pool.Available(m, e.Now) }) {
+		if why := pool.WhyUnavailable(m, e.Now); why != "" {
+			down = append(down, m.DisplayName()+" (it "+why+")")
 		} else {
 			down = append(down, m.DisplayName())
 		}
@@ -59,25 +59,6 @@ func (r Result) recheckWhenAvailable(e *Evaluation, pool *budget.Pool) Result {
 		}
 	}
 	return r
-}
-
-// guardControlPlane keeps etcd's quorum: it runs before every disruptive step, and no policy or deadline
-// overrides it.
-func guardControlPlane(e *Evaluation) Result {
-	if !e.Status.ControlPlane {
-		return Result{}
-	}
-	return withPool(func(e *Evaluation, pool *budget.Pool) Result {
-		if down := pool.ControlPlaneDown(); len(down) > 0 {
-			return Wait(v1alpha1.ReasonControlPlaneGuard,
-				"A control-plane node goes only while every other one serves; not serving: %s", phrase.Names(budget.Names(down)))
-		}
-		// While this node does not serve, those ahead are waiting for it.
-		if ahead := e.unlessClaimed(pool.ControlPlaneAhead(e.Now)); len(ahead) > 0 && pool.Self.Serves() {
-			return Wait(v1alpha1.ReasonControlPlaneGuard, "Control-plane nodes go one at a time%s", aheadPhrase(ahead))
-		}
-		return Result{}
-	})(e)
 }
 
 // claim counts the node against its pool's budget. No step is taken until the claim is stored, so the

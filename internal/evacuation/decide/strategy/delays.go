@@ -68,7 +68,7 @@ func awaitHoldsOf(e *Evaluation, pods []workload.Pod) Result {
 	if !result.Stops() && len(jobs) > 0 && !e.waitsAreOver() {
 		result = e.waitWithinDeadline(time.Time{}, v1alpha1.ReasonHeld, "Waiting for %s to finish, as the annotation %s asks", workload.Names(jobs), jobs[0].DoNotDisrupt)
 	}
-	if result.Stops() && e.draining() {
+	if result.Stops() && e.Draining() {
 		return result.pollSince(e.cordonedAt()) // No watch tells when the pod ends.
 	}
 	return result

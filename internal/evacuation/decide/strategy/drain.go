@@ -25,11 +25,11 @@ func emptyNode(gate Stage) Stage {
 		case e.Policy == nil || e.Node == nil:
 			return e.Run(guardControlPlane, claim)
 		// A node that has only just turned NotReady is not dead. It waits like a Ready one, since it may be back soon.
-		case e.dead() && e.draining():
+		case e.dead() && e.Draining():
 			return e.Run(awaitNodeHold, guardControlPlane, claim, afterDrain)
 		case e.dead():
 			return e.Run(untilHooksBegin(awaitWindow), awaitNodeHold, guardControlPlane, claim, beforeDrain, afterDrain)
-		case !e.draining():
+		case !e.Draining():
 			return e.Run(untilHooksBegin(awaitWindow, awaitNotice), awaitNodeHold, guardControlPlane,
 				untilHooksBegin(gate, withPool(awaitPeersNotice)), awaitLastingPodHolds, claim, beforeDrain, cordon)
 		default:
@@ -50,7 +50,7 @@ func untilHooksBegin(stages ...Stage) Stage {
 }
 
 func cordon(e *Evaluation) Result {
-	if e.draining() && e.Node.Spec.Unschedulable {
+	if e.Draining() && e.Node.Spec.Unschedulable {
 		e.Status.Reach(v1alpha1.StepCordoned, e.Now)
 	} else {
 		// If someone has uncordoned the node, the drain begins anew.

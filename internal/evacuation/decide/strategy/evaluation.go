@@ -94,12 +94,12 @@ func withPool(stage func(*Evaluation, *budget.Pool) Result) Stage {
 		if e.Cluster == nil {
 			return Result{Needs: snapshot.PartCluster}
 		}
-		return stage(e, budget.NewPool(&e.Cluster.Inventory, e.self(), e.Deployment, e.Policies))
+		return stage(e, budget.NewPool(&e.Cluster.Inventory, e.Self(), e.Deployment, e.Policies))
 	}
 }
 
-// self is the evacuation's own member, with the status that it has so far.
-func (e *Evaluation) self() budget.Member {
+// Self is the evacuation's own member, with the status that it has so far.
+func (e *Evaluation) Self() budget.Member {
 	record := *e.Record
 	record.Status = *e.Status
 	return budget.Member{Name: record.Spec.VMI.Name, Node: e.Node, Machine: e.Machine, Record: &record}
@@ -109,7 +109,8 @@ func (e *Evaluation) waitsAreOver() bool { return !e.WaitsEnd.IsZero() && !e.Now
 
 func (e *Evaluation) owner() undo.Owner { return undo.OwnerFor(e.Record) }
 
-func (e *Evaluation) draining() bool { return undo.ChangesOf(e.Node).Draining }
+// Draining reports whether the node's drain has begun.
+func (e *Evaluation) Draining() bool { return undo.ChangesOf(e.Node).Draining }
 
 func (e *Evaluation) detached() bool { return undo.DetachedOf(e.Machine) != nil }
 

@@ -17,7 +17,7 @@ const (
 	maxForcedGrace = 5 * time.Minute
 )
 
-// forceDrain deletes the node's pods in the usual order, whatever their budgets say, and lets them shut down.
+// forceDrain deletes the node's pods in the usual order, whatever their PodDisruptionBudgets say, and lets them shut down.
 func forceDrain(e *Evaluation) Result {
 	forcedAt := e.Status.Reach(v1alpha1.StepForced, e.Now)
 	AbandonHooks(e, "a deadline has forced the evacuation")

@@ -59,9 +59,9 @@ func awaitHook(e *Evaluation, hook *v1alpha1.Hook) Result {
 	switch {
 	case run.Done:
 		return Result{}
-	case run.State == v1alpha1.HookStateFailed && policy.HookInsists(hook):
+	case run.State == v1alpha1.HookStateFailed && policy.HookBlocksOnFailure(hook):
 		return Wait(v1alpha1.ReasonHookBlocked, "Hook %s has failed, and onFailure is Wait: %s", hook.Name, run.Message)
-	case run.State == v1alpha1.HookStateTimedOut && policy.HookInsists(hook):
+	case run.State == v1alpha1.HookStateTimedOut && policy.HookBlocksOnFailure(hook):
 		return Wait(v1alpha1.ReasonHookBlocked, "Hook %s has not succeeded within %s, and onFailure is Wait: %s", hook.Name, policy.HookTimeout(hook), run.Message)
 	case run.Message == "":
 		return Wait(v1alpha1.ReasonHookRunning, "Hook %s is starting", hook.Name)

@@ -34,7 +34,7 @@ func (migrate) obstacle(e *Evaluation) (string, snapshot.Part) {
 		return "the VMI is not live-migratable", ""
 	case e.detached():
 		return alreadyDetached, ""
-	case e.draining():
+	case e.Draining():
 		return alreadyDraining, ""
 	case e.Migrations == nil:
 		return "", snapshot.PartMigrations

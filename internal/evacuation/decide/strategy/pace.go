@@ -68,19 +68,19 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	}
 	state := r.replicasOf(w)
 	r.lastProgress = later(r.lastProgress, state.lastChange)
-	rivals, rivalPods := r.rivalClaims(w, state)
+	otherDrains, claimedByOthers := r.othersClaims(w, state)
 	var chosen, unready, blocked, kept []workload.Pod
 	for _, pod := range pods {
 		switch {
 		case state.desired <= 1:
 			r.evict = append(r.evict, pod)
 		case pod.Blocked() && (!pod.Ready || len(state.serving) > 1 || pod.PDBs[0].NeverAllows):
-			// It is tried although its budget will refuse, since some operators take the attempt as their cue to move the pod.
+			// It is tried although its PodDisruptionBudget will refuse, since some operators take the attempt as their cue to move the pod.
 			r.evict, blocked = append(r.evict, pod), append(blocked, pod)
 		case !pod.Ready:
 			// It is claimed too, since it may become Ready before it is evicted, and another drain would then rely on it.
 			unready = append(unready, pod)
-		case len(chosen)+rivalPods < r.spare(state, pod):
+		case len(chosen)+claimedByOthers < r.spare(state, pod):
 			chosen = append(chosen, pod)
 		default:
 			kept = append(kept, pod)
@@ -89,10 +89,10 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	if len(kept) > 0 {
 		r.waits = append(r.waits, r.awaitRecovery(w, state, kept))
 	}
-	if wait := r.reportClosedPDB(w, state, blocked); wait.Stops() {
+	if wait := r.reportBlockingPDB(w, state, blocked); wait.Stops() {
 		r.waits = append(r.waits, wait)
 	}
-	r.claimOrEvict(w, state, slices.Concat(chosen, unready), rivals)
+	r.claimOrEvict(w, state, slices.Concat(chosen, unready), otherDrains)
 	return Result{}
 }
 
@@ -101,7 +101,7 @@ func (r *round) spare(state replicas, pod workload.Pod) int {
 	allButOne := len(state.serving) - 1
 	switch {
 	case pod.Guarded():
-		return min(allButOne, pod.PDBs[0].Disruptions-state.doomed)
+		return min(allButOne, pod.PDBs[0].Disruptions-state.goingDown)
 	case r.Policy.PodReadyTimeout == 0:
 		return allButOne
 	default:
@@ -115,8 +115,8 @@ func (e *Evaluation) Pace(w *workload.Workload, pods []workload.Pod) (int, Resul
 	return newRound(e).spare(state, pods[0]), e.awaitRecovery(w, state, pods)
 }
 
-// rivalClaims returns the other nodes that are about to evict pods of the workload, and the number of those pods.
-func (r *round) rivalClaims(w *workload.Workload, state replicas) (nodes []string, pods int) {
+// othersClaims returns the other nodes that are about to evict pods of the workload, and the number of those pods.
+func (r *round) othersClaims(w *workload.Workload, state replicas) (nodes []string, pods int) {
 	for name, claims := range r.drains().claims {
 		claim := claims[w.String()]
 		claimed := workload.Filter(state.serving, func(pod workload.Pod) bool { return slices.Contains(claim.Pods, pod.UID) })
@@ -128,7 +128,7 @@ func (r *round) rivalClaims(w *workload.Workload, state replicas) (nodes []strin
 }
 
 // claimOrEvict evicts the chosen pods if the stored claim is for exactly those, and otherwise claims them.
-func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []workload.Pod, rivals []string) {
+func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []workload.Pod, otherDrains []string) {
 	stored := r.drains().claims[r.Node.Name][w.String()]
 	var claimed, wanted []types.UID
 	for _, pod := range workload.Running(w.Pods) {
@@ -141,7 +141,7 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []work
 	}
 	covered := sets.New(claimed...).HasAll(wanted...)
 	// Where claims collide, the first node by name keeps its claim and the others withdraw theirs.
-	goesFirst := len(rivals) > 0 && r.Node.Name < slices.Min(rivals)
+	goesFirst := len(otherDrains) > 0 && r.Node.Name < slices.Min(otherDrains)
 	if r.Preview || covered && (len(claimed) == len(wanted) || goesFirst) {
 		r.evict = append(r.evict, chosen...)
 		return

@@ -31,7 +31,7 @@ func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 		return "the Machine belongs to no MachineDeployment", ""
 	case e.Set.TemplateHash == "" || !e.Set.Counts(e.Machine):
 		return "the Machine's set does not select it by " + e.MachineAPI.TemplateHashLabel, ""
-	case e.draining() && !e.Forced:
+	case e.Draining() && !e.Forced:
 		return alreadyDraining, ""
 	default:
 		return "", ""
@@ -39,7 +39,7 @@ func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (replace) advance(e *Evaluation, last bool) Result {
-	if !e.Forced && !e.dead() && !e.draining() {
+	if !e.Forced && !e.dead() && !e.Draining() {
 		if result := e.Run(withPool(detach(last)), withPool(awaitReplacement(last))); result.Stops() {
 			return result
 		}
@@ -119,7 +119,7 @@ func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
 		if found && undo.PairedWith(replacement.Node) == "" {
 			return patchNode(replacement.Node, undo.Pair(replacement.Node, e.owner()), "take Node %s as the replacement")
 		}
-		if found && pool.Counts(replacement, e.Now) {
+		if found && pool.Available(replacement, e.Now) {
 			e.Status.ReplacementNode = replacement.Node.Name
 			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
 			return Result{}
@@ -163,8 +163,8 @@ func describeProgress(e *Evaluation, pool *budget.Pool, newcomers []budget.Membe
 		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {
 			return e.MachineAPI.Controller + " has not labelled Node " + newcomer.Node.Name
 		}
-		if shortcoming := pool.Shortcoming(newcomer, e.Now); shortcoming != "" {
-			return "Node " + newcomer.Node.Name + " " + shortcoming
+		if why := pool.WhyUnavailable(newcomer, e.Now); why != "" {
+			return "Node " + newcomer.Node.Name + " " + why
 		}
 		names = append(names, newcomer.Name)
 	}

@@ -21,8 +21,8 @@ type replicas struct {
 	desired int
 	// serving are the Ready pods that can be relied on.
 	serving []workload.Pod
-	// doomed is the number of Ready pods that are about to go down with a VM. A PodDisruptionBudget still counts them.
-	doomed int
+	// goingDown is the number of Ready pods that are about to go down with a VM. A PodDisruptionBudget still counts them.
+	goingDown int
 	// recovering is the number of missing or unready replicas that are still worth waiting for.
 	recovering int
 	// lastChange is the latest time at which one of its pods was evicted or created.
@@ -40,7 +40,7 @@ type drains struct {
 func (e *Evaluation) drains() *drains {
 	if e.knownDrains == nil {
 		e.knownDrains = &drains{members: map[string]budget.Member{}, claims: map[string]map[string]undo.EvictionClaim{}}
-		for _, m := range append(e.Cluster.Members(), e.self()) {
+		for _, m := range append(e.Cluster.Members(), e.Self()) {
 			if m.Node == nil {
 				continue
 			}
@@ -53,10 +53,10 @@ func (e *Evaluation) drains() *drains {
 	return e.knownDrains
 }
 
-// doomed reports whether a pod will go down without an eviction, whatever its status says: its node
+// goingDown reports whether a pod will go down without an eviction, whatever its status says: its node
 // is going down, or it has come back to a node that is being drained.
-func (d *drains) doomed(pod workload.Pod) bool {
-	if d.goingDown(pod.Node) {
+func (d *drains) goingDown(pod workload.Pod) bool {
+	if d.nodeGoingDown(pod.Node) {
 		return true
 	}
 	m := d.members[pod.Node]
@@ -67,8 +67,8 @@ func (d *drains) doomed(pod workload.Pod) bool {
 	return m.Node.Spec.Unschedulable && cordoned && pod.CameAfter(cordonedAt)
 }
 
-// goingDown reports whether a node is not Ready, or its VM is being removed.
-func (d *drains) goingDown(nodeName string) bool {
+// nodeGoingDown reports whether a node is not Ready, or its VM is being removed.
+func (d *drains) nodeGoingDown(nodeName string) bool {
 	m := d.members[nodeName]
 	// A restarted node is uncordoned once it is back, and its new pods are then as good as any.
 	return !node.Ready(m.Node) || m.Machine != nil && !m.Machine.Alive() ||
@@ -93,11 +93,11 @@ func (e *Evaluation) replicasOf(w *workload.Workload) replicas {
 	timeout, starting := e.podReadyTimeout(), 0
 	for _, pod := range running {
 		r.lastChange = later(r.lastChange, pod.Created)
-		switch doomed := e.drains().doomed(pod); {
-		case pod.Ready && !doomed:
+		switch goingDown := e.drains().goingDown(pod); {
+		case pod.Ready && !goingDown:
 			r.serving = append(r.serving, pod)
 		case pod.Ready:
-			r.doomed, starting = r.doomed+1, starting+1
+			r.goingDown, starting = r.goingDown+1, starting+1
 		case e.Now.Sub(pod.Created) < timeout:
 			starting++
 		}
@@ -128,10 +128,10 @@ func (e *Evaluation) awaitRecovery(w *workload.Workload, r replicas, pods []work
 		w, len(r.serving), r.desired, workload.Names(pods))
 }
 
-// reportClosedPDB asks for a person once a PodDisruptionBudget has waited too long for replicas that are not Ready.
-func (e *Evaluation) reportClosedPDB(w *workload.Workload, r replicas, blocked []workload.Pod) Result {
+// reportBlockingPDB asks for a person once a PodDisruptionBudget has waited too long for replicas that are not Ready.
+func (e *Evaluation) reportBlockingPDB(w *workload.Workload, r replicas, blocked []workload.Pod) Result {
 	blocked = workload.Filter(blocked, func(pod workload.Pod) bool { return pod.Ready && pod.PDBs[0].Operator == "" })
-	ready := len(r.serving) + r.doomed
+	ready := len(r.serving) + r.goingDown
 	if len(blocked) == 0 || ready >= r.desired || e.Now.Sub(r.lastChange) < e.podReadyTimeout() {
 		return Result{}
 	}
@@ -165,7 +165,7 @@ func awaitPDBRoom(e *Evaluation, w *workload.Workload, pods []workload.Pod) Resu
 		return Result{Needs: snapshot.PartCluster}
 	}
 	lost := workload.Filter(workload.Running(w.Pods), func(pod workload.Pod) bool {
-		return pod.Ready && (e.drains().goingDown(pod.Node) || e.drains().doomed(pod) && pod.Node <= e.Node.Name)
+		return pod.Ready && (e.drains().nodeGoingDown(pod.Node) || e.drains().goingDown(pod) && pod.Node <= e.Node.Name)
 	})
 	if len(lost) <= guarded[0].PDBs[0].Disruptions {
 		return Result{}

@@ -52,7 +52,7 @@ func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblin
 		return rollBackWithoutReplacement(e, siblings)
 	}
 	atRisk := budget.Filter(append(siblings, pool.Self), func(m budget.Member) bool {
-		return m.Machine.DeletedFirst() && undo.GivenBackBy(m.Machine) == "" &&
+		return m.Machine.PreferredForScaleDown() && undo.GivenBackBy(m.Machine) == "" &&
 			!slices.ContainsFunc(spare, func(s budget.Member) bool { return s.Name == m.Name })
 	})
 	if len(atRisk) > 0 {

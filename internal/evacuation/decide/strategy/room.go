@@ -20,8 +20,8 @@ type Targets bool
 const (
 	// OnNodesThatStay leaves out the nodes that are waiting for their own evacuation.
 	OnNodesThatStay Targets = false
-	// OnAnyOpenNode includes them.
-	OnAnyOpenNode Targets = true
+	// OnAnySchedulableNode includes them.
+	OnAnySchedulableNode Targets = true
 )
 
 // Unplaced returns those of the node's pods that would fit on no other node. The Result names a part of the snapshot that it lacks.
@@ -36,13 +36,13 @@ func (e *Evaluation) Unplaced(pods []workload.Pod, targets Targets) ([]placement
 	case e.Neighbours == nil:
 		return nil, Result{Needs: snapshot.PartNeighbours}
 	}
-	nodes, queued := e.Cluster.OpenNodes(e.Node.Name)
-	if targets == OnAnyOpenNode {
+	nodes, queued := e.Cluster.SchedulableNodes(e.Node.Name)
+	if targets == OnAnySchedulableNode {
 		nodes = append(nodes, queued...)
 	}
 	// The pods of drains that are ahead of this one need room too.
 	var ahead []workload.Pod
-	self := e.self()
+	self := e.Self()
 	for _, m := range e.Cluster.Members() {
 		if m.Node != nil && m.Node.Name != e.Node.Name && m.Claimed() && (undo.ChangesOf(m.Node).Draining || budget.Compare(m.Record, self.Record) < 0) {
 			ahead = append(ahead, workload.Filter(e.Neighbours[m.Node.Name], func(pod workload.Pod) bool {
@@ -72,7 +72,7 @@ func awaitRoom(e *Evaluation, pool *budget.Pool) Result {
 	}
 	problem := fmt.Sprintf("No node that stays can take pod %s (%s)", unplaced[0], unplaced[0].Why)
 	if changing := bootingOrDraining(e, pool); len(changing) > 0 {
-		return Wait(v1alpha1.ReasonReplacementPending, "%s; waiting for room to come with %s", problem, phrase.Names(budget.Names(changing)))
+		return Wait(v1alpha1.ReasonReplacementPending, "%s; waiting for %s to finish booting or draining", problem, phrase.Names(budget.Names(changing)))
 	}
 	return Wait(v1alpha1.ReasonNoRoomForPods, "%s; add a node that can, or change the pod's constraints", problem)
 }
@@ -80,7 +80,7 @@ func awaitRoom(e *Evaluation, pool *budget.Pool) Result {
 // bootingOrDraining returns the pool's members that are booting or being drained. Room may come when they are done.
 func bootingOrDraining(e *Evaluation, pool *budget.Pool) []budget.Member {
 	return budget.Filter(pool.Others, func(m budget.Member) bool {
-		joining := m.Machine.Alive() && !m.Machine.Failed && !pool.Counts(m, e.Now) && e.Now.Sub(m.Machine.CreationTimestamp.Time) < e.Policy.ReplaceTimeout
+		joining := m.Machine.Alive() && !m.Machine.Failed && !pool.Available(m, e.Now) && e.Now.Sub(m.Machine.CreationTimestamp.Time) < e.Policy.ReplaceTimeout
 		return joining || m.Claimed() || m.Record != nil && m.Record.Status.SurgeClaimed
 	})
 }
@@ -89,7 +89,7 @@ func bootingOrDraining(e *Evaluation, pool *budget.Pool) []budget.Member {
 // before this one has gone, so pods that fit nowhere else stay Pending until then. That is accepted, unless a
 // PodDisruptionBudget or a workload's last replica would wait for those pods to be Ready.
 func awaitDrainable(e *Evaluation, pool *budget.Pool) Result {
-	unplaced, result := e.Unplaced(e.PodsThatNeedRoom(), OnAnyOpenNode)
+	unplaced, result := e.Unplaced(e.PodsThatNeedRoom(), OnAnySchedulableNode)
 	if len(unplaced) == 0 {
 		return result
 	}
@@ -98,7 +98,7 @@ func awaitDrainable(e *Evaluation, pool *budget.Pool) Result {
 		return Result{}
 	}
 	if changing := bootingOrDraining(e, pool); len(changing) > 0 {
-		return Wait(v1alpha1.ReasonBudgetExhausted, "%s; waiting for room to come with %s", problem, phrase.Names(budget.Names(changing)))
+		return Wait(v1alpha1.ReasonBudgetExhausted, "%s; waiting for %s to finish booting or draining", problem, phrase.Names(budget.Names(changing)))
 	}
 	advice := "add a node that can take the pods"
 	if e.Deployment != nil && !e.Policy.Lists(v1alpha1.StrategyReplace) {
@@ -114,7 +114,7 @@ func (e *Evaluation) Deadlock(unplaced []placement.Unplaced) string {
 		if !pod.Ready {
 			continue
 		}
-		stranded := fmt.Sprintf("No other node can take pod %s (%s), and %s brings none before the drain", pod, pod.Why, e.Status.Strategy)
+		stranded := fmt.Sprintf("No other node can take pod %s (%s), and %s adds no node before the drain", pod, pod.Why, e.Status.Strategy)
 		lostByWorkload[pod.Workload]++
 		if w := e.Pods.Workloads[pod.Workload]; mayHaveSeveral(w) {
 			if r := e.replicasOf(w); r.desired > 1 && lostByWorkload[pod.Workload] >= len(r.serving) {
@@ -122,7 +122,7 @@ func (e *Evaluation) Deadlock(unplaced []placement.Unplaced) string {
 			}
 		}
 		for _, pdb := range pod.PDBs {
-			// An operator opens its budget only after the cordon, and one that never allows has a blocker of its own.
+			// An operator allows the eviction only after the cordon, and one that never allows has a blocker of its own.
 			if lostByPDB[pdb.Name]++; lostByPDB[pdb.Name] > max(pdb.Disruptions, 1) && pdb.Operator == "" && !pdb.NeverAllows {
 				return fmt.Sprintf("%s, so PodDisruptionBudget %s would never let the drain end", stranded, pdb.Name)
 			}

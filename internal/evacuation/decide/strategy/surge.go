@@ -27,7 +27,7 @@ func (e *Evaluation) AwaitsSurge(pod workload.Pod) bool {
 func (r *round) addSurge(w *workload.Workload, pods []workload.Pod) Result {
 	pod := pods[slices.IndexFunc(pods, r.AwaitsSurge)]
 	if pod.Surged == nil {
-		unplaced, result := r.Unplaced(pods, OnAnyOpenNode)
+		unplaced, result := r.Unplaced(pods, OnAnySchedulableNode)
 		if result.Stops() {
 			return result
 		}
@@ -71,7 +71,7 @@ func (e *Evaluation) awaitTakeover(w *workload.Workload, pod workload.Pod) Resul
 }
 
 func startSurge(e *Evaluation, pod workload.Pod) Result {
-	if result := e.prepare(undo.ExpectSurge(e.Node, e.owner()), "note on Node %s that pods of it are surged"); result.Stops() {
+	if result := e.prepare(undo.ExpectSurge(e.Node, e.owner()), "note on Node %s that some of its pods get a second replica"); result.Stops() {
 		return result
 	}
 	return Result{Step: step.PatchPod{

@@ -45,10 +45,7 @@ func evictedState(kind string) v1alpha1.WorkloadState {
 
 // entryFor adds the pod's workload to the status if it is not there yet. Past the limit, the entry is not kept.
 func entryFor(e *Evaluation, pod workload.Pod) *v1alpha1.WorkloadStatus {
-	ref := pod.Workload
-	if pod.Bare() {
-		ref = workload.Ref{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}
-	}
+	ref := pod.WorkloadOrSelf()
 	if i := slices.IndexFunc(e.Status.Workloads, func(entry v1alpha1.WorkloadStatus) bool { return refOf(entry) == ref }); i >= 0 {
 		return &e.Status.Workloads[i]
 	}

@@ -1,4 +1,4 @@
-package decide_test
+package forecast_test
 
 import (
 	"fmt"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
@@ -75,7 +76,7 @@ func newForecastInput(g *WithT, policySpec string, podNodes []string) forecastIn
 	return forecastInput{s, web}
 }
 
-func (in forecastInput) foresee(g *WithT) decide.Forecast {
+func (in forecastInput) foresee(g *WithT) forecast.Forecast {
 	onNode := workload.Filter(in.web.Pods, func(pod workload.Pod) bool { return pod.Node == in.Node.Name })
 	in.Pods = &workload.OnNode{Evictable: onNode, Holding: onNode, Workloads: map[workload.Ref]*workload.Workload{}}
 	if len(onNode) > 0 && onNode[0].Serves() {
@@ -86,9 +87,9 @@ func (in forecastInput) foresee(g *WithT) decide.Forecast {
 	draft := *in.Record
 	draft.Status = decision.Status
 	in.Cluster.Records = []v1alpha1.Evacuation{draft}
-	forecast := decide.Foresee(in.Snapshot, &decision.Status, forecastTime)
-	g.Expect(forecast.Needs).To(BeEmpty())
-	return forecast
+	foreseen := forecast.Foresee(in.Snapshot, &decision.Status, forecastTime)
+	g.Expect(foreseen.Needs).To(BeEmpty())
+	return foreseen
 }
 
 // mount gives the first pod, if any, a volume that only the leaving node can reach, by the label.
@@ -104,9 +105,9 @@ func (in forecastInput) mount(label string) {
 }
 
 // effectsOf writes each effect as its type, its reason, and "!" if it needs a person.
-func effectsOf(forecast decide.Forecast) string {
+func effectsOf(foreseen forecast.Forecast) string {
 	var words []string
-	for _, w := range forecast.Workloads {
+	for _, w := range foreseen.Workloads {
 		words = append(words, w.Name+":")
 		for _, effect := range w.Effects {
 			word := strings.TrimSuffix(string(effect.Type)+"/"+string(effect.Reason), "/")
