@@ -35,6 +35,9 @@ type Volume struct {
 	EmptyDisk     *struct{} `json:"emptyDisk,omitempty"`
 	// HostDisk is a file on the host, which a VM that starts elsewhere leaves behind.
 	HostDisk *struct{} `json:"hostDisk,omitempty"`
+	// These two are made anew for each VMI, and are never its root disk.
+	CloudInitNoCloud     *struct{} `json:"cloudInitNoCloud,omitempty"`
+	CloudInitConfigDrive *struct{} `json:"cloudInitConfigDrive,omitempty"`
 }
 
 // WipedByRestart returns the disks whose data a restart of the VM loses, and whether the root disk is one of them.
@@ -54,6 +57,11 @@ func (v *VM) WipedByRestart() (disks []string, root bool) {
 			writable = append(writable, Disk{Name: volume.Name})
 		}
 	}
+	writable = slices.DeleteFunc(writable, func(disk Disk) bool {
+		return slices.ContainsFunc(spec.Volumes, func(volume Volume) bool {
+			return volume.Name == disk.Name && cmp.Or(volume.CloudInitNoCloud, volume.CloudInitConfigDrive) != nil
+		})
+	})
 	for i, disk := range writable {
 		if slices.ContainsFunc(spec.Volumes, func(volume Volume) bool {
 			return volume.Name == disk.Name && cmp.Or(volume.ContainerDisk, volume.Ephemeral, volume.EmptyDisk, volume.HostDisk) != nil

@@ -27,6 +27,9 @@ func TestWipedByRestart(t *testing.T) {
 		"the boot order decides which is the root": {
 			disks: "{name: data}, {name: image, bootOrder: 1}", volumes: persistent + ", " + image, wiped: []string{"image"}, root: true,
 		},
+		"cloud-init is never the root": {
+			disks: "{name: init}, {name: image}", volumes: image + ", {name: init, cloudInitNoCloud: {}}", wiped: []string{"image"}, root: true,
+		},
 		"a CD-ROM holds no data":     {disks: "{name: image, bootOrder: 1, cdrom: {}}, {name: data}", volumes: persistent + ", " + image},
 		"volumes that have no disks": {volumes: image + ", " + persistent, wiped: []string{"image"}, root: true},
 		"no volumes":                 {},

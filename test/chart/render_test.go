@@ -147,8 +147,9 @@ func TestNoValueTakesAwayTheLabelThatDrainsLookFor(t *testing.T) {
 func TestThePolicyIsTheGeneralSampleWithOverrides(t *testing.T) {
 	want := typed[v1alpha1.EvacuationPolicy](t, parse(t, readConfig(t, "samples/general.yaml")), "EvacuationPolicy/default").Spec
 	want.Strategies = []v1alpha1.Strategy{v1alpha1.StrategyDelete}
+	want.Drain.LocalVolumes = v1alpha1.LocalVolumesDiscard
 
-	objects := render(t, "--set 'policy.enabled=true,policy.spec.strategies={Delete}'")
+	objects := render(t, "--set 'policy.enabled=true,policy.spec.strategies={Delete},policy.spec.drain.localVolumes=Discard'")
 
 	NewWithT(t).Expect(typed[v1alpha1.EvacuationPolicy](t, objects, "EvacuationPolicy/default").Spec).To(Equal(want))
 }

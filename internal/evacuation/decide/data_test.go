@@ -84,3 +84,30 @@ func TestAForcingDeadlinePrefersTheStrategyThatKeepsData(t *testing.T) {
 	s.ended(v1alpha1.OutcomeForced, 1)
 	NewWithT(t).Expect(s.status(1).Strategy).To(Equal(v1alpha1.StrategyRestart))
 }
+
+func TestDeletingTheNodeObjectDoesNotHideItsVolumes(t *testing.T) {
+	s := newScene(t, four, "strategies: [Delete]")
+	s.vm(1).storage, s.vm(1).node = localVolumeOn("node-vm01"), nil
+	s.marks(1)
+	s.waits(1, v1alpha1.ReasonLocalVolumes, "")
+}
+
+func TestACancelKeepsAReplacementThatHoldsData(t *testing.T) {
+	g, s := NewWithT(t), newScene(t, four, "strategies: [Replace]")
+	s.pdbBlocks = true
+	s.marks(1)
+	s.playOut()
+	s.vm(5).storage = localVolumeOn("node-vm05")
+	s.cancelsTheFirst()
+	s.playOut()
+	s.waits(1, v1alpha1.ReasonRollbackBlocked, "Removing the replacement, Node node-vm05, would destroy the local volume pv-1 (claim shop/data); "+
+		"move the data, or raise the replicas of MachineDeployment workers by one to keep both nodes")
+	g.Expect(s.scaledAway).To(BeEmpty())
+
+	// The set fills the new place at once, and the cancel then removes that empty Machine.
+	s.scale(5)
+	s.runSet()
+	s.playOut()
+	s.ended(v1alpha1.OutcomeCancelled, 1)
+	g.Expect(s.scaledAway).To(Equal([]string{"vm06"}))
+}

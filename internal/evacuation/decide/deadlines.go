@@ -39,6 +39,10 @@ func noteDeadlines(e *strategy.Evaluation) {
 	if request, _ := predicate.Request(e.VMI); request != nil && request.Deadline != nil && !request.Deadline.IsZero() {
 		addFixedDeadline(e, request.Deadline.Time, resumes)
 	}
+	if resumes && !e.Status.Reached(v1alpha1.StepDeleted) {
+		// A pause must not use up the time that a forced drain gives pods to shut down.
+		e.Status.Retract(v1alpha1.StepForced, v1alpha1.StepPodsDeleted)
+	}
 }
 
 func endPause(e *strategy.Evaluation) {

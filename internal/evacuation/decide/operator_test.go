@@ -105,6 +105,13 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 		s.Successors = map[string][]workload.Pod{appNamespace: w.pods()}
 	case snapshot.PartStorage:
 		s.Storage = new(v.storage)
+	case snapshot.PartReplacementVolumes:
+		s.ReplacementVolumes = map[string][]workload.Volume{}
+		for _, other := range w.all() {
+			if other.node != nil {
+				s.ReplacementVolumes[other.node.Name] = other.storage.Volumes
+			}
+		}
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
 	case snapshot.PartVM:

@@ -134,3 +134,20 @@ func TestEveryBlockerIsLookedAtAgainWithinTenSeconds(t *testing.T) {
 		NewWithT(t).Expect(s.think(s.vm(number), decide.Next).RecheckAfter).To(And(BeNumerically(">", 0), BeNumerically("<=", 10*time.Second)))
 	}
 }
+
+func TestAPauseDoesNotUseUpAForcedPodsGracePeriod(t *testing.T) {
+	g, s := NewWithT(t), newScene(t, four, "strategies: [Delete]")
+	s.pdbBlocks, s.settings.MaxDelay = true, time.Hour
+	s.marks(1)
+	s.now = s.now.Add(time.Hour)
+	s.carryOut(s.think(s.vm(1), decide.Next))
+	g.Expect(s.status(1).Reached(v1alpha1.StepForced)).To(BeTrue())
+	s.paused = true
+	s.pass(0)
+	s.pass(time.Hour)
+
+	s.paused = false
+	s.pass(0)
+	g.Expect(s.vm(1).pods[0].Terminating).To(BeTrue())
+	g.Expect(s.vm(1).machine.DeletionTimestamp).To(BeNil())
+}

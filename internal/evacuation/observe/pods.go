@@ -40,9 +40,9 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 
 // storage reports a failure in its result, since a forcing deadline must be able to go on without it.
 func (v *View) storage(ctx context.Context) *snapshot.Storage {
-	recent := v.observer.RecentStorage
+	n, recent := v.LastKnownNode(), v.observer.RecentStorage
 	if recent != nil && !v.live {
-		if storage, found := recent.Get(v.Node.UID); found {
+		if storage, found := recent.Get(n.Name); found {
 			return storage.(*snapshot.Storage)
 		}
 	}
@@ -50,14 +50,29 @@ func (v *View) storage(ctx context.Context) *snapshot.Storage {
 	missing, err := v.observer.missingUserRights(ctx, slices.Concat(access.UserChecks(), access.UserSurge()))
 	if err == nil {
 		storage.MissingRights = access.Describe(missing)
-		storage.Volumes, err = drain.RestrictedVolumes(ctx, v.observer.Live.User, v.Node)
+		storage.Volumes, err = drain.RestrictedVolumes(ctx, v.observer.Live.User, n)
 	}
 	if storage.Forbidden = apierrors.IsForbidden(err); err != nil && !storage.Forbidden {
 		storage.Failure = phrase.Steady(err.Error())
 	} else if recent != nil {
-		recent.Set(v.Node.UID, storage, volumesCachedFor)
+		recent.Set(n.Name, storage, volumesCachedFor)
 	}
 	return storage
+}
+
+func (v *View) replacementVolumes(ctx context.Context) (map[string][]workload.Volume, error) {
+	found, newcomers := map[string][]workload.Volume{}, undo.DetachedOf(v.Machine).Newcomers
+	for _, m := range v.Cluster.Members() {
+		if m.Node == nil || m.Machine == nil || !newcomers.Include(m.Machine) {
+			continue
+		}
+		volumes, err := drain.RestrictedVolumes(ctx, v.observer.Live.User, m.Node)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+		found[m.Node.Name] = slices.DeleteFunc(volumes, func(volume workload.Volume) bool { return !volume.OnNodeDisk })
+	}
+	return found, nil
 }
 
 func (o *Observer) missingUserRights(ctx context.Context, rights []access.Right) ([]access.Right, error) {

@@ -71,6 +71,9 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 	case snapshot.PartSuccessors:
 		v.Successors, err = v.successors(ctx)
 		return err
+	case snapshot.PartReplacementVolumes:
+		v.ReplacementVolumes, err = v.replacementVolumes(ctx)
+		return err
 	case snapshot.PartStorage:
 		v.Storage = v.storage(ctx)
 	case snapshot.PartMigrations:

@@ -2,9 +2,11 @@
 package snapshot
 
 import (
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
@@ -82,8 +84,31 @@ type Snapshot struct {
 	VMILabels  map[string]string
 	// Neighbours has the pods of the nodes that could take this node's pods, by node. It needs Cluster, Pods and Storage first.
 	Neighbours map[string][]workload.Pod
+	// ReplacementVolumes has the volumes on the disks of the new nodes that a cancel might remove, by node. It needs Cluster first.
+	ReplacementVolumes map[string][]workload.Volume
 	// Successors has the pods of the namespaces whose workloads the evacuation has moved, by namespace.
 	Successors map[string][]workload.Pod
+}
+
+// LastKnownNode returns the Node, or nil if none ever joined. If the Node object has been deleted
+// while its VM and disks are still there, it returns a stand-in with the name and labels that it had.
+func (s *Snapshot) LastKnownNode() *corev1.Node {
+	if s.Node != nil {
+		return s.Node
+	}
+	standIn := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{}}}
+	if s.Machine != nil {
+		standIn.Name = s.Machine.NodeName
+		maps.Copy(standIn.Labels, s.Machine.NodeLabels)
+	}
+	if recorded := s.Record.Status.Node; recorded != nil {
+		standIn.Name = recorded.Name
+	}
+	if standIn.Name == "" {
+		return nil
+	}
+	standIn.Labels[corev1.LabelHostname] = standIn.Name
+	return standIn
 }
 
 // Part names one of the parts of a Snapshot that are gathered on demand.
@@ -91,15 +116,16 @@ type Part string
 
 // The parts.
 const (
-	PartCluster    Part = "Cluster"
-	PartPods       Part = "Pods"
-	PartStorage    Part = "Storage"
-	PartNeighbours Part = "Neighbours"
-	PartSuccessors Part = "Successors"
-	PartMigrations Part = "Migrations"
-	PartVM         Part = "VM"
-	PartHost       Part = "Host"
-	PartVMILabels  Part = "VMILabels"
+	PartCluster            Part = "Cluster"
+	PartPods               Part = "Pods"
+	PartStorage            Part = "Storage"
+	PartNeighbours         Part = "Neighbours"
+	PartReplacementVolumes Part = "ReplacementVolumes"
+	PartSuccessors         Part = "Successors"
+	PartMigrations         Part = "Migrations"
+	PartVM                 Part = "VM"
+	PartHost               Part = "Host"
+	PartVMILabels          Part = "VMILabels"
 )
 
 // HasPods reports whether the part is a list of pods, which no cache has.

@@ -79,7 +79,7 @@ func newForecastInput(g *WithT, policySpec string, podNodes []string) forecastIn
 func (in forecastInput) foresee(g *WithT) forecast.Forecast {
 	onNode := workload.Filter(in.web.Pods, func(pod workload.Pod) bool { return pod.Node == in.Node.Name })
 	in.Pods = &workload.OnNode{Evictable: onNode, Holding: onNode, Workloads: map[workload.Ref]*workload.Workload{}}
-	if len(onNode) > 0 && onNode[0].Serves() {
+	if len(onNode) > 0 && onNode[0].IsReplica() {
 		in.Pods.Workloads[in.web.Ref] = in.web
 	}
 	decision := decide.Preview(in.Snapshot, forecastTime)

@@ -27,7 +27,7 @@ func (e *Evaluation) LocalVolumes() ([]workload.Volume, Result) {
 			return nil, Result{Needs: snapshot.PartCluster}
 		}
 		if !slices.ContainsFunc(e.Cluster.Members(), func(m budget.Member) bool {
-			return node.Ready(m.Node) && m.Node.Name != e.Node.Name && m.Record == nil && (m.Machine == nil || m.Machine.Alive()) && volume.ReachableFrom(m.Node)
+			return node.Ready(m.Node) && m.Node.Name != e.LastKnownNode().Name && m.Record == nil && (m.Machine == nil || m.Machine.Alive()) && volume.ReachableFrom(m.Node)
 		}) {
 			local = append(local, volume)
 		}
@@ -37,7 +37,7 @@ func (e *Evaluation) LocalVolumes() ([]workload.Volume, Result) {
 
 // DataLoss says which data the strategy would destroy, or returns "". The Result names a part of the snapshot that it lacks.
 func (e *Evaluation) DataLoss(name v1alpha1.Strategy) (string, Result) {
-	if name == v1alpha1.StrategyMigrate || e.Node == nil {
+	if name == v1alpha1.StrategyMigrate || e.LastKnownNode() == nil {
 		return "", Result{}
 	}
 	if name == v1alpha1.StrategyRestart && e.VM == nil {
@@ -71,7 +71,7 @@ func (e *Evaluation) mayLoseData() bool { return e.Forced && !e.Status.ControlPl
 // awaitStorage holds while it is not known whether the node has local volumes.
 func awaitStorage(e *Evaluation) Result {
 	switch {
-	case e.Policy == nil || e.Node == nil:
+	case e.Policy == nil || e.LastKnownNode() == nil:
 		return Result{}
 	case e.Storage == nil:
 		return Result{Needs: snapshot.PartStorage}
@@ -80,4 +80,23 @@ func awaitStorage(e *Evaluation) Result {
 	default:
 		return Result{}
 	}
+}
+
+// withoutData returns those of the replacements that a cancel may remove. If each of them holds
+// data that the policy protects, the Result waits for a person.
+func withoutData(e *Evaluation, replacements []budget.Member) ([]budget.Member, Result) {
+	if governing := e.Policies.Named(e.Status.Policy); governing != nil && governing.DiscardLocalVolumes {
+		return replacements, Result{}
+	}
+	if e.ReplacementVolumes == nil {
+		return nil, Result{Needs: snapshot.PartReplacementVolumes}
+	}
+	empty := budget.Filter(replacements, func(m budget.Member) bool { return m.Node == nil || len(e.ReplacementVolumes[m.Node.Name]) == 0 })
+	if len(empty) == 0 {
+		name := replacements[0].Node.Name
+		return nil, Wait(v1alpha1.ReasonRollbackBlocked,
+			"Removing the replacement, Node %s, would destroy the local volume %s; move the data, or raise the replicas of MachineDeployment %s by one to keep both nodes",
+			name, e.ReplacementVolumes[name][0], e.Deployment.Name)
+	}
+	return empty, Result{}
 }

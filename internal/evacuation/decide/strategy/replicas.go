@@ -27,6 +27,8 @@ type replicas struct {
 	recovering int
 	// lastChange is the latest time at which one of its pods was evicted or created.
 	lastChange time.Time
+	// lastProgress is the latest time at which one was evicted or became Ready.
+	lastProgress time.Time
 }
 
 // drains is the state of the cluster's nodes and drains, as it bears on pods.
@@ -90,12 +92,13 @@ func (e *Evaluation) replicasOf(w *workload.Workload) replicas {
 		}
 	}
 	r.desired = ptr.Deref(w.Replicas, r.desired)
+	r.lastProgress = r.lastChange
 	timeout, starting := e.podReadyTimeout(), 0
 	for _, pod := range running {
 		r.lastChange = later(r.lastChange, pod.Created)
 		switch goingDown := e.drains().goingDown(pod); {
 		case pod.Ready && !goingDown:
-			r.serving = append(r.serving, pod)
+			r.serving, r.lastProgress = append(r.serving, pod), later(r.lastProgress, pod.ReadinessSince)
 		case pod.Ready:
 			r.goingDown, starting = r.goingDown+1, starting+1
 		case e.Now.Sub(pod.Created) < timeout:
@@ -113,6 +116,12 @@ func (e *Evaluation) podReadyTimeout() time.Duration {
 	return cmp.Or(e.Policy.PodReadyTimeout, workload.StuckAfter)
 }
 
+// stalled reports whether the workload has had its time to recover. A pod that is created
+// again and again, and never becomes Ready, extends that time only once.
+func (e *Evaluation) stalled(r replicas) bool {
+	return e.Now.Sub(r.lastChange) >= e.podReadyTimeout() || e.Now.Sub(r.lastProgress) >= 2*e.podReadyTimeout()
+}
+
 // mayHaveSeveral spares the look at the cluster for a workload that is known to have one replica.
 func mayHaveSeveral(w *workload.Workload) bool {
 	return w != nil && (w.Replicas == nil || *w.Replicas > 1)
@@ -120,7 +129,7 @@ func mayHaveSeveral(w *workload.Workload) bool {
 
 // awaitRecovery is the wait of a workload that cannot spare these pods.
 func (e *Evaluation) awaitRecovery(w *workload.Workload, r replicas, pods []workload.Pod) Result {
-	if e.Now.Sub(r.lastChange) < e.podReadyTimeout() {
+	if !e.stalled(r) {
 		return Wait(v1alpha1.ReasonWorkloadsRecovering, "%s has %d of %d replicas Ready; waiting for more before evicting %s", w, len(r.serving), r.desired, workload.Names(pods))
 	}
 	return Wait(v1alpha1.ReasonWorkloadUnhealthy,
@@ -132,7 +141,7 @@ func (e *Evaluation) awaitRecovery(w *workload.Workload, r replicas, pods []work
 func (e *Evaluation) reportBlockingPDB(w *workload.Workload, r replicas, blocked []workload.Pod) Result {
 	blocked = workload.Filter(blocked, func(pod workload.Pod) bool { return pod.Ready && pod.PDBs[0].Operator == "" })
 	ready := len(r.serving) + r.goingDown
-	if len(blocked) == 0 || ready >= r.desired || e.Now.Sub(r.lastChange) < e.podReadyTimeout() {
+	if len(blocked) == 0 || ready >= r.desired || !e.stalled(r) {
 		return Result{}
 	}
 	return Wait(v1alpha1.ReasonWorkloadUnhealthy, "PodDisruptionBudget %s blocks %s, because %s has only %d of %d replicas Ready; find out why the others are not",

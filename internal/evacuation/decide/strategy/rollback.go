@@ -45,10 +45,10 @@ func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblin
 	}
 	spare := budget.Filter(pool.Unpaired(newcomers), func(m budget.Member) bool { return e.Set.Counts(m.Machine) })
 	_, chosen := givenBack(e, pool)
-	giveable := slices.IndexFunc(spare, func(m budget.Member) bool {
+	removable := budget.Filter(spare, func(m budget.Member) bool {
 		return !m.Machine.DeleteFirst
 	})
-	if !chosen && giveable < 0 {
+	if !chosen && len(removable) == 0 {
 		return rollBackWithoutReplacement(e, siblings)
 	}
 	atRisk := budget.Filter(append(siblings, pool.Self), func(m budget.Member) bool {
@@ -62,7 +62,11 @@ func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblin
 	if chosen {
 		return reattach(e)
 	}
-	replacement := spare[giveable].Machine
+	removable, result := withoutData(e, removable)
+	if result.Stops() {
+		return result
+	}
+	replacement := removable[0].Machine
 	return updateMachine(replacement, undo.GiveBack(replacement, e.owner()), "give back the replacement, Machine %s")
 }
 
