@@ -190,8 +190,8 @@ func (f *fleet) show(ctx context.Context, line string, patterns ...string) error
 	}
 	output, err := cmd.CombinedOutput()
 	fmt.Printf("  $ %s\n  %s\n", strings.NewReplacer(" {", " '{", "}}", "}}'").Replace(line), strings.ReplaceAll(string(output), "\n", "\n  "))
-	const needsPerson = 3
-	if exit, ended := errors.AsType[*exec.ExitError](err); err != nil && (!ended || exit.ExitCode() != needsPerson) {
+	const needsPerson, doesHarm = 3, 6
+	if exit, ended := errors.AsType[*exec.ExitError](err); err != nil && (!ended || exit.ExitCode() != needsPerson && exit.ExitCode() != doesHarm) {
 		return fmt.Errorf("%s: %w", line, err)
 	}
 	for _, pattern := range patterns {

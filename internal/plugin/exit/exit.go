@@ -22,7 +22,7 @@ const (
 	TimedOut Code = 4
 	// CalledOff means that someone else cancelled a drain or uncordoned its host.
 	CalledOff Code = 5
-	// Harmful means that a plan needs no person, but would take something down, lose data or force a workload.
+	// Harmful means that a plan needs no person, but would take a workload down, force one, or destroy a volume.
 	Harmful Code = 6
 	// Interrupted is what shells report for Ctrl-C.
 	Interrupted Code = 130

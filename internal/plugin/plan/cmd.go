@@ -41,7 +41,7 @@ It does the same for each UserCluster whose kubeconfig Secret you may read.
 A tenant who cannot see the hosts names nodes instead.
 
 It exits with 3 if a VM would need a person, or would find no room. Otherwise it
-exits with 6 if anything would be down, lost or forced.`,
+exits with 6 if a workload would be down or forced, or a volume destroyed.`,
 		Example: `  # As the infra admin
   kubectl evacuator plan host-7 --infra-kubeconfig infra.yaml
 

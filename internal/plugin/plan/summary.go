@@ -11,8 +11,6 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 
-// The headline and the exit code come from the same counts, so that neither can read as an all-clear when the other does not.
-
 func count[T any](items []T, counts func(T) bool) int {
 	return len(slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !counts(item) }))
 }
@@ -41,8 +39,18 @@ func (r *Report) harms() []string {
 	return clauses
 }
 
+// failsForHarm leaves out what release v0.1 reported with exit code 0, since scripts rely on
+// that: emptyDir data, bare pods, and VMs whose own eviction strategy is to shut down.
+func (r *Report) failsForHarm() bool {
+	return slices.ContainsFunc(r.VMs, func(vm *VM) bool { return vm.Forced }) || slices.ContainsFunc(r.Workloads, func(w *Workload) bool {
+		return slices.ContainsFunc(w.Effects, func(effect forecast.Effect) bool {
+			return effect.Type.Harms() && effect.Reason != forecast.ReasonLocalData && effect.Reason != forecast.ReasonBarePods
+		})
+	})
+}
+
 func (r *Report) exitError() error {
-	if r.needingPerson() == 0 && len(r.harms()) > 0 {
+	if r.needingPerson() == 0 && r.failsForHarm() {
 		return &exit.Error{Code: exit.Harmful}
 	}
 	return exit.AttentionIf(r.needingPerson() > 0)

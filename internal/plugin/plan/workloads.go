@@ -91,7 +91,7 @@ func (p *planner) foreseeBeside(ctx context.Context, e *plannedEvacuation, draft
 	}
 }
 
-// noteGaps says what the foreseen could not see, and reports whether it saw everything.
+// noteGaps says what the forecast could not see, and reports whether it saw everything.
 func (p *planner) noteGaps(t *tenant, e *plannedEvacuation) (complete bool) {
 	if e.view.Node == nil || e.vm.Strategy == v1alpha1.StrategyMigrate {
 		return true

@@ -103,6 +103,9 @@ func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 	explained := workload.Filter(next, func(pod workload.Pod) bool { return pod.Terminating || round.evicts(pod) })
 	reason, message := workload.Explain(explained, e.cordonedAt(), e.Now)
 	result := worst(append(round.waits, Wait(reason, "%s", message))).pollSince(round.lastProgress)
+	if len(round.claims) > 0 {
+		result.RecheckAt = e.Now.Add(time.Millisecond) // Those claims are next.
+	}
 	if len(round.evict) > 0 {
 		result.Step = step.EvictPods{Pods: round.evict}
 	}

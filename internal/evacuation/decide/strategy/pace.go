@@ -23,6 +23,9 @@ const (
 	claimUsableFor = 30 * time.Second
 	// claimHonouredFor is how long other drains respect it. The margin covers a request that is under way.
 	claimHonouredFor = 2 * claimUsableFor
+	// claimUrgentFor is how long the evictions of a new claim go ahead of storing further claims. It
+	// is short, so that an eviction that keeps being refused does not hold up other workloads.
+	claimUrgentFor = 5 * time.Second
 	// pacedShare is the part of a workload that may be down at once, if it has no PodDisruptionBudget: a quarter.
 	pacedShare = 4
 )
@@ -33,8 +36,10 @@ type round struct {
 	evict []workload.Pod
 	// waits say why other pods stay for now.
 	waits []Result
-	// claims are those that must be stored before anything is evicted.
+	// claims are those that must be stored before their pods are evicted.
 	claims map[string]undo.EvictionClaim
+	// urgent is true if some of the evictions have a new claim.
+	urgent bool
 	// lastProgress sets how often the drain looks again.
 	lastProgress time.Time
 }
@@ -144,13 +149,14 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []work
 	goesFirst := len(otherDrains) > 0 && r.Node.Name < slices.Min(otherDrains)
 	if r.Preview || covered && (len(claimed) == len(wanted) || goesFirst) {
 		r.evict = append(r.evict, chosen...)
+		r.urgent = r.urgent || len(chosen) > 0 && r.Now.Sub(stored.At.Time) < claimUrgentFor
 		return
 	}
 	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: state.desired, At: v1alpha1.NewInstant(r.Now)}
 }
 
 func (r *round) storeClaims() Result {
-	if len(r.claims) == 0 {
+	if len(r.claims) == 0 || r.urgent {
 		return Result{}
 	}
 	return patchNode(r.Node, undo.ClaimEvictions(r.Node, r.owner(), r.claims), "claim the next evictions from Node %s")
