@@ -115,16 +115,16 @@ func (s *scene) watchEvacuations(members ...fixture.Member) (statuses func() []v
 }
 
 // awaitStatus waits until the status of the member's Evacuation matches.
-func (s *scene) awaitStatus(member fixture.Member, matches OmegaMatcher) v1alpha1.Evacuation {
+func (s *scene) awaitStatus(member fixture.Member, matches OmegaMatcher) {
 	s.t.Helper()
-	return s.awaitEvacuations([]fixture.Member{member}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
+	s.awaitEvacuations([]fixture.Member{member}, func(g Gomega, evacuations []v1alpha1.Evacuation) {
 		if status := evacuations[0].Status; status.Phase.Finished() {
 			if matched, _ := matches.Match(status); !matched {
 				StopTrying(fmt.Sprintf("Evacuation %s has ended as %s", evacuations[0].Name, status.Outcome)).Now()
 			}
 		}
 		g.Expect(evacuations[0].Status).To(matches)
-	})[0]
+	})
 }
 
 // waitFor matches an Evacuation's status if its blocker has the reason, and a message that names the subject.

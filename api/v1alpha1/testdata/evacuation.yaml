@@ -20,6 +20,7 @@ status:
   passedOver: [{strategy: Migrate, gaveUp: true, message: It failed}]
   migration: {name: try, number: 1, startedAt: "2027-01-09T04:00:02Z", seen: true, failure: No room, failedAt: "2027-01-09T04:00:03Z"}
   replacementNode: node-b
+  workloads: [{kind: Deployment, namespace: shop, name: web, state: Moved}]
   claimed: true
   surgeClaimed: true
   bootID: boot

@@ -19,7 +19,7 @@ spec:
         maxSurge: 50%
         migrate: {timeout: 1m}
         replace: {timeout: 2m}
-        drain: {volumeDetachTimeout: 3m}
+        drain: {volumeDetachTimeout: 3m, localVolumes: Discard, podReadyTimeout: 90s, surge: SingleReplica}
         notice: 4m
         windows: [{days: [Sat], start: "02:00", duration: 4h, timeZone: Europe/Berlin}]
         deadline: 5h
