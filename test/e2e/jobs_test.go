@@ -69,15 +69,16 @@ func TestAQueueOfJobsWithHoldsDoesNotHoldTheNodeForEver(t *testing.T) {
 	short, long := queue("short", 3100*time.Millisecond), queue("long", 4700*time.Millisecond)
 	s.Eventually(long.ReadyPods).WithArguments(s.ctx).ShouldNot(BeEmpty())
 	s.policy(`{strategies: [Replace], deadline: 2h}`)
-	report := s.watchWorkloads()
+	report, statuses := s.watchWorkloads(), s.watchEvacuations(member)
 
 	s.mark(member)
 
 	status := s.awaitEnd(workers, v1alpha1.OutcomeReplaced)[0].Status
 	pods := slices.Concat(report(short).Pods, report(long).Pods)
 	s.Expect(pods).To(HaveEach(And(HaveField("Phase", Not(Equal(corev1.PodFailed))), HaveField("EndedWithVM", false))))
-	// The drain could also begin by luck, in a moment without a running pod. Then the node would have taken pods until that moment.
-	replacedAt, _ := status.TimeOf(v1alpha1.StepReplaced)
-	startedLater := harness.Count(pods, func(pod harness.PodHistory) bool { return pod.Node == member.Node && pod.ReadyAt.After(replacedAt) })
+	// The drain could also begin by luck, in a moment without a running pod. It would have been held before its cordon until then.
+	s.Expect(statuses()).NotTo(ContainElement(And(waitFor(v1alpha1.ReasonHeld, ""), HaveField("Phase", Not(Equal(v1alpha1.PhaseDraining))))))
+	cordonedAt, _ := status.TimeOf(v1alpha1.StepCordoned)
+	startedLater := harness.Count(pods, func(pod harness.PodHistory) bool { return pod.Node == member.Node && pod.ReadyAt.After(cordonedAt) })
 	s.Expect(startedLater).To(BeNumerically("<=", 2), "only a pod of each Job that was already being scheduled may still start")
 }
