@@ -42,10 +42,33 @@ func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (dec
 		if decision.Needs == "" || decision.Needs.HasPods() && !v.live {
 			return decision, nil
 		}
-		if err := v.Fill(ctx, decision.Needs); err != nil {
+		// The parts are independent, and each live list can wait 100 ms for the API server's cache.
+		var group errgroup.Group
+		for _, part := range v.neededWith(decision.Needs, now) {
+			group.Go(func() error { return v.Fill(ctx, part) })
+		}
+		if err := group.Wait(); err != nil {
 			return decide.Decision{}, err
 		}
 	}
+}
+
+// neededWith returns the part, and the missing ones that a drain under a policy is sure to ask for next.
+// Past a forcing deadline it reads no more than it must, so that a read that fails cannot hold the host.
+func (v *View) neededWith(part snapshot.Part, now time.Time) []snapshot.Part {
+	status := &v.Record.Status
+	draining := status.Policy != "" && v.Node != nil && (status.Claimed || status.Reached(v1alpha1.StepReplaced)) && !status.Reached(v1alpha1.StepDeleted)
+	forced := status.ForceAt != nil && !now.Before(status.ForceAt.Time)
+	if !v.live || !draining || forced || !v.ShouldEvacuate(v.VMI) || part != snapshot.PartCluster && part != snapshot.PartStorage {
+		return []snapshot.Part{part}
+	}
+	var parts []snapshot.Part
+	for other, missing := range map[snapshot.Part]bool{snapshot.PartCluster: v.Cluster == nil, snapshot.PartStorage: v.Storage == nil, snapshot.PartPods: v.Pods == nil} {
+		if missing {
+			parts = append(parts, other)
+		}
+	}
+	return parts
 }
 
 // Fill gathers one part.

@@ -23,8 +23,8 @@ const (
 	claimUsableFor = 30 * time.Second
 	// claimHonouredFor is how long other drains respect it. The margin covers a request that is under way.
 	claimHonouredFor = 2 * claimUsableFor
-	// claimUrgentFor is how long the evictions of a new claim go ahead of storing further claims. It
-	// is short, so that an eviction that keeps being refused does not hold up other workloads.
+	// claimUrgentFor is how long evictions that have just become possible go ahead of storing further
+	// claims. It is short, so that an eviction that keeps being refused does not hold up other workloads.
 	claimUrgentFor = 5 * time.Second
 	// pacedShare is the part of a workload that may be down at once, if it has no PodDisruptionBudget: a quarter.
 	pacedShare = 4
@@ -38,7 +38,7 @@ type round struct {
 	waits []Result
 	// claims are those that must be stored before their pods are evicted.
 	claims map[string]undo.EvictionClaim
-	// urgent is true if some of the evictions have a new claim.
+	// urgent is true if some of the evictions have just become possible.
 	urgent bool
 	// lastProgress sets how often the drain looks again.
 	lastProgress time.Time
@@ -74,7 +74,7 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	state := r.replicasOf(w)
 	r.lastProgress = later(r.lastProgress, state.lastChange)
 	otherDrains, claimedByOthers := r.othersClaims(w, state)
-	var chosen, unready, blocked, kept []workload.Pod
+	var chosen, next, unready, blocked, kept []workload.Pod
 	for _, pod := range pods {
 		switch {
 		case state.desired <= 1:
@@ -87,6 +87,9 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 			unready = append(unready, pod)
 		case len(chosen)+claimedByOthers < r.spare(state, pod):
 			chosen = append(chosen, pod)
+		case !pod.Guarded() && state.recovering > 0 && !r.stalled(state) && len(chosen)+len(next)+claimedByOthers < pacedLimit(state):
+			// It is claimed while it waits, so that it can go as soon as the workload has recovered.
+			next, kept = append(next, pod), append(kept, pod)
 		default:
 			kept = append(kept, pod)
 		}
@@ -97,7 +100,7 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	if wait := r.reportBlockingPDB(w, state, blocked); wait.Stops() {
 		r.waits = append(r.waits, wait)
 	}
-	r.claimOrEvict(w, state, slices.Concat(chosen, unready), otherDrains)
+	r.claimOrEvict(w, state, slices.Concat(chosen, unready), next, otherDrains)
 	return Result{}
 }
 
@@ -110,7 +113,7 @@ func (r *round) spare(state replicas, pod workload.Pod) int {
 	case r.Policy.PodReadyTimeout == 0:
 		return allButOne
 	default:
-		return min(allButOne, max(state.desired/pacedShare, 1)-state.recovering)
+		return min(allButOne, pacedLimit(state)-state.recovering)
 	}
 }
 
@@ -119,6 +122,8 @@ func (e *Evaluation) Pace(w *workload.Workload, pods []workload.Pod) (int, Resul
 	state := e.replicasOf(w)
 	return newRound(e).spare(state, pods[0]), e.awaitRecovery(w, state, pods)
 }
+
+func pacedLimit(state replicas) int { return max(state.desired/pacedShare, 1) }
 
 // othersClaims returns the other nodes that are about to evict pods of the workload, and the number of those pods.
 func (r *round) othersClaims(w *workload.Workload, state replicas) (nodes []string, pods int) {
@@ -132,8 +137,9 @@ func (r *round) othersClaims(w *workload.Workload, state replicas) (nodes []stri
 	return nodes, pods
 }
 
-// claimOrEvict evicts the chosen pods if the stored claim is for exactly those, and otherwise claims them.
-func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []workload.Pod, otherDrains []string) {
+// claimOrEvict evicts the chosen pods if the stored claim is for exactly those and the next ones, and
+// otherwise claims them all.
+func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen, next []workload.Pod, otherDrains []string) {
 	stored := r.drains().claims[r.Node.Name][w.String()]
 	var claimed, wanted []types.UID
 	for _, pod := range workload.Running(w.Pods) {
@@ -141,7 +147,7 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []work
 			claimed = append(claimed, pod.UID)
 		}
 	}
-	for _, pod := range chosen {
+	for _, pod := range slices.Concat(chosen, next) {
 		wanted = append(wanted, pod.UID)
 	}
 	covered := sets.New(claimed...).HasAll(wanted...)
@@ -149,7 +155,7 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen []work
 	goesFirst := len(otherDrains) > 0 && r.Node.Name < slices.Min(otherDrains)
 	if r.Preview || covered && (len(claimed) == len(wanted) || goesFirst) {
 		r.evict = append(r.evict, chosen...)
-		r.urgent = r.urgent || len(chosen) > 0 && r.Now.Sub(stored.At.Time) < claimUrgentFor
+		r.urgent = r.urgent || len(chosen) > 0 && r.Now.Sub(state.lastProgress) < claimUrgentFor
 		return
 	}
 	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: state.desired, At: v1alpha1.NewInstant(r.Now)}
