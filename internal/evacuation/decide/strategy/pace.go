@@ -11,6 +11,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 // Evictions are paced across all the cluster's drains in the way that budgets are kept: a drain stores
@@ -26,6 +27,8 @@ const (
 	// claimUrgentFor is how long evictions that have just become possible go ahead of storing further
 	// claims. It is short, so that an eviction that keeps being refused does not hold up other workloads.
 	claimUrgentFor = 5 * time.Second
+	// pacedPollAge is the age of a wait that is polled once a second.
+	pacedPollAge = 20 * time.Second
 	// pacedShare is the part of a workload that may be down at once, if it has no PodDisruptionBudget: a quarter.
 	pacedShare = 4
 )
@@ -94,7 +97,9 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 			kept = append(kept, pod)
 		}
 	}
-	if len(kept) > 0 {
+	if len(kept) > 0 && claimedByOthers > 0 && len(state.serving) >= state.desired {
+		r.waits = append(r.waits, Wait(v1alpha1.ReasonWorkloadsRecovering, "The drain of %s is evicting pods of %s, so %s must wait", phrase.Names(otherDrains), w, workload.Names(kept)))
+	} else if len(kept) > 0 {
 		r.waits = append(r.waits, r.awaitRecovery(w, state, kept))
 	}
 	if wait := r.reportBlockingPDB(w, state, blocked); wait.Stops() {
@@ -166,4 +171,13 @@ func (r *round) storeClaims() Result {
 		return Result{}
 	}
 	return patchNode(r.Node, undo.ClaimEvictions(r.Node, r.owner(), r.claims), "claim the next evictions from Node %s")
+}
+
+// pollStart keeps the drain from polling more than about once a second while it waits for pods to
+// start. That takes seconds anyway, and each poll lists the pods of their namespaces.
+func (r *round) pollStart() time.Time {
+	if earliest := r.Now.Add(-pacedPollAge); len(r.waits) > 0 && r.lastProgress.After(earliest) {
+		return earliest
+	}
+	return r.lastProgress
 }
