@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,6 +78,7 @@ func summarize(object *corev1.Pod) workload.Pod {
 	pod.IgnoresCordon = node.ToleratesCordon(object) || !pod.Bare() && namesItsNode(object)
 	if object.DeletionTimestamp != nil {
 		pod.Terminating, pod.GraceEnds = true, object.DeletionTimestamp.Time
+		pod.GraceBegan = pod.GraceEnds.Add(-time.Duration(ptr.Deref(object.DeletionGracePeriodSeconds, 0)) * time.Second)
 	}
 	for _, condition := range object.Status.Conditions {
 		switch condition.Type {

@@ -53,20 +53,24 @@ func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (dec
 	}
 }
 
-// neededWith returns the part, and the missing ones that a drain under a policy is sure to ask for next.
+// neededWith returns the part, and the missing ones that an evacuation under a policy is sure to ask for next.
 // Past a forcing deadline it reads no more than it must, so that a read that fails cannot hold the host.
 func (v *View) neededWith(part snapshot.Part, now time.Time) []snapshot.Part {
 	status := &v.Record.Status
-	draining := status.Policy != "" && v.Node != nil && (status.Claimed || status.Reached(v1alpha1.StepReplaced)) && !status.Reached(v1alpha1.StepDeleted)
+	underWay := status.Policy != "" && v.Node != nil && v.ShouldEvacuate(v.VMI) && !status.Reached(v1alpha1.StepDeleted)
 	forced := status.ForceAt != nil && !now.Before(status.ForceAt.Time)
-	if !v.live || !draining || forced || !v.ShouldEvacuate(v.VMI) || part != snapshot.PartCluster && part != snapshot.PartStorage {
+	if !v.live || !underWay || forced || part != snapshot.PartCluster && part != snapshot.PartStorage {
 		return []snapshot.Part{part}
 	}
 	var parts []snapshot.Part
-	for other, missing := range map[snapshot.Part]bool{snapshot.PartCluster: v.Cluster == nil, snapshot.PartStorage: v.Storage == nil, snapshot.PartPods: v.Pods == nil} {
-		if missing {
-			parts = append(parts, other)
-		}
+	if v.Cluster == nil {
+		parts = append(parts, snapshot.PartCluster)
+	}
+	if v.Storage == nil {
+		parts = append(parts, snapshot.PartStorage)
+	}
+	if v.Pods == nil && (status.Claimed || status.Reached(v1alpha1.StepReplaced)) {
+		parts = append(parts, snapshot.PartPods)
 	}
 	return parts
 }

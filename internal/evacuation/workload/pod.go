@@ -34,8 +34,8 @@ type Pod struct {
 	// Unschedulable is true if the scheduler has found no node for the pod.
 	Unschedulable bool
 	Terminating   bool
-	// GraceEnds is when a terminating pod's grace period is over.
-	GraceEnds time.Time
+	// GraceBegan and GraceEnds are the bounds of a terminating pod's grace period.
+	GraceBegan, GraceEnds time.Time
 
 	Priority int32
 	// RunsToCompletion is true for the pods of Jobs and their like, which end by themselves.

@@ -91,6 +91,9 @@ func evictPods(e *Evaluation) Result {
 func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 	next := workload.FirstToLeave(pods)
 	round := newRound(e)
+	for _, pod := range next {
+		round.lastProgress = later(round.lastProgress, pod.GraceBegan)
+	}
 	for ref, ofWorkload := range workload.ByWorkload(workload.Running(next)) {
 		if result := round.add(e.Pods.Workloads[ref], ofWorkload); result.Stops() {
 			return result
