@@ -14,6 +14,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
@@ -59,7 +60,7 @@ type Func func(*snapshot.Snapshot, time.Time) Decision
 // Next decides the next step, or what blocks it and until when.
 func Next(s *snapshot.Snapshot, now time.Time) Decision {
 	decision := decide(s, now, false)
-	if decision.Advances && decision.Step != nil {
+	if (decision.Advances || !record.Stored(s.Record)) && decision.Step != nil {
 		decision.Step, decision.StoreFirst = nil, true
 	}
 	return decision

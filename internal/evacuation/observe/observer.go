@@ -127,26 +127,34 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 		clusterPause = v.observer.clusterPause(ctx, v.readers.User, v.live)
 		return nil
 	})
-	group.Go(func() error {
-		var policies v1alpha1.EvacuationPolicyList
-		if err := v.readers.User.List(ctx, &policies); err != nil {
-			return fmt.Errorf("listing EvacuationPolicies: %w", err)
-		}
-		v.Policies = policy.NewSet(policies.Items)
-		return nil
-	})
 	group.Go(func() (err error) {
 		if v.live {
 			if v.Record, err = get[v1alpha1.Evacuation](ctx, v.readers.User, "Evacuation", "", recordName); err != nil {
 				return err
 			}
 		}
+		group.Go(func() error { return v.gatherPolicies(ctx) })
 		return v.gatherMachineAndNode(ctx, changed)
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	v.Pause = pause.First(clusterPause, v.ownPause())
+	return nil
+}
+
+// gatherPolicies uses the cache until the Evacuation has been created. No step is taken before that, and the next
+// decision reads them live. Two live lists in a row would make the second wait 100 ms for the API server's cache.
+func (v *View) gatherPolicies(ctx context.Context) error {
+	reader := v.readers.User
+	if v.Record == nil {
+		reader = v.observer.Cached.User
+	}
+	var policies v1alpha1.EvacuationPolicyList
+	if err := reader.List(ctx, &policies); err != nil {
+		return fmt.Errorf("listing EvacuationPolicies: %w", err)
+	}
+	v.Policies = policy.NewSet(policies.Items)
 	return nil
 }
 
