@@ -74,6 +74,12 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 	if r.Cluster == nil {
 		return Result{Needs: snapshot.PartCluster}
 	}
+	r.addReplicas(w, pods)
+	return Result{}
+}
+
+// addReplicas is add for a workload that may have several replicas, and so is paced.
+func (r *round) addReplicas(w *workload.Workload, pods []workload.Pod) {
 	state := r.replicasOf(w)
 	r.lastProgress = later(r.lastProgress, state.lastChange)
 	otherDrains, claimedByOthers := r.othersClaims(w, state)
@@ -106,7 +112,6 @@ func (r *round) add(w *workload.Workload, pods []workload.Pod) Result {
 		r.waits = append(r.waits, wait)
 	}
 	r.claimOrEvict(w, state, slices.Concat(chosen, unready), next, otherDrains)
-	return Result{}
 }
 
 // spare returns how many more Ready pods the workload can lose now. The last one is never among them.
