@@ -14,6 +14,10 @@ const (
 	// HoldUntilAnnotation on a Node or Pod delays the drain until an RFC 3339 time.
 	HoldUntilAnnotation = "evacuator.dev/hold-until"
 
+	// AcknowledgedAnnotation on an Evacuation whose outcome is CutOff lets other nodes
+	// of the cluster be moved in the same way again. Its value is free text.
+	AcknowledgedAnnotation = "evacuator.dev/acknowledged"
+
 	// RequestAnnotation on a VMI holds a RequestSet as JSON. A single Request is a valid one.
 	RequestAnnotation = "evacuator.dev/request"
 

@@ -42,6 +42,8 @@ const (
 	OutcomeDeleted Outcome = "Deleted"
 	// OutcomeRestarted means that the VMI was deleted and its VM started anew.
 	OutcomeRestarted Outcome = "Restarted"
+	// OutcomeCutOff means that the VM has left the host, but its node is not Ready since the migration, or is a control-plane node and has another address.
+	OutcomeCutOff Outcome = "CutOff"
 	// OutcomeForced means that a deadline cut the waits short.
 	OutcomeForced Outcome = "Forced"
 	// OutcomeCancelled means that the mark or request was withdrawn in time.

@@ -39,6 +39,8 @@ const (
 	ReasonLocalVolumes Reason = "LocalVolumes"
 	// ReasonNoRoomForPods means that the node's pods fit on no other node, and waiting will not bring one.
 	ReasonNoRoomForPods Reason = "NoRoomForPods"
+	// ReasonMigrationUnsafe means that moving a VM has cut another node of the cluster off, and nobody has allowed it again.
+	ReasonMigrationUnsafe Reason = "MigrationUnsafe"
 )
 
 // Reasons to wait before the work begins.
@@ -51,6 +53,8 @@ const (
 	ReasonHeld Reason = "Held"
 	// ReasonBudgetExhausted means that maxUnavailable lets no further node of the pool go.
 	ReasonBudgetExhausted Reason = "BudgetExhausted"
+	// ReasonSeveralNodesDown means that the node is down together with others, which may be an outage of the network, so budgets still apply to it.
+	ReasonSeveralNodesDown Reason = "SeveralNodesDown"
 	// ReasonSurgeExhausted means that maxSurge lets no further replacement boot.
 	ReasonSurgeExhausted Reason = "SurgeExhausted"
 	// ReasonControlPlaneGuard means that another control-plane node does not serve, or goes first.
@@ -63,6 +67,12 @@ const (
 const (
 	// ReasonMigrationInProgress means that a migration of the VMI has not ended.
 	ReasonMigrationInProgress Reason = "MigrationInProgress"
+	// ReasonMigrationQueued means that the migration waits for its turn, because KubeVirt runs only a few at a time.
+	ReasonMigrationQueued Reason = "MigrationQueued"
+	// ReasonMigrationAborting means that the migration was deleted and KubeVirt has not ended it yet, which can take minutes.
+	ReasonMigrationAborting Reason = "MigrationAborting"
+	// ReasonNoRoom means that no other host has room for the VM or its replacement, or that the tenant's quota is full.
+	ReasonNoRoom Reason = "NoRoom"
 	// ReasonMigrationBackoff means that a migration failed, no other strategy is left, and it will be tried again.
 	ReasonMigrationBackoff Reason = "MigrationBackoff"
 	// ReasonReplacementPending means that the replacement does not serve yet.
@@ -93,6 +103,8 @@ const (
 	ReasonVolumesAttached Reason = "VolumesAttached"
 	// ReasonVMILeaving means that the Machine or VMI was deleted and the VMI is still on the host.
 	ReasonVMILeaving Reason = "VMILeaving"
+	// ReasonHostDown means that the VMI cannot be removed, because its host does not answer.
+	ReasonHostDown Reason = "HostDown"
 	// ReasonNodeRestarting means that the VMI has left the host and its Node is not back yet.
 	ReasonNodeRestarting Reason = "NodeRestarting"
 	// ReasonRollingBack means that a cancelled replacement is being given back.
@@ -105,6 +117,12 @@ const (
 const (
 	// ReasonStepFailed means that an API server refused or failed a request.
 	ReasonStepFailed Reason = "StepFailed"
+	// ReasonStepStuck means that an API server has refused the same request for a long time.
+	ReasonStepStuck Reason = "StepStuck"
+	// ReasonRightsMissing means that the manager lacks a right that it cannot work without.
+	ReasonRightsMissing Reason = "RightsMissing"
+	// ReasonNoRecord means that the Evacuation cannot be created. It appears only on the VMI.
+	ReasonNoRecord Reason = "NoRecord"
 	// ReasonInfraUnreachable means that the infra cluster cannot be read.
 	ReasonInfraUnreachable Reason = "InfraUnreachable"
 	// ReasonUserClusterUnreachable means that the user cluster cannot be read. It appears only on the VMI.
@@ -120,6 +138,8 @@ var reasons = []Reason{
 	ReasonEvictionRefused, ReasonVolumesAttached, ReasonVMILeaving, ReasonNodeRestarting, ReasonRollingBack, ReasonRollbackBlocked,
 	ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
 	ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadsRecovering, ReasonPodSurging, ReasonWorkloadUnhealthy, ReasonPodsStuck,
+	ReasonMigrationUnsafe, ReasonSeveralNodesDown, ReasonMigrationQueued, ReasonMigrationAborting, ReasonNoRoom, ReasonHostDown,
+	ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord,
 }
 
 // Known reports whether this release has the reason.
@@ -131,7 +151,8 @@ func (r Reason) NeedsPerson() bool {
 	case ReasonEvictionStrategyUnknown, ReasonUnreadableVMI, ReasonInvalidAnnotation, ReasonInvalidPolicy,
 		ReasonPolicyRemoved, ReasonNoPolicy, ReasonNoMachine, ReasonMachineRecreated, ReasonNoStrategy,
 		ReasonReplacementTimedOut, ReasonHookBlocked, ReasonPDBNeverAllows, ReasonRollbackBlocked,
-		ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadUnhealthy, ReasonPodsStuck:
+		ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadUnhealthy, ReasonPodsStuck,
+		ReasonMigrationUnsafe, ReasonHostDown, ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord:
 		return true
 	default:
 		return false
@@ -141,7 +162,8 @@ func (r Reason) NeedsPerson() bool {
 // IsFault reports whether the blocker is a request that fails.
 func (r Reason) IsFault() bool {
 	switch r {
-	case ReasonPauseUnknown, ReasonEvictionRefused, ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable:
+	case ReasonPauseUnknown, ReasonEvictionRefused, ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
+		ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord:
 		return true
 	default:
 		return false
