@@ -1,11 +1,9 @@
 package host
 
 import (
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
@@ -35,9 +33,4 @@ func ServedBy(attachment *corev1.Pod, pods []corev1.Pod) (types.NamespacedName, 
 		}
 	}
 	return types.NamespacedName{}, false
-}
-
-// Tolerates reports whether the taint lets the pod be scheduled.
-func Tolerates(pod *corev1.Pod, taint corev1.Taint) bool {
-	return taint.Effect == corev1.TaintEffectPreferNoSchedule || scheduling.TolerationsTolerateTaint(logr.Discard(), pod.Spec.Tolerations, &taint, true)
 }

@@ -72,16 +72,14 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	return vm
 }
 
-func (p *planner) checkRoom(ctx context.Context) (err error) {
-	var keys []client.ObjectKey
-	for _, vm := range p.report.VMs {
-		keys = append(keys, client.ObjectKeyFromObject(vm.vmi))
-	}
-	if p.report.Room, err = room.Check(ctx, p.infra.Clientset, p.host, keys); err != nil {
+func (p *planner) checkRoom(ctx context.Context) error {
+	cluster, err := room.Read(ctx, p.infra.Clientset, room.Scope{Namespace: p.infra.Namespace, Host: p.host}, room.Options{DefaultStrategy: p.DefaultEvictionStrategy})
+	if err != nil {
 		return err
 	}
-	for i, vm := range p.report.VMs {
-		fit := p.report.Room.VMs[keys[i]]
+	p.report.Room = cluster.Estimate(p.host, room.Targets{})
+	for _, vm := range p.report.VMs {
+		fit := p.report.Room.VMs[client.ObjectKeyFromObject(vm.vmi)]
 		vm.Size = fit.Size
 		if fit.Problem != "" {
 			vm.warn(WarningNoRoom, true, fit.Problem)
