@@ -6,6 +6,10 @@ const (
 
 	// AbandonAnnotation on a UserCluster that is being deleted lets the deletion finish without cleaning up the user cluster.
 	AbandonAnnotation = "evacuator.dev/abandon"
+
+	// WindDownVariable is the environment variable that the hub sets to "true" for a delivered manager that it is about to remove.
+	// The manager then starts no evacuation, and cancels those that can be undone. An older manager ignores it, where a flag would stop it.
+	WindDownVariable = "EVACUATOR_WIND_DOWN"
 )
 
 // Condition types of a UserCluster, which Ready sums up in this order.
@@ -48,6 +52,8 @@ const (
 	UserClusterAwaitingAgent UserClusterReason = "AwaitingAgent"
 	// UserClusterManagerUnavailable means that the hub's controllers for the cluster have failed, or the delivered manager is not available at its current version.
 	UserClusterManagerUnavailable UserClusterReason = "ManagerUnavailable"
+	// UserClusterTooLarge means that a response of the user cluster, or all the objects that the hub must cache, exceed the hub's limits.
+	UserClusterTooLarge UserClusterReason = "TooLarge"
 	// UserClusterOffboarding means that the UserCluster is being deleted, and waits for what the message says.
 	UserClusterOffboarding UserClusterReason = "Offboarding"
 )
@@ -55,7 +61,7 @@ const (
 // NeedsPerson reports whether waiting alone will not make the cluster ready.
 func (r UserClusterReason) NeedsPerson() bool {
 	switch r {
-	case UserClusterDuplicateName, UserClusterKubeconfigRefused, UserClusterAccessDenied, UserClusterNotOwned, UserClusterCannotDeliver:
+	case UserClusterDuplicateName, UserClusterKubeconfigRefused, UserClusterAccessDenied, UserClusterNotOwned, UserClusterCannotDeliver, UserClusterTooLarge:
 		return true
 	default:
 		return false
