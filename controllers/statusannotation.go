@@ -77,7 +77,7 @@ func (r *statusAnnotationReconciler) statusFor(evacuation *v1alpha1.Evacuation, 
 	status, startedAt := &evacuation.Status, metav1.NewTime(evacuation.Spec.StartedAt.Time).Rfc3339Copy()
 	wanted := v1alpha1.Answer{
 		Version: v1alpha1.AnswerVersion, VMIUID: v.UID, ClusterName: r.observer.ClusterName,
-		Phase: cmp.Or(status.Phase, v1alpha1.PhaseWaiting), Outcome: status.Outcome,
+		Phase: cmp.Or(status.Phase, v1alpha1.PhaseWaiting), Strategy: status.Strategy, Outcome: status.Outcome,
 		StartedAt: startedAt, Since: startedAt, Deadline: status.Deadline, ForceAt: status.ForceAt,
 		Heartbeat: metav1.NewTime(r.clock.Now()),
 	}

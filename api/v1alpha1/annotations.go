@@ -61,6 +61,8 @@ type Answer struct {
 	ClusterName string `json:"clusterName,omitempty"`
 	// Phase is the phase of the Evacuation.
 	Phase Phase `json:"phase"`
+	// Strategy is the one that is at work, if any.
+	Strategy Strategy `json:"strategy,omitempty"`
 	// Reason is what the evacuation waits for.
 	Reason Reason `json:"reason,omitempty"`
 	// Outcome is how the evacuation ended.

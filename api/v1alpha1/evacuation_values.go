@@ -50,6 +50,8 @@ const (
 	OutcomeCancelled Outcome = "Cancelled"
 	// OutcomeRemovedExternally means that someone else removed the Machine or VMI.
 	OutcomeRemovedExternally Outcome = "RemovedExternally"
+	// OutcomeStopped means that the VM's eviction strategy let a host's drain shut it down. Only a HostMaintenance has it.
+	OutcomeStopped Outcome = "Stopped"
 )
 
 // WorkloadState is what has become of a workload's pods on the node.

@@ -32,4 +32,7 @@ const (
 	CauseMachineMayLoseDisks = "MachineMayLoseDisks"
 	// CauseHostMustBeEmptied is on a Node's Evacuating.
 	CauseHostMustBeEmptied = "HostMustBeEmptied"
+	// CauseHostMaintenance is on the MaintenancePlanned, DrainInProgress, Drained and MaintenanceInProgress
+	// conditions of a host or Node where Evacuator has set them. It leaves those with other reasons alone.
+	CauseHostMaintenance = "HostMaintenance"
 )

@@ -21,6 +21,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&EvacuationPolicy{}, &EvacuationPolicyList{},
 		&UserCluster{}, &UserClusterList{},
 		&Command{}, &CommandList{},
+		&HostMaintenance{}, &HostMaintenanceList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -16,7 +16,7 @@ import (
 type schema = apiextensionsv1.JSONSchemaProps
 
 // knownTypes are Kubernetes types that readers know, so the tables do not list their fields.
-var knownTypes = map[string]string{"nodeSelector": "label selector", "conditions": "list of conditions", "spec": "[policy spec](#policy-spec)"}
+var knownTypes = map[string]string{"nodeSelector": "label selector", "hostSelector": "label selector", "conditions": "list of conditions", "spec": "[policy spec](#policy-spec)"}
 
 // fieldTable describes the spec or the status of a CRD.
 func fieldTable(plural, part string) (table, error) {

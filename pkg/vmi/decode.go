@@ -51,10 +51,12 @@ type wireMetadata struct {
 		ClusterID         string `json:"kubermatic.k8c.io/cluster-id"`
 		ClusterName       string `json:"cluster.x-k8s.io/cluster-name"`
 		ClusterAPIMachine string `json:"capk.cluster.x-k8s.io/kubevirt-machine-name"`
+		MachineDeployment string `json:"md"`
 	} `json:"labels"`
 	Annotations struct {
 		Request        *string `json:"evacuator.dev/request"`
 		Status         *string `json:"evacuator.dev/status"`
+		Planned        *string `json:"evacuator.dev/planned"`
 		EvictionSource *string `json:"kubevirt.io/eviction-source"`
 		// A streaming list ends with a bookmark that carries this one.
 		InitialEventsEnd *string `json:"k8s.io/initial-events-end"`
@@ -101,7 +103,7 @@ func (v *VMI) UnmarshalJSON(data []byte) error {
 			v.Migratable, v.NotMigratableReason = condition.Status == corev1.ConditionTrue, condition.Reason
 		}
 	}
-	intern(&v.Kind, &v.APIVersion, &v.Namespace, &v.ClusterID, &v.ClusterName, &v.Host, &v.NotMigratableReason, (*string)(&v.Phase), (*string)(&v.EvictionStrategy))
+	intern(&v.Kind, &v.APIVersion, &v.Namespace, &v.ClusterID, &v.ClusterName, &v.Pool, &v.Host, &v.NotMigratableReason, (*string)(&v.Phase), (*string)(&v.EvictionStrategy))
 	return nil
 }
 
@@ -125,13 +127,14 @@ func (v *VMI) setMetadata(m *wireMetadata) {
 		Name: m.Name, Namespace: m.Namespace, UID: m.UID,
 		ResourceVersion: m.ResourceVersion, DeletionTimestamp: m.DeletionTimestamp,
 	}
-	v.ClusterID, v.ClusterName = m.Labels.ClusterID, m.Labels.ClusterName
+	v.ClusterID, v.ClusterName, v.Pool = m.Labels.ClusterID, m.Labels.ClusterName, m.Labels.MachineDeployment
 	v.ClusterAPI = m.Labels.ClusterAPIMachine != ""
 	for _, owner := range m.OwnerReferences {
 		v.HasVM = v.HasVM || owner.Controller && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind
 	}
 	v.keepAnnotation(v1alpha1.RequestAnnotation, m.Annotations.Request)
 	v.keepAnnotation(v1alpha1.StatusAnnotation, m.Annotations.Status)
+	v.keepAnnotation(v1alpha1.PlannedAnnotation, m.Annotations.Planned)
 	v.keepAnnotation(EvictionSourceAnnotation, m.Annotations.EvictionSource)
 	v.keepAnnotation(metav1.InitialEventsAnnotationKey, m.Annotations.InitialEventsEnd)
 }

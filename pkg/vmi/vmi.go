@@ -23,6 +23,8 @@ type VMI struct {
 
 	// ClusterID and ClusterName are the two labels that may name the user cluster.
 	ClusterID, ClusterName string
+	// Pool is the MachineDeployment that the VMI's labels name, if any.
+	Pool string
 	// ClusterAPI is true for a VMI made by Cluster API's KubeVirt provider.
 	ClusterAPI bool
 	// HasVM is true if a VirtualMachine controls the VMI.

@@ -3,4 +3,5 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - bases/evacuator.dev_commands.yaml
+  - bases/evacuator.dev_hostmaintenances.yaml
   - bases/evacuator.dev_userclusters.yaml
