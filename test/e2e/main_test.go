@@ -17,6 +17,7 @@ import (
 
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
+	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 var (
@@ -52,7 +53,7 @@ func run(m *testing.M) (err error) {
 		if _, err := harness.Binary(context.Background(), "manager"); err != nil {
 			return err
 		}
-		if theLab, err = lab.Start(context.Background(), lab.Options{Dir: filepath.Join(logDir, "lab")}); err != nil {
+		if theLab, err = lab.Start(context.Background(), lab.Options{Dir: filepath.Join(logDir, "lab"), KubeVirt: kubevirt.SideBySide()}); err != nil {
 			return err
 		}
 		defer theLab.Stop()

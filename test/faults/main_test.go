@@ -19,6 +19,7 @@ import (
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
+	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 var (
@@ -69,7 +70,7 @@ func runInLab(ctx context.Context, m *testing.M, dir string) (err error) {
 	if _, err := harness.Binary(ctx, "manager"); err != nil {
 		return err
 	}
-	if site.lab, err = lab.Start(ctx, lab.Options{Dir: filepath.Join(dir, "lab"), Tenants: []lab.TenantOptions{{Name: "tenant"}}}); err != nil {
+	if site.lab, err = lab.Start(ctx, lab.Options{Dir: filepath.Join(dir, "lab"), KubeVirt: kubevirt.SideBySide(), Tenants: []lab.TenantOptions{{Name: "tenant"}}}); err != nil {
 		return err
 	}
 	defer site.lab.Stop()

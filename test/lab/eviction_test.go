@@ -84,7 +84,7 @@ func TestEvictionByStrategy(t *testing.T) {
 
 			if test.refusal == "" {
 				w.must(err)
-				w.Eventually(latest(w, w.Infra, w.vmi(member.VMI))).Should(HaveField("Status.Phase", kubevirtv1.Failed))
+				w.Eventually(latest(w, w.Infra, w.vmi(member.VMI))).Should(HaveField("Status.Phase", kubevirtv1.Succeeded))
 			} else {
 				w.Expect(err).To(beRefused(http.StatusTooManyRequests, test.refusal))
 			}
@@ -120,6 +120,25 @@ func TestLifeOfTheMark(t *testing.T) {
 	w.must(w.cancel(admin, "virtualmachineinstances", member.VMI, cancelBody(w.home)))
 }
 
+func TestCancelIsRefusedUnderTheDrainTaintAndForADeletedHost(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, member := w.createVM(w.Pool("vm"))
+	cancel := func() error { return w.cancel(shared.Infra.Config, "virtualmachines", member.VMI, cancelBody(w.home)) }
+	taint := func(effect corev1.TaintEffect) {
+		w.must(w.Infra.Patch(ctx, w.host(w.home), mergePatch(fmt.Sprintf(`{"spec":{"taints":[{"key":"kubevirt.io/drain","effect":%q}]}}`, effect))))
+	}
+	w.must(w.Mark(ctx, member.VMI))
+
+	taint(corev1.TaintEffectNoSchedule)
+	w.Expect(cancel()).To(beRefused(http.StatusBadRequest, "kubevirt.io/drain"))
+	taint(corev1.TaintEffectPreferNoSchedule)
+	w.Expect(cancel()).To(Succeed())
+
+	w.must(w.Mark(ctx, member.VMI))
+	w.must(w.Infra.Delete(ctx, w.host(w.home)))
+	w.Expect(cancel()).To(beRefused(http.StatusInternalServerError, "not found"))
+}
+
 func TestCancelNeedsBothRights(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	_, member := w.createVM(w.Pool("vm"))
@@ -147,7 +166,10 @@ func TestKubeVirtOptions(t *testing.T) {
 	t.Parallel()
 	g, ctx := NewWithT(t), t.Context()
 	old, err := lab.Start(ctx, lab.Options{
-		KubeVirt: kubevirt.Options{NoEvacuateCancel: true, DefaultEvictionStrategy: kubevirtv1.EvictionStrategyExternal},
+		KubeVirt: kubevirt.Options{
+			NoEvacuateCancel: true, DefaultEvictionStrategy: kubevirtv1.EvictionStrategyExternal,
+			Migrations: kubevirtv1.MigrationConfiguration{ParallelMigrationsPerCluster: new(uint32(0))},
+		},
 	})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(old.Stop)
@@ -159,6 +181,7 @@ func TestKubeVirtOptions(t *testing.T) {
 	w := newWorldAt(t, infraOnly)
 
 	vmi := &kubevirtv1.VirtualMachineInstance{ObjectMeta: w.infraMeta("no-strategy")}
+	vmi.Annotations = map[string]string{knob.Migratable: "true"}
 	w.must(w.Infra.Create(ctx, vmi))
 	w.Expect(vmi.Spec.EvictionStrategy).To(HaveValue(Equal(kubevirtv1.EvictionStrategyExternal)))
 	w.Eventually(latest(w, w.Infra, vmi)).Should(HaveField("Status.Phase", kubevirtv1.Running))
@@ -166,5 +189,12 @@ func TestKubeVirtOptions(t *testing.T) {
 	w.must(w.Mark(ctx, vmi.Name))
 	host := w.vmi(vmi.Name).Status.EvacuationNodeName
 	w.Expect(w.cancel(old.Infra.Config, "virtualmachineinstances", vmi.Name, cancelBody(host))).To(beRefused(http.StatusNotFound, ""))
+	migration := w.migrate(vmi.Name)
 	w.Consistently(latest(w, w.Infra, vmi)).ShouldNot(haveCondition("EvictionRequested", corev1.ConditionTrue))
+
+	w.awaitPhase(migration, kubevirtv1.MigrationPending)
+	w.Consistently(latest(w, w.Infra, migration)).Should(HaveField("Status.Phase", kubevirtv1.MigrationPending), "the cluster's limit is 0")
+	w.must(w.Infra.Patch(ctx, &kubevirtv1.KubeVirt{ObjectMeta: metav1.ObjectMeta{Namespace: "kubevirt", Name: "kubevirt"}},
+		mergePatch(`{"spec":{"configuration":{"migrations":null}}}`)))
+	w.awaitPhase(migration, kubevirtv1.MigrationSucceeded)
 }

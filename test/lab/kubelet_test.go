@@ -2,6 +2,7 @@ package lab_test
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
@@ -45,6 +46,21 @@ func TestPodsStallWhileTheirNodeIsNotReady(t *testing.T) {
 
 	w.must(fixture.Annotate(ctx, w.User, node, knob.NotReady, ""))
 	w.Eventually(w.exists(w.User, pod)).Should(BeFalse())
+}
+
+func TestAGuestsClockDatesOnlyWhatItsKubeletReports(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, member := w.createVM(w.Pool("vm").Knob(knob.ClockOffset, "-1h"))
+	node := w.node(member.Node)
+	readySince := func(status corev1.ConditionStatus, since time.Time) OmegaMatcher {
+		return HaveField("Status.Conditions", ContainElement(And(
+			HaveField("Status", status), HaveField("LastTransitionTime.Time", BeTemporally("~", since, time.Minute)))))
+	}
+
+	w.must(fixture.Annotate(ctx, w.User, node, knob.Unhealthy, "true"))
+	w.Eventually(latest(w, w.User, node)).Should(readySince(corev1.ConditionFalse, time.Now().Add(-time.Hour)))
+	w.must(fixture.Annotate(ctx, w.User, node, knob.NotReady, "true"))
+	w.Eventually(latest(w, w.User, node)).Should(readySince(corev1.ConditionUnknown, time.Now()))
 }
 
 func TestPodDelays(t *testing.T) {

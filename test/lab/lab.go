@@ -116,7 +116,8 @@ func (l *Lab) startInfra(ctx context.Context, opts Options) (err error) {
 		Name:        "infra",
 		Dir:         filepath.Join(l.Dir, "infra"),
 		Controllers: true,
-		CRDs:        append(crds.KubeVirt(), opts.CRDs...),
+		Quotas:      true,
+		CRDs:        append(append(crds.KubeVirt(), crds.KubeVirtInstallation()), opts.CRDs...),
 	})
 	if err != nil {
 		return err

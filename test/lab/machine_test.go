@@ -168,3 +168,14 @@ func TestDeploymentKnobsStartNoRollout(t *testing.T) {
 	w.must(pool.WaitWhole(ctx))
 	w.Expect(pool.Members(ctx)).To(ContainElement(members[0]))
 }
+
+func TestNodeCanLackItsMachinesLabels(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, members := w.create(w.Pool("workers").Knob(knob.HoldNodeLabels, "true").On(w.home, 1))
+	node := w.node(members[0].Node)
+	w.Expect(node.Labels).NotTo(HaveKey(fixture.PoolLabel))
+
+	w.must(fixture.Annotate(ctx, w.Infra, &kubevirtv1.VirtualMachine{ObjectMeta: w.infraMeta(members[0].VMI)}, knob.HoldNodeLabels, ""))
+
+	w.Eventually(latest(w, w.User, node)).Should(HaveField("Labels", HaveKey(fixture.PoolLabel)))
+}

@@ -31,6 +31,15 @@ func (w *world) awaitPhase(migration *kubevirtv1.VirtualMachineInstanceMigration
 	w.Eventually(latest(w, w.Infra, migration)).Should(HaveField("Status.Phase", phase))
 }
 
+// migrationsOf returns a function, for Eventually, that lists a VMI's migrations.
+func (w *world) migrationsOf(vmiName string) func() ([]kubevirtv1.VirtualMachineInstanceMigration, error) {
+	return func() ([]kubevirtv1.VirtualMachineInstanceMigration, error) {
+		var migrations kubevirtv1.VirtualMachineInstanceMigrationList
+		err := w.Infra.List(w.t.Context(), &migrations, client.MatchingLabels{"kubevirt.io/vmi-name": vmiName})
+		return migrations.Items, err
+	}
+}
+
 func TestMigrationMovesTheVMIAndClearsTheMark(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	_, member := w.createVM(w.Pool("vm").Migratable())
@@ -68,7 +77,7 @@ func TestAbortedMigrationLeavesTheMark(t *testing.T) {
 	w.must(w.Infra.Delete(ctx, migration))
 
 	w.Eventually(w.exists(w.Infra, migration)).Should(BeFalse())
-	w.Eventually(w.exists(w.Infra, target)).Should(BeFalse())
+	w.Eventually(latest(w, w.Infra, target)).Should(HaveField("Status.Phase", corev1.PodSucceeded))
 	w.Expect(w.vmi(member.VMI).Status).To(And(
 		HaveField("NodeName", w.home), HaveField("EvacuationNodeName", w.home), HaveField("Phase", kubevirtv1.Running),
 		HaveField("MigrationState.Completed", true), HaveField("MigrationState.Failed", true)))
@@ -81,11 +90,7 @@ func TestKubeVirtMigratesLiveMigrateVMIsUntilItWorks(t *testing.T) {
 
 	w.must(w.Mark(ctx, member.VMI))
 
-	w.Eventually(func() ([]kubevirtv1.VirtualMachineInstanceMigration, error) {
-		var migrations kubevirtv1.VirtualMachineInstanceMigrationList
-		err := w.Infra.List(ctx, &migrations, client.MatchingLabels{"kubevirt.io/vmi-name": member.VMI})
-		return migrations.Items, err
-	}).Should(ContainElement(And(
+	w.Eventually(w.migrationsOf(member.VMI)).Should(ContainElement(And(
 		HaveField("Name", HavePrefix("kubevirt-evacuation-")),
 		HaveField("Annotations", HaveKeyWithValue("kubevirt.io/evacuationMigration", w.home)),
 		HaveField("Status.Phase", kubevirtv1.MigrationFailed))))
@@ -111,16 +116,106 @@ func TestMigrationRefusals(t *testing.T) {
 	w.Consistently(latest(w, w.Infra, pending)).Should(HaveField("Status.Phase", kubevirtv1.MigrationPending))
 }
 
-func TestTwoMigrationsLeaveAHostAtATime(t *testing.T) {
+func TestTwoMigrationsLeaveAHostAtATimeAndKubeVirtsOwnGoFirst(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
-	_, members := w.create(w.Pool("vms").WithoutMachines().Migratable().Knob(knob.MigrationDuration, "1h").On(w.home, 3))
+	_, members := w.create(w.Pool("vms").WithoutMachines().Migratable().EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).
+		Knob(knob.MigrationDuration, "1h").On(w.home, 4))
 	w.awaitPhase(w.migrate(members[0].VMI), kubevirtv1.MigrationRunning)
 	w.awaitPhase(w.migrate(members[1].VMI), kubevirtv1.MigrationRunning)
-
 	third := w.migrate(members[2].VMI)
-
 	w.awaitPhase(third, kubevirtv1.MigrationPending)
-	w.Consistently(latest(w, w.Infra, third)).Should(HaveField("Status.Phase", kubevirtv1.MigrationPending))
+	w.must(w.Mark(ctx, members[3].VMI))
+	w.Eventually(w.migrationsOf(members[3].VMI)).Should(ConsistOf(HaveField("Status.Phase", kubevirtv1.MigrationPending)))
+	w.must(w.cancel(shared.Infra.Config, "virtualmachines", members[3].VMI, cancelBody(w.home)))
+
 	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(members[0].VMI), knob.MigrationDuration, "0s"))
+
+	w.Eventually(w.migrationsOf(members[3].VMI)).Should(ConsistOf(HaveField("Status.Phase", kubevirtv1.MigrationRunning)), "although its mark is cancelled")
+	w.Consistently(latest(w, w.Infra, third)).Should(HaveField("Status.Phase", kubevirtv1.MigrationPending))
+	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(members[1].VMI), knob.MigrationDuration, "0s"))
 	w.awaitPhase(third, kubevirtv1.MigrationRunning)
+}
+
+func TestMigrationWithoutAHostStaysSchedulingAndThenFails(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, member := w.createVM(w.Pool("vm").Migratable())
+	w.must(w.SetHostKnob(ctx, w.spare, knob.CPUModels, "EPYC"))
+	w.Eventually(latest(w, w.Infra, w.host(w.spare))).Should(HaveField("Labels", HaveKey(kubevirtv1.HostModelCPULabel+"EPYC")))
+
+	migration := w.migrate(member.VMI)
+
+	w.awaitPhase(migration, kubevirtv1.MigrationScheduling)
+	w.Consistently(latest(w, w.Infra, migration)).Should(HaveField("Status.Phase", kubevirtv1.MigrationScheduling), "no other host has the VM's CPU")
+	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(member.VMI), knob.UnschedulableTimeout, "0s"))
+	w.Eventually(latest(w, w.Infra, migration)).Should(HaveField("Status", And(
+		HaveField("Phase", kubevirtv1.MigrationFailed), HaveField("MigrationState.FailureReason", ""))))
+}
+
+func TestQuotaHoldsBackMigrationsAndNewVMs(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	pool, members := w.create(w.Pool("workers").Migratable().Quota(1).On(w.home, 1))
+
+	migration := w.migrate(members[0].VMI)
+	w.must(pool.Scale(ctx, 2))
+
+	w.Eventually(latest(w, w.Infra, migration)).Should(And(
+		HaveField("Status.Phase", kubevirtv1.MigrationPending), haveCondition("migrationRejectedByResourceQuota", corev1.ConditionTrue)))
+	w.Eventually(func() ([]kubevirtv1.VirtualMachineInstance, error) {
+		var vmis kubevirtv1.VirtualMachineInstanceList
+		err := w.Infra.List(ctx, &vmis, client.MatchingLabels{fixture.PoolLabel: pool.Name})
+		return vmis.Items, err
+	}).Should(ContainElement(And(HaveField("Status.Phase", kubevirtv1.Pending), HaveField("Status.Conditions", ContainElement(And(
+		HaveField("Type", kubevirtv1.VirtualMachineInstanceSynchronized), HaveField("Reason", "FailedCreate"),
+		HaveField("Message", ContainSubstring("exceeded quota"))))))))
+
+	w.must(pool.SetQuota(ctx, 3))
+	w.Eventually(latest(w, w.Infra, migration)).Should(HaveField("Status", And(
+		HaveField("Phase", kubevirtv1.MigrationSucceeded), HaveField("Conditions", BeEmpty()))))
+	w.must(pool.WaitWhole(ctx))
+}
+
+func TestMigrationThatIsDeletedWhilePreparingLastsUntilItsLauncherGivesUp(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, member := w.createVM(w.Pool("vm").Migratable().Knob(knob.MigrationStaysPreparing, "true"))
+	migration := w.migrate(member.VMI)
+	w.awaitPhase(migration, kubevirtv1.MigrationPreparingTarget)
+
+	w.must(w.Infra.Delete(ctx, migration))
+
+	w.Eventually(latest(w, w.Infra, migration)).Should(haveCondition("migrationAbortRequested", corev1.ConditionTrue))
+	w.Consistently(latest(w, w.Infra, migration)).Should(HaveField("Status.Phase", kubevirtv1.MigrationPreparingTarget))
+	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(member.VMI), knob.LauncherTimeout, "0s"))
+	w.Eventually(w.exists(w.Infra, migration)).Should(BeFalse())
+	w.Expect(w.vmi(member.VMI).Status).To(And(HaveField("NodeName", w.home), HaveField("MigrationState.Failed", true)))
+}
+
+func TestAddedNodeSelectorStaysOnTheLauncherAndBindsOneMove(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, member := w.createVM(w.Pool("vm").Migratable())
+	steered := w.newMigration(member.VMI)
+	steered.Spec.AddedNodeSelector = map[string]string{corev1.LabelHostname: w.spare}
+
+	w.must(w.Infra.Create(ctx, steered))
+
+	w.awaitPhase(steered, kubevirtv1.MigrationSucceeded)
+	w.Expect(w.launcher(member.VMI).Spec.NodeSelector).To(HaveKeyWithValue(corev1.LabelHostname, w.spare))
+	w.awaitPhase(w.migrate(member.VMI), kubevirtv1.MigrationSucceeded)
+	w.Expect(w.vmi(member.VMI).Status.NodeName).To(Equal(w.home))
+}
+
+func TestMigrationCanChangeAGuestsAddressOrCutItOff(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	_, moved := w.createVM(w.Pool("moved").Migratable().Knob(knob.MigrationChangesAddress, "true"))
+	_, lost := w.createVM(w.Pool("lost").Migratable().Knob(knob.MigrationCutsOff, "0s"))
+	before := w.node(moved.Node)
+	w.Expect(before.Status.Addresses).To(ConsistOf(HaveField("Type", corev1.NodeInternalIP)))
+
+	w.migrate(moved.VMI)
+	w.migrate(lost.VMI)
+
+	w.Eventually(latest(w, w.User, before)).Should(And(
+		HaveField("Status.Addresses", Not(Equal(before.Status.Addresses))), haveCondition("Ready", corev1.ConditionTrue)))
+	w.Eventually(latest(w, w.User, w.node(lost.Node))).Should(haveCondition("Ready", corev1.ConditionUnknown))
+	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(lost.VMI), knob.MigrationCutsOff, ""))
+	w.Eventually(latest(w, w.User, w.node(lost.Node))).Should(haveCondition("Ready", corev1.ConditionTrue))
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/lab"
+	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 // The tests share one lab, each in a scenario of its own.
@@ -39,8 +40,9 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	shared, err = lab.Start(context.Background(), lab.Options{
-		Dir:     os.Getenv("LAB_DIR"),
-		Tenants: []lab.TenantOptions{{Name: "alpha", CloudController: true}},
+		Dir:      os.Getenv("LAB_DIR"),
+		KubeVirt: kubevirt.SideBySide(),
+		Tenants:  []lab.TenantOptions{{Name: "alpha", CloudController: true}},
 	})
 	if err != nil {
 		return err
@@ -127,6 +129,13 @@ func (w *world) node(name string) *corev1.Node {
 	var node corev1.Node
 	w.must(w.User.Get(w.t.Context(), client.ObjectKey{Name: name}, &node))
 	return &node
+}
+
+func (w *world) host(name string) *corev1.Node {
+	w.t.Helper()
+	var host corev1.Node
+	w.must(w.Infra.Get(w.t.Context(), client.ObjectKey{Name: name}, &host))
+	return &host
 }
 
 func (w *world) launcher(vmiName string) *corev1.Pod {

@@ -41,6 +41,8 @@ type Options struct {
 	Dir string
 	// Controllers also runs kube-controller-manager and kube-scheduler.
 	Controllers bool
+	// Quotas adds the ResourceQuota controller to those, without which a quota has no effect.
+	Quotas bool
 	// CRDs are installed before the controllers start. The garbage collector
 	// takes up to 30 seconds to notice one that is installed later.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
@@ -108,7 +110,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 		return err
 	}
 	// No pod is admitted until the controller manager has made its service account.
-	return c.runUntilServed(ctx, controllerManager, c.controllerManagerFlags(), "/api/v1/namespaces/default/serviceaccounts/default")
+	return c.runUntilServed(ctx, controllerManager, c.controllerManagerFlags(opts), "/api/v1/namespaces/default/serviceaccounts/default")
 }
 
 func (c *Cluster) makeDir(opts Options) (err error) {

@@ -67,9 +67,13 @@ func (c *Cluster) apiServerFlags() []string {
 	return flags
 }
 
-func (c *Cluster) controllerManagerFlags() []string {
+func (c *Cluster) controllerManagerFlags(opts Options) []string {
+	enabled := strings.Join(controllers, ",")
+	if opts.Quotas {
+		enabled += ",resourcequota-controller"
+	}
 	return append(c.clientFlags(),
-		"--controllers="+strings.Join(controllers, ","),
+		"--controllers="+enabled,
 		"--service-account-private-key-file="+c.path(serviceAccountKeyFile),
 		"--root-ca-file="+c.path(servingCertFile),
 		// A claim that the binder sees before its volume waits for the next resync, by default 15 seconds.

@@ -26,6 +26,11 @@ func KubeVirt() []*apiextensionsv1.CustomResourceDefinition {
 	}
 }
 
+// KubeVirtInstallation returns the kind KubeVirt, which holds an installation's configuration.
+func KubeVirtInstallation() *apiextensionsv1.CustomResourceDefinition {
+	return define(schema.GroupVersion{Group: "kubevirt.io", Version: "v1"}, "KubeVirt", shortNames("kv", "kvs"), statusSubresource)
+}
+
 // Machines returns machine-controller's Machine, MachineSet and MachineDeployment.
 func Machines() []*apiextensionsv1.CustomResourceDefinition {
 	api := schema.GroupVersion{Group: "cluster.k8s.io", Version: "v1alpha1"}

@@ -39,6 +39,20 @@ const (
 	MigrationFails = Prefix + "migration-fails"
 	// MigrationNeverStarts, if "true", keeps a migration Pending.
 	MigrationNeverStarts = Prefix + "migration-never-starts"
+	// MigrationStaysPreparing, if "true", keeps a migration in PreparingTarget, where deleting it stops nothing.
+	MigrationStaysPreparing = Prefix + "migration-stays-preparing"
+	// LauncherTimeout is how long a migration's target launcher waits for the guest before it gives up.
+	// The default is five minutes.
+	LauncherTimeout = Prefix + "launcher-timeout"
+	// UnschedulableTimeout is how long a migration waits for a host for its target. The default is five minutes.
+	UnschedulableTimeout = Prefix + "unschedulable-timeout"
+	// MigrationCutsOff makes a guest lose its network when it migrates, until it restarts or the knob is
+	// removed. The value is the time until its Node turns NotReady, which upstream is 50 seconds.
+	MigrationCutsOff = Prefix + "migration-cuts-off"
+	// MigrationChangesAddress, if "true", gives the guest a new address with each migration.
+	MigrationChangesAddress = Prefix + "migration-changes-address"
+	// ClockOffset is added to the times that the guest's kubelet writes into its Node, as in "-6m".
+	ClockOffset = Prefix + "clock-offset"
 	// Frozen, if "true", stops the VMI's life cycle, so that a planted state stays.
 	Frozen = Prefix + "frozen"
 )
@@ -55,13 +69,44 @@ const (
 	RunTime = Prefix + "run-time"
 	// FailsReadiness, if "true", keeps a Running pod from being Ready, as a failing probe does.
 	FailsReadiness = Prefix + "fails-readiness"
+	// RebootsHost makes the pod set Reboot on its host, to this value, once. A Job's pod completes
+	// first, unless it has a RunTime.
+	RebootsHost = Prefix + "reboots-host"
 )
 
-// HoldRestart keeps a VM from starting a new VMI while it is "true" there.
-const HoldRestart = Prefix + "hold-restart"
+// Knobs on a VM.
+const (
+	// HoldRestart, if "true", keeps the VM from starting a new VMI.
+	HoldRestart = Prefix + "hold-restart"
+	// HoldNodeRef, if "true", keeps machine-controller from noticing the VM's Node.
+	HoldNodeRef = Prefix + "hold-node-ref"
+	// HoldNodeLabels, if "true", keeps machine-controller from copying the Machine's labels,
+	// annotations and taints to the Node.
+	HoldNodeLabels = Prefix + "hold-node-labels"
+)
 
-// NotReady silences the kubelet of a Node of either cluster while it is "true" there.
-const NotReady = Prefix + "not-ready"
+// Knobs on a Node of either cluster.
+const (
+	// NotReady, if "true", silences the kubelet, so that Ready is Unknown. A host's VMs go on running.
+	NotReady = Prefix + "not-ready"
+	// Unhealthy, if "true", makes the kubelet itself report that Ready is False.
+	Unhealthy = Prefix + "unhealthy"
+)
+
+// Knobs on a host.
+const (
+	// PoweredOff, if "true", ends the host and its VMs without warning. It boots when the knob is removed.
+	PoweredOff = Prefix + "powered-off"
+	// Reboot shuts the host down, and boots it after this time. The simulator then removes the knob.
+	Reboot = Prefix + "reboot"
+	// HandlerDelay is the time from a Ready host to one that KubeVirt schedules on, after each boot.
+	HandlerDelay = Prefix + "handler-delay"
+	// CPUModels lists the CPU models that a VM can migrate to the host with, as "a,b". The first is its own.
+	CPUModels = Prefix + "cpu-models"
+)
+
+// Never is a duration that no test outlasts, as for a host that does not come back from its Reboot.
+const Never = "10000h"
 
 // MachineError is a message that the Machine reports as its error. It gets no VM meanwhile.
 const MachineError = Prefix + "machine-error"
@@ -71,11 +116,22 @@ func On(obj metav1.Object, knob string) bool {
 	return obj.GetAnnotations()[knob] == "true"
 }
 
+// Has reports whether a knob is set, to any value.
+func Has(obj metav1.Object, knob string) bool {
+	_, ok := obj.GetAnnotations()[knob]
+	return ok
+}
+
 // Duration returns a knob's value, or zero if it is not set.
 func Duration(obj metav1.Object, knob string) (time.Duration, error) {
+	return DurationOr(obj, knob, 0)
+}
+
+// DurationOr returns a knob's value, or the fallback if it is not set.
+func DurationOr(obj metav1.Object, knob string, fallback time.Duration) (time.Duration, error) {
 	value, ok := obj.GetAnnotations()[knob]
 	if !ok {
-		return 0, nil
+		return fallback, nil
 	}
 	duration, err := time.ParseDuration(value)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +26,7 @@ const ProviderIDPrefix = "kubevirt://"
 func AddGuests(tenant simulator.Tenant) error {
 	err := tenant.User.Controller("guest").
 		WatchesRawSource(tenant.InfraEvents(kubevirtv1.VirtualMachineInstanceGroupVersionKind)).
+		WatchesRawSource(tenant.HostEvents()).
 		WatchesRawSource(tenant.NodeEvents()).
 		Complete(&guests{Tenant: tenant})
 	if err != nil {
@@ -34,14 +37,25 @@ func AddGuests(tenant simulator.Tenant) error {
 
 type guests struct {
 	simulator.Tenant
-	timers simulator.Timers
-	boots  sync.Map // VMI name to its latest boot
+	timers    simulator.Timers
+	byName    sync.Map // a VM's name to its *guest, which only that name's reconcile touches
+	addresses atomic.Uint32
+}
+
+// guest is what a VM remembers. It keeps its address over a restart.
+type guest struct {
+	address string
+	boot
 }
 
 // boot is one start of a guest's kubelet.
 type boot struct {
-	id       string // the VMI's UID, which a migration keeps and a restart does not
-	nodeName string
+	id                  string // the VMI's UID, which a migration keeps and a restart does not
+	nodeName            string
+	registered          bool
+	host, hostBootID    string
+	migrated, lostPower bool
+	clockOffset         time.Duration
 }
 
 func (g *guests) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -49,36 +63,79 @@ func (g *guests) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	var result reconcile.Result
-	alive := vmi != nil && vmi.IsRunning() && vmi.Annotations[knob.Joins] == g.Name && !knob.On(vmi, knob.NeverBoots)
-	if alive {
-		if result.RequeueAfter, err = g.timers.RemainingOfKnob(vmi, knob.BootDelay); err != nil {
-			return reconcile.Result{}, err
-		}
-		alive = result.RequeueAfter == 0
+	stored, _ := g.byName.LoadOrStore(req.Name, &guest{})
+	vm := stored.(*guest)
+	if vmi == nil || !vmi.IsRunning() || vmi.Annotations[knob.Joins] != g.Name || knob.On(vmi, knob.NeverBoots) {
+		return reconcile.Result{}, g.report(ctx, vm, false)
 	}
-	if alive {
-		if err := g.register(ctx, vmi); err != nil {
-			return reconcile.Result{}, err
-		}
+	if wait, err := g.timers.RemainingOfKnob(vmi, knob.BootDelay); err != nil {
+		return reconcile.Result{}, err
+	} else if wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, g.report(ctx, vm, false)
 	}
-	return result, g.report(ctx, req.Name, alive)
+	return g.run(ctx, vm, vmi)
 }
 
-// register creates the Node once per boot. Like a real kubelet, it takes over a
-// Node that exists, and does not bring back one that is deleted under it.
-func (g *guests) register(ctx context.Context, vmi *kubevirtv1.VirtualMachineInstance) error {
-	current := boot{id: string(vmi.UID), nodeName: knob.NodeName(vmi)}
-	if latest, _ := g.boots.Load(vmi.Name); latest == current {
-		return nil
+// run keeps the Node of a guest that has booted.
+func (g *guests) run(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMachineInstance) (result reconcile.Result, err error) {
+	if vm.id != string(vmi.UID) {
+		vm.boot = boot{id: string(vmi.UID), nodeName: knob.NodeName(vmi)}
 	}
+	if vm.clockOffset, err = knob.Duration(vmi, knob.ClockOffset); err != nil {
+		return result, err
+	}
+	alive, err := g.followHost(ctx, vm, vmi)
+	if err != nil {
+		return result, err
+	}
+	if vm.migrated && knob.Has(vmi, knob.MigrationCutsOff) {
+		if result.RequeueAfter, err = g.timers.RemainingOfKnob(vmi, knob.MigrationCutsOff); result.RequeueAfter > 0 || err != nil {
+			return result, err // the Node keeps its status until the silence is noticed
+		}
+		alive = false
+	}
+	if alive && !vm.registered {
+		if err := g.register(ctx, vm, vmi); err != nil {
+			return result, err
+		}
+	}
+	return result, g.report(ctx, vm, alive)
+}
+
+// followHost notes a migration, and reports whether the host has had power ever since the guest got there.
+func (g *guests) followHost(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMachineInstance) (bool, error) {
+	host, err := simulator.Find[corev1.Node](ctx, g.Infra, "", vmi.Status.NodeName)
+	if err != nil {
+		return false, err
+	}
+	arrived := vm.host != vmi.Status.NodeName
+	vm.migrated = vm.migrated || arrived && vm.host != ""
+	vm.host = vmi.Status.NodeName
+	if vm.address == "" || arrived && vm.migrated && knob.On(vmi, knob.MigrationChangesAddress) {
+		// On loopback, because an API server dials a Node's address for logs and exec.
+		n := g.addresses.Add(1)
+		vm.address = fmt.Sprintf("127.1.%d.%d", n/256, n%256)
+	}
+	if host == nil {
+		return !vm.lostPower, nil // deleting a Node stops no machine
+	}
+	if arrived {
+		vm.hostBootID = host.Status.NodeInfo.BootID
+	}
+	vm.lostPower = vm.lostPower || HostOff(host) || host.Status.NodeInfo.BootID != vm.hostBootID
+	return !vm.lostPower, nil
+}
+
+// register creates the Node. Like a real kubelet, which does so once per boot, it takes over a
+// Node that exists, and does not bring back one that is deleted under it.
+func (g *guests) register(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMachineInstance) error {
 	nodeLabels, err := labels.ConvertSelectorToLabelsMap(vmi.Annotations[knob.NodeLabels])
 	if err != nil {
 		return fmt.Errorf("annotation %s: %w", knob.NodeLabels, err)
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
-		Name:        current.nodeName,
-		Labels:      labels.Merge(nodeLabels, labels.Set{corev1.LabelHostname: current.nodeName, corev1.LabelOSStable: "linux"}),
+		Name:        vm.nodeName,
+		Labels:      labels.Merge(nodeLabels, labels.Set{corev1.LabelHostname: vm.nodeName, corev1.LabelOSStable: "linux"}),
 		Annotations: map[string]string{simulator.GuestOf: vmi.Name},
 	}}
 	if node.Spec.Taints, err = parseTaints(vmi.Annotations[knob.NodeTaints]); err != nil {
@@ -87,12 +144,11 @@ func (g *guests) register(ctx context.Context, vmi *kubevirtv1.VirtualMachineIns
 	if !knob.On(vmi, knob.NoCloudProvider) {
 		node.Spec.ProviderID = ProviderIDPrefix + vmi.Name
 	}
-	node.Status.NodeInfo.BootID = current.id
-	setNodeStatus(node, true)
+	vm.setStatus(node, true)
 	if err := g.User.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	g.boots.Store(vmi.Name, current)
+	vm.registered = true
 	return nil
 }
 
@@ -110,19 +166,22 @@ func parseTaints(list string) ([]corev1.Taint, error) {
 	return taints, nil
 }
 
-// report updates the status of the Node that the VMI last registered.
-func (g *guests) report(ctx context.Context, vmiName string, alive bool) error {
-	stored, ok := g.boots.Load(vmiName)
-	if !ok {
+// report updates the status of the Node that the guest last registered.
+func (g *guests) report(ctx context.Context, vm *guest, alive bool) error {
+	if vm.nodeName == "" {
 		return nil
 	}
-	latest := stored.(boot)
-	node, err := simulator.Find[corev1.Node](ctx, g.User, "", latest.nodeName)
+	node, err := simulator.Find[corev1.Node](ctx, g.User, "", vm.nodeName)
 	if node == nil {
 		return err
 	}
-	return g.User.ChangeStatus(ctx, node, func() {
-		node.Status.NodeInfo.BootID = latest.id
-		setNodeStatus(node, alive && !knob.On(node, knob.NotReady))
-	})
+	return g.User.ChangeStatus(ctx, node, func() { vm.setStatus(node, alive) })
+}
+
+func (vm *guest) setStatus(node *corev1.Node, alive bool) {
+	if alive && !knob.On(node, knob.NotReady) {
+		node.Status.NodeInfo.BootID = vm.id
+		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: vm.address}}
+	}
+	setNodeStatus(node, alive, vm.clockOffset)
 }

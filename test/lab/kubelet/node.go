@@ -4,10 +4,13 @@ package kubelet
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
 // NodeReady reports whether a Node exists and is Ready.
@@ -17,9 +20,14 @@ func NodeReady(node *corev1.Node) bool {
 	})
 }
 
-// setNodeStatus reports whether the kubelet is alive. For a dead one, it writes at once what
-// Kubernetes would write after the heartbeats stop.
-func setNodeStatus(node *corev1.Node, alive bool) {
+// HostOff reports whether a host is without power or in the middle of a reboot.
+func HostOff(host *corev1.Node) bool {
+	return knob.On(host, knob.PoweredOff) || knob.Has(host, knob.Reboot)
+}
+
+// setNodeStatus reports whether the kubelet is alive, by the kubelet's own clock. For a dead one, it
+// writes at once what Kubernetes would write after the heartbeats stop, by the control plane's clock.
+func setNodeStatus(node *corev1.Node, alive bool, clockOffset time.Duration) {
 	if node.Status.Capacity == nil {
 		node.Status.Capacity = corev1.ResourceList{
 			corev1.ResourceCPU:    resource.MustParse("64"),
@@ -29,13 +37,16 @@ func setNodeStatus(node *corev1.Node, alive bool) {
 		node.Status.Allocatable = node.Status.Capacity
 	}
 
-	now := metav1.Now()
+	now := metav1.NewTime(time.Now().Add(clockOffset))
 	ready := corev1.NodeCondition{
 		Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
 		LastHeartbeatTime: now, LastTransitionTime: now,
 	}
-	if !alive {
-		ready.Status, ready.Reason = corev1.ConditionUnknown, "NodeStatusUnknown"
+	switch {
+	case !alive || knob.On(node, knob.NotReady):
+		ready.Status, ready.Reason, ready.LastTransitionTime = corev1.ConditionUnknown, "NodeStatusUnknown", metav1.Now()
+	case knob.On(node, knob.Unhealthy):
+		ready.Status, ready.Reason = corev1.ConditionFalse, "KubeletNotReady"
 	}
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {

@@ -32,8 +32,9 @@ func PodFinished(pod *corev1.Pod) bool {
 
 type pods struct {
 	*simulator.Cluster
-	timers simulator.Timers
-	boots  sync.Map // a pod's UID to the boot ID under which it was last synced
+	timers   simulator.Timers
+	boots    sync.Map // a pod's UID to the boot ID under which it was last synced
+	rebooted sync.Map // the UIDs of the pods that have rebooted their host
 }
 
 func addPods(cluster *simulator.Cluster) error {
@@ -78,7 +79,23 @@ func (p *pods) sync(ctx context.Context, pod *corev1.Pod) (reconcile.Result, err
 	case !PodFinished(pod):
 		wait, err = p.run(ctx, pod)
 	}
+	if err == nil && NodeReady(node) {
+		err = p.rebootHost(ctx, pod, node)
+	}
 	return reconcile.Result{RequeueAfter: wait}, err
+}
+
+// rebootHost does what a pod with the knob RebootsHost does once it has started.
+func (p *pods) rebootHost(ctx context.Context, pod *corev1.Pod, host *corev1.Node) error {
+	downtime, reboots := pod.Annotations[knob.RebootsHost]
+	if _, done := p.rebooted.Load(pod.UID); done || !reboots || pod.Status.StartTime == nil || pod.DeletionTimestamp != nil {
+		return nil
+	}
+	if err := p.Change(ctx, host, func() { metav1.SetMetaDataAnnotation(&host.ObjectMeta, knob.Reboot, downtime) }); err != nil {
+		return err
+	}
+	p.rebooted.Store(pod.UID, true)
+	return nil
 }
 
 // lostInReboot reports whether the pod was running under an earlier boot of its node.

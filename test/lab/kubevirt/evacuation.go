@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,14 +49,21 @@ func (s *simulation) evacuate(ctx context.Context, vmi *kubevirtv1.VirtualMachin
 			}
 		}
 	}
-	return reconcile.Result{}, s.Create(ctx, &kubevirtv1.VirtualMachineInstanceMigration{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace:    vmi.Namespace,
-			GenerateName: "kubevirt-evacuation-",
-			Annotations:  map[string]string{kubevirtv1.EvacuationMigrationAnnotation: vmi.Status.NodeName},
-		},
-		Spec: kubevirtv1.VirtualMachineInstanceMigrationSpec{VMIName: vmi.Name},
-	})
+	return reconcile.Result{}, s.Create(ctx, newEvacuationMigration(vmi))
+}
+
+// newEvacuationMigration is unstructured because spec.priority is newer than the Go types.
+func newEvacuationMigration(vmi *kubevirtv1.VirtualMachineInstance) *unstructured.Unstructured {
+	priority := systemCritical
+	if vmi.Annotations[evictionSourceAnnotation] == descheduler {
+		priority = systemMaintenance
+	}
+	migration := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"vmiName": vmi.Name, "priority": priority}}}
+	migration.SetGroupVersionKind(kubevirtv1.VirtualMachineInstanceMigrationGroupVersionKind)
+	migration.SetNamespace(vmi.Namespace)
+	migration.SetGenerateName("kubevirt-evacuation-")
+	migration.SetAnnotations(map[string]string{kubevirtv1.EvacuationMigrationAnnotation: vmi.Status.NodeName})
+	return migration
 }
 
 func movedSince(vmi *kubevirtv1.VirtualMachineInstance, migration *kubevirtv1.VirtualMachineInstanceMigration) bool {

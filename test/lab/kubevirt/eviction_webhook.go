@@ -16,6 +16,12 @@ import (
 	"github.com/evacuator/evacuator/test/lab/kubelet"
 )
 
+// The annotation and its value tell that a VMI was marked by the descheduler.
+const (
+	evictionSourceAnnotation = "kubevirt.io/eviction-source"
+	descheduler              = "descheduler"
+)
+
 // admitEviction decides on the eviction of a launcher pod, and sets the mark.
 // The messages are KubeVirt's, since people and scripts look for them in a drain's output.
 func (s *simulation) admitEviction(ctx context.Context, req admission.Request) admission.Response {
@@ -52,7 +58,7 @@ func (s *simulation) admitEviction(ctx context.Context, req admission.Request) a
 		mark := client.MergeFrom(vmi.DeepCopy())
 		vmi.Status.EvacuationNodeName = pod.Spec.NodeName
 		if eviction.Annotations["requested-by"] == "sigs.k8s.io/descheduler" {
-			metav1.SetMetaDataAnnotation(&vmi.ObjectMeta, "kubevirt.io/eviction-source", "descheduler")
+			metav1.SetMetaDataAnnotation(&vmi.ObjectMeta, evictionSourceAnnotation, descheduler)
 		}
 		if err := s.Patch(ctx, &vmi, mark); err != nil {
 			return refuse(http.StatusTooManyRequests, "marking the VMI: %v", err)

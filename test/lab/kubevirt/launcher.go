@@ -1,6 +1,9 @@
 package kubevirt
 
 import (
+	"fmt"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -46,7 +49,8 @@ func newLauncher(vmi *kubevirtv1.VirtualMachineInstance) *corev1.Pod {
 			RestartPolicy:                 corev1.RestartPolicyNever,
 			AutomountServiceAccountToken:  new(false),
 			TerminationGracePeriodSeconds: vmi.Spec.TerminationGracePeriodSeconds,
-			NodeSelector:                  vmi.Spec.NodeSelector,
+			NodeSelector:                  labels.Merge(vmi.Spec.NodeSelector, labels.Set{kubevirtv1.NodeSchedulable: "true"}),
+			PriorityClassName:             vmi.Spec.PriorityClassName,
 			Affinity:                      vmi.Spec.Affinity,
 			Tolerations:                   vmi.Spec.Tolerations,
 			TopologySpreadConstraints:     vmi.Spec.TopologySpreadConstraints,
@@ -62,7 +66,8 @@ func newLauncher(vmi *kubevirtv1.VirtualMachineInstance) *corev1.Pod {
 	return pod.DeepCopy() // shares nothing with the VMI
 }
 
-// newTargetLauncher returns the pod that a migration moves the guest into.
+// newTargetLauncher returns the pod that a migration moves the guest into. It is made from the VMI, so
+// what an earlier migration added to the present launcher's selector does not bind it.
 func newTargetLauncher(vmi *kubevirtv1.VirtualMachineInstance, migration *kubevirtv1.VirtualMachineInstanceMigration) *corev1.Pod {
 	pod := newLauncher(vmi)
 	pod.Name = launcherName(vmi, migration.UID)
@@ -82,4 +87,20 @@ func newTargetLauncher(vmi *kubevirtv1.VirtualMachineInstance, migration *kubevi
 		TopologyKey:   corev1.LabelHostname,
 	})
 	return pod
+}
+
+// hostModelLabel returns the label of the hosts that a guest with the CPU model host-model can migrate
+// to. Its model is that of the host that it booted on, which each launcher hands down to the next.
+func hostModelLabel(source *corev1.Pod, host *corev1.Node) (string, error) {
+	for key := range source.Spec.NodeSelector {
+		if strings.HasPrefix(key, kubevirtv1.SupportedHostModelMigrationCPU) {
+			return key, nil
+		}
+	}
+	for key := range host.Labels {
+		if model, ok := strings.CutPrefix(key, kubevirtv1.HostModelCPULabel); ok {
+			return kubevirtv1.SupportedHostModelMigrationCPU + model, nil
+		}
+	}
+	return "", fmt.Errorf("host %s has no label %s", host.Name, kubevirtv1.HostModelCPULabel)
 }

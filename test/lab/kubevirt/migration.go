@@ -2,6 +2,7 @@ package kubevirt
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,9 +21,11 @@ import (
 )
 
 const (
-	migrationsPerHost    = 2
-	slotPollInterval     = 100 * time.Millisecond
-	unschedulableTimeout = 5 * time.Minute
+	// pollInterval is for what sends a migration no event: a slot, a quota, or the state of its host.
+	pollInterval = 200 * time.Millisecond
+
+	abortRequested  = kubevirtv1.VirtualMachineInstanceMigrationAbortRequested
+	rejectedByQuota = kubevirtv1.VirtualMachineInstanceMigrationRejectedByResourceQuota
 )
 
 func (s *simulation) addMigrations() error {
@@ -90,8 +93,10 @@ func (m *migration) sync(ctx context.Context) (err error) {
 		return m.succeed(ctx)
 	case state != nil && state.Failed:
 		return m.fail(ctx, state.FailureReason)
-	// Between the hand-over and the transfer, a deletion stops nothing.
-	case m.obj.DeletionTimestamp != nil && (state == nil || m.obj.Status.Phase == kubevirtv1.MigrationRunning):
+	case m.obj.DeletionTimestamp != nil && !hasCondition(m.obj, abortRequested):
+		return m.ChangeStatus(ctx, m.obj, func() { addCondition(m.obj, abortRequested) })
+	// From the hand-over until the transfer, a deletion stops nothing.
+	case m.obj.DeletionTimestamp != nil && state == nil:
 		return m.fail(ctx, "the migration was aborted")
 	case m.vmi.IsFinal():
 		return m.fail(ctx, "the VMI has ended")
@@ -107,19 +112,36 @@ func (m *migration) advance(ctx context.Context) error {
 	case m.obj.Status.Phase == kubevirtv1.MigrationPending:
 		return m.createTarget(ctx)
 	case m.target == nil || m.target.DeletionTimestamp != nil || kubelet.PodFinished(m.target):
-		return m.fail(ctx, "the target pod is gone")
+		return m.fail(ctx, "Target pod is down")
 	case m.obj.Status.Phase == kubevirtv1.MigrationScheduling:
 		return m.awaitTarget(ctx)
 	case state == nil:
 		return m.handOver(ctx)
 	case m.obj.Status.Phase == kubevirtv1.MigrationScheduled:
 		return m.setPhase(ctx, kubevirtv1.MigrationPreparingTarget)
+	case m.obj.Status.Phase == kubevirtv1.MigrationPreparingTarget && knob.On(m.vmi, knob.MigrationStaysPreparing):
+		return m.awaitGuest(ctx)
 	case m.obj.Status.Phase == kubevirtv1.MigrationPreparingTarget:
 		return m.setPhase(ctx, kubevirtv1.MigrationTargetReady)
+	default:
+		return m.send(ctx)
+	}
+}
+
+// send is the part of virt-handler on the source host, so none of it happens while that host is down.
+func (m *migration) send(ctx context.Context) error {
+	host, err := simulator.Find[corev1.Node](ctx, m, "", m.vmi.Status.NodeName)
+	switch state := m.state(); {
+	case err != nil:
+		return err
+	case !kubelet.NodeReady(host) || kubelet.HostOff(host):
+		return m.awaitGuest(ctx)
 	case state.StartTimestamp == nil:
 		return m.Change(ctx, m.vmi, func() { state.StartTimestamp = new(metav1.Now()) })
 	case m.obj.Status.Phase == kubevirtv1.MigrationTargetReady:
 		return m.setPhase(ctx, kubevirtv1.MigrationRunning)
+	case m.obj.DeletionTimestamp != nil:
+		return m.fail(ctx, "the migration was aborted")
 	default:
 		return m.transfer(ctx)
 	}
@@ -129,47 +151,6 @@ func (m *migration) advance(ctx context.Context) error {
 func (m *migration) state() *kubevirtv1.VirtualMachineInstanceMigrationState {
 	if state := m.vmi.Status.MigrationState; state != nil && state.MigrationUID == m.obj.UID {
 		return state
-	}
-	return nil
-}
-
-func (m *migration) createTarget(ctx context.Context) error {
-	if !m.vmi.IsRunning() || knob.On(m.vmi, knob.MigrationNeverStarts) {
-		return nil
-	}
-	m.migrationSlots.Lock()
-	defer m.migrationSlots.Unlock()
-	var all kubevirtv1.VirtualMachineInstanceMigrationList
-	if err := m.List(ctx, &all); err != nil {
-		return err
-	}
-	leavingHost := 0
-	for i := range all.Items {
-		other := &all.Items[i]
-		if state := other.Status.MigrationState; state != nil && !other.IsFinal() && state.SourceNode == m.vmi.Status.NodeName {
-			leavingHost++
-		}
-	}
-	if leavingHost >= migrationsPerHost {
-		m.wait = slotPollInterval
-		return nil
-	}
-
-	if err := m.Create(ctx, newTargetLauncher(m.vmi, m.obj)); client.IgnoreAlreadyExists(err) != nil {
-		return err
-	}
-	return m.ChangeStatus(ctx, m.obj, func() {
-		m.obj.Status.Phase = kubevirtv1.MigrationScheduling
-		m.obj.Status.MigrationState = &kubevirtv1.VirtualMachineInstanceMigrationState{SourceNode: m.vmi.Status.NodeName}
-	})
-}
-
-func (m *migration) awaitTarget(ctx context.Context) error {
-	if kubelet.PodReady(m.target) {
-		return m.setPhase(ctx, kubevirtv1.MigrationScheduled)
-	}
-	if m.wait = m.timers.Remaining(m.obj, "scheduling", unschedulableTimeout); m.wait == 0 {
-		return m.fail(ctx, "the target pod did not start in time")
 	}
 	return nil
 }
@@ -214,20 +195,18 @@ func (m *migration) succeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if source != nil {
-		if err := m.Change(ctx, source, func() { source.Annotations[knob.ExitCode] = "0" }); err != nil {
-			return err
-		}
+	if err := m.exit(ctx, source, "0"); err != nil {
+		return err
 	}
 	return m.setPhase(ctx, kubevirtv1.MigrationSucceeded)
 }
 
-// fail leaves the VMI where it is, with its mark.
+// fail leaves the VMI where it is, with its mark. A target pod that was handed over stays, as Completed.
 func (m *migration) fail(ctx context.Context, reason string) error {
 	if state := m.state(); state != nil && !state.Failed {
 		err := m.Change(ctx, m.vmi, func() {
 			state.Completed, state.Failed, state.FailureReason, state.EndTimestamp = true, true, reason, new(metav1.Now())
-			if m.obj.DeletionTimestamp != nil {
+			if m.obj.DeletionTimestamp != nil && m.obj.Status.Phase == kubevirtv1.MigrationRunning {
 				state.AbortRequested, state.AbortStatus = true, kubevirtv1.MigrationAbortSucceeded
 			}
 		})
@@ -235,10 +214,12 @@ func (m *migration) fail(ctx context.Context, reason string) error {
 			return err
 		}
 	}
-	if m.target != nil {
+	if m.state() == nil && m.target != nil {
 		if err := m.Remove(ctx, m.target); err != nil {
 			return err
 		}
+	} else if err := m.exit(ctx, m.target, "0"); err != nil {
+		return err
 	}
 	return m.setPhase(ctx, kubevirtv1.MigrationFailed)
 }
@@ -254,11 +235,33 @@ func (m *migration) release(ctx context.Context) error {
 	return m.Remove(ctx, m.obj)
 }
 
+// setPhase copies the VMI's migration state only at the end. Until then it names just the source pod.
 func (m *migration) setPhase(ctx context.Context, phase kubevirtv1.VirtualMachineInstanceMigrationPhase) error {
 	return m.ChangeStatus(ctx, m.obj, func() {
-		m.obj.Status.Phase = phase
-		if state := m.state(); state != nil {
-			m.obj.Status.MigrationState = state.DeepCopy()
+		status := &m.obj.Status
+		status.Phase = phase
+		status.PhaseTransitionTimestamps = append(status.PhaseTransitionTimestamps,
+			kubevirtv1.VirtualMachineInstanceMigrationPhaseTransitionTimestamp{Phase: phase, PhaseTransitionTimestamp: metav1.Now()})
+		switch state := m.state(); {
+		case phase == kubevirtv1.MigrationPending:
+			status.MigrationState = &kubevirtv1.VirtualMachineInstanceMigrationState{SourcePod: currentLauncherName(m.vmi)}
+		case phase == kubevirtv1.MigrationScheduling:
+			status.Conditions = slices.DeleteFunc(status.Conditions, func(c migrationCondition) bool { return c.Type == rejectedByQuota })
+		case m.obj.IsFinal() && state != nil:
+			status.MigrationState = state.DeepCopy()
 		}
 	})
+}
+
+type migrationCondition = kubevirtv1.VirtualMachineInstanceMigrationCondition
+
+func hasCondition(obj *kubevirtv1.VirtualMachineInstanceMigration, kind kubevirtv1.VirtualMachineInstanceMigrationConditionType) bool {
+	return slices.ContainsFunc(obj.Status.Conditions, func(c migrationCondition) bool { return c.Type == kind })
+}
+
+// addCondition gives neither a reason nor a message, as upstream.
+func addCondition(obj *kubevirtv1.VirtualMachineInstanceMigration, kind kubevirtv1.VirtualMachineInstanceMigrationConditionType) {
+	if !hasCondition(obj, kind) {
+		obj.Status.Conditions = append(obj.Status.Conditions, migrationCondition{Type: kind, Status: corev1.ConditionTrue, LastProbeTime: metav1.Now()})
+	}
 }

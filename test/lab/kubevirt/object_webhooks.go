@@ -82,6 +82,11 @@ func (s *simulation) defaultVMI(vmi *unstructured.Unstructured) admission.Respon
 	if spec["evictionStrategy"] == nil {
 		spec["evictionStrategy"] = string(s.DefaultEvictionStrategy)
 	}
+	if model, _, _ := unstructured.NestedString(spec, "domain", "cpu", "model"); model == "" {
+		if err := unstructured.SetNestedField(spec, kubevirtv1.DefaultCPUModel, "domain", "cpu", "model"); err != nil {
+			return admission.Errored(http.StatusUnprocessableEntity, err)
+		}
+	}
 	vmi.Object["status"] = map[string]any{"phase": string(kubevirtv1.Pending)}
 	controllerutil.AddFinalizer(vmi, vmiFinalizer)
 	return admission.Allowed("")
@@ -97,10 +102,10 @@ func (s *simulation) admitMigration(ctx context.Context, migration, old *unstruc
 	}
 	spec, _ := migration.Object["spec"].(map[string]any)
 	vmiName, _ := spec["vmiName"].(string)
-	switch {
+	switch req, _ := admission.RequestFromContext(ctx); {
 	case vmiName == "":
 		return refuse(http.StatusUnprocessableEntity, "spec.vmiName is required")
-	case spec["priority"] != nil:
+	case spec["priority"] != nil && req.UserInfo.Username != user:
 		return refuse(http.StatusUnprocessableEntity, "spec.priority is reserved for KubeVirt")
 	}
 	if response := s.admitMigrationOf(ctx, client.ObjectKey{Namespace: migration.GetNamespace(), Name: vmiName}); !response.Allowed {

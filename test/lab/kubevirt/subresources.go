@@ -1,6 +1,7 @@
 package kubevirt
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -101,19 +102,23 @@ func (s *simulation) authorize(req *http.Request, resource, subresource string, 
 	return apierrors.NewUnauthorized(fmt.Sprintf("user %q cannot update %s", review.Spec.User, subresource))
 }
 
-// clearMark aborts no migration, and a drain that goes on will mark the VMI again.
+// clearMark aborts no migration, not even one that the mark has caused, and a drain that goes on will
+// mark the VMI again.
 func (s *simulation) clearMark(ctx context.Context, key client.ObjectKey, opts cancelOptions) error {
 	var vmi kubevirtv1.VirtualMachineInstance
-	if err := s.Get(ctx, key, &vmi); err != nil || !vmi.IsMarkedForEviction() {
+	if err := s.Get(ctx, key, &vmi); err != nil {
 		return err
 	}
 	var host corev1.Node
-	if err := s.Get(ctx, client.ObjectKey{Name: vmi.Status.NodeName}, &host); client.IgnoreNotFound(err) != nil {
-		return err
+	if err := s.Get(ctx, client.ObjectKey{Name: cmp.Or(vmi.Status.EvacuationNodeName, vmi.Status.NodeName)}, &host); err != nil {
+		return apierrors.NewInternalError(err) // so a mark that names a deleted host cannot be cleared
 	}
+	drained := &corev1.Taint{Key: drainTaint, Effect: corev1.TaintEffectNoSchedule}
 	switch {
-	case slices.ContainsFunc(host.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == drainTaint }):
-		return apierrors.NewBadRequest(fmt.Sprintf("node %s has the taint %s", host.Name, drainTaint))
+	case slices.ContainsFunc(host.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(drained) }):
+		return apierrors.NewBadRequest(fmt.Sprintf("node %s has the taint %s", host.Name, drained.ToString()))
+	case !vmi.IsMarkedForEviction():
+		return nil
 	case opts.EvacuationNodeName != vmi.Status.EvacuationNodeName:
 		return apierrors.NewInternalError(fmt.Errorf("the VMI is marked for %q, not %q", vmi.Status.EvacuationNodeName, opts.EvacuationNodeName))
 	case len(opts.DryRun) > 0:

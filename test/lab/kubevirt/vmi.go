@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -42,11 +43,23 @@ func (s *simulation) syncVMI(ctx context.Context, vmi *kubevirtv1.VirtualMachine
 		return reconcile.Result{}, err
 	}
 	launcher, err := s.syncLaunchers(ctx, vmi, pods.Items)
+	if apierrors.IsForbidden(err) && vmi.Status.Phase == kubevirtv1.Pending {
+		// A quota or a policy refuses the pod. The VMI stays Pending.
+		refusal := condition{
+			Type: kubevirtv1.VirtualMachineInstanceSynchronized, Status: corev1.ConditionFalse,
+			Reason: "FailedCreate", Message: "failed to create virtual machine pod: " + err.Error(),
+		}
+		return reconcile.Result{RequeueAfter: pollInterval}, s.Change(ctx, vmi, func() { s.setConditions(vmi, nil, refusal) })
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	crashed, err := s.crashed(ctx, vmi, launcher)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{}, s.Change(ctx, vmi, func() {
-		advancePhase(vmi, launcher)
+		advancePhase(vmi, launcher, crashed)
 		s.setConditions(vmi, launcher)
 		if vmi.IsFinal() && len(pods.Items) == 0 {
 			controllerutil.RemoveFinalizer(vmi, vmiFinalizer)
@@ -81,11 +94,15 @@ func (s *simulation) syncLaunchers(ctx context.Context, vmi *kubevirtv1.VirtualM
 }
 
 // advancePhase takes one step at a time, so that a watcher sees every phase.
-func advancePhase(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) {
+func advancePhase(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod, crashed bool) {
 	switch {
 	case vmi.IsFinal():
 	case launcher == nil || kubelet.PodFinished(launcher):
-		vmi.Status.Phase = finalPhase(vmi, launcher)
+		shutDown := vmi.IsRunning() && !crashed
+		vmi.Status.Phase = kubevirtv1.Failed
+		if shutDown {
+			vmi.Status.Phase = kubevirtv1.Succeeded
+		}
 	case vmi.Status.Phase == kubevirtv1.Pending:
 		vmi.Status.Phase = kubevirtv1.Scheduling
 	case vmi.Status.Phase == kubevirtv1.Scheduling && kubelet.PodReady(launcher):
@@ -96,14 +113,14 @@ func advancePhase(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) 
 	}
 }
 
-// finalPhase is Succeeded for a guest that shut down when asked to, or by itself.
-func finalPhase(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) kubevirtv1.VirtualMachineInstancePhase {
-	crashed := launcher != nil && launcher.Status.Phase == corev1.PodFailed
-	lostItsPod := vmi.DeletionTimestamp == nil && (launcher == nil || launcher.DeletionTimestamp != nil)
-	if !vmi.IsRunning() || crashed || lostItsPod {
-		return kubevirtv1.Failed
+// crashed reports whether a guest has ended without shutting down. It does shut down when its pod is
+// evicted or deleted, unless its host is down and the pod was removed by force.
+func (s *simulation) crashed(ctx context.Context, vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) (bool, error) {
+	if launcher != nil || !vmi.IsRunning() {
+		return launcher != nil && launcher.Status.Phase == corev1.PodFailed, nil
 	}
-	return kubevirtv1.Succeeded
+	host, err := simulator.Find[corev1.Node](ctx, s, "", vmi.Status.NodeName)
+	return !kubelet.NodeReady(host), err
 }
 
 func setHost(vmi *kubevirtv1.VirtualMachineInstance, host string) {
@@ -111,20 +128,40 @@ func setHost(vmi *kubevirtv1.VirtualMachineInstance, host string) {
 	metav1.SetMetaDataLabel(&vmi.ObjectMeta, kubevirtv1.NodeNameLabel, host)
 }
 
-func (s *simulation) setConditions(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) {
-	type condition = kubevirtv1.VirtualMachineInstanceCondition
-	conditions := []condition{{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionFalse}}
-	if vmi.IsRunning() && kubelet.PodReady(launcher) && launcher.DeletionTimestamp == nil {
-		conditions[0].Status = corev1.ConditionTrue
+type condition = kubevirtv1.VirtualMachineInstanceCondition
+
+// unschedulable returns the scheduler's verdict on a pod that it has found no host for, and otherwise nil.
+func unschedulable(pod *corev1.Pod) *condition {
+	if pod == nil {
+		return nil
 	}
-	if launcher != nil {
-		for _, c := range launcher.Status.Conditions {
-			if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
-				conditions = append(conditions, condition{
-					Type: kubevirtv1.VirtualMachineInstanceConditionType(c.Type), Status: c.Status, Reason: c.Reason, Message: c.Message,
-				})
-			}
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return &condition{Type: kubevirtv1.VirtualMachineInstanceConditionType(c.Type), Status: c.Status, Reason: c.Reason, Message: c.Message}
 		}
+	}
+	return nil
+}
+
+func readyCondition(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod) condition {
+	ready := condition{Type: kubevirtv1.VirtualMachineInstanceReady, Status: corev1.ConditionFalse}
+	switch {
+	case launcher == nil:
+		ready.Reason = kubevirtv1.PodNotExistsReason
+	case launcher.DeletionTimestamp != nil || kubelet.PodFinished(launcher):
+		ready.Reason = kubevirtv1.PodTerminatingReason
+	case !vmi.IsRunning():
+		ready.Reason = kubevirtv1.GuestNotRunningReason
+	case kubelet.PodReady(launcher):
+		ready.Status = corev1.ConditionTrue
+	}
+	return ready
+}
+
+func (s *simulation) setConditions(vmi *kubevirtv1.VirtualMachineInstance, launcher *corev1.Pod, more ...condition) {
+	conditions := append([]condition{readyCondition(vmi, launcher)}, more...)
+	if verdict := unschedulable(launcher); verdict != nil {
+		conditions = append(conditions, *verdict)
 	}
 	if vmi.Status.NodeName != "" {
 		migratable := condition{Type: kubevirtv1.VirtualMachineInstanceIsMigratable, Status: corev1.ConditionTrue}

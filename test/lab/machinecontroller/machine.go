@@ -149,12 +149,20 @@ func (m *machines) link(ctx context.Context, machine *machinev1.Machine, vm *kub
 	if err != nil {
 		return err
 	}
+	if knob.On(vm, knob.HoldNodeRef) {
+		node = nil
+	}
 	if node != nil {
 		// Upstream takes a VMI that has ended for a broken instance, and does not drain.
 		if !kubelet.NodeReady(node) && cloudcontroller.ShutDown(node) {
 			return m.Infra.Remove(ctx, vm)
 		}
-		if err := m.User.Change(ctx, node, func() { claim(node, machine) }); err != nil {
+		if err := m.User.Change(ctx, node, func() {
+			claim(node, machine)
+			if !knob.On(vm, knob.HoldNodeLabels) {
+				copyMetadata(node, machine)
+			}
+		}); err != nil {
 			return err
 		}
 	}
@@ -165,17 +173,20 @@ func (m *machines) link(ctx context.Context, machine *machinev1.Machine, vm *kub
 }
 
 func claim(node *corev1.Node, machine *machinev1.Machine) {
+	node.Labels[ownedByLabel] = string(machine.UID)
+	if node.Spec.ProviderID == "" {
+		node.Spec.ProviderID = fallbackProviderID(machine)
+	}
+}
+
+func copyMetadata(node *corev1.Node, machine *machinev1.Machine) {
 	node.Labels = labels.Merge(machine.Spec.Labels, node.Labels)
 	node.Annotations = labels.Merge(machine.Spec.Annotations, node.Annotations)
-	node.Labels[ownedByLabel] = string(machine.UID)
 	node.Annotations[machineAnnotation] = client.ObjectKeyFromObject(machine).String()
 	for _, taint := range machine.Spec.Taints {
 		if !slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&taint) }) {
 			node.Spec.Taints = append(node.Spec.Taints, taint)
 		}
-	}
-	if node.Spec.ProviderID == "" {
-		node.Spec.ProviderID = fallbackProviderID(machine)
 	}
 }
 

@@ -28,6 +28,8 @@ type ProviderSpec struct {
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 	// CPUs is what the VM requests of its host.
 	CPUs int64 `json:"cpus,omitempty"`
+	// PriorityClassName is that of the VM's launcher pods.
+	PriorityClassName string `json:"priorityClassName,omitempty"`
 	// ContainerDiskRoot boots the VM from a containerDisk, which loses all writes when the VMI ends.
 	// The default is a DataVolume, as with machine-controller and KubeOne.
 	ContainerDiskRoot bool `json:"containerDiskRoot,omitempty"`
@@ -78,6 +80,7 @@ func (s ProviderSpec) VMISpec(vmName string) kubevirtv1.VirtualMachineInstanceSp
 		EvictionStrategy:              new(cmp.Or(s.EvictionStrategy, kubevirtv1.EvictionStrategyExternal)),
 		TerminationGracePeriodSeconds: new(int64(30)),
 		NodeSelector:                  s.NodeSelector,
+		PriorityClassName:             s.PriorityClassName,
 		Volumes:                       []kubevirtv1.Volume{root, cloudInit},
 		Domain: kubevirtv1.DomainSpec{
 			Devices: kubevirtv1.Devices{Disks: []kubevirtv1.Disk{{Name: root.Name, DiskDevice: virtio}, {Name: cloudInit.Name, DiskDevice: virtio}}},
