@@ -92,6 +92,9 @@ type StepName string
 const (
 	// StepNotified is when the Node had its taint and condition.
 	StepNotified StepName = "Notified"
+	// StepNodeDown is since when Evacuator has seen the Node not Ready. It is taken back when
+	// the Node is Ready again, and while the blocker SeveralNodesDown would apply.
+	StepNodeDown StepName = "NodeDown"
 	// StepMigrationStarted is when the first migration was tried.
 	StepMigrationStarted StepName = "MigrationStarted"
 	// StepRolloutAwaited is when Replace began to wait for a rollout.

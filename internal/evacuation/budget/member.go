@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
@@ -38,6 +39,27 @@ type Member struct {
 func (m Member) Serves() bool {
 	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
 		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
+}
+
+// Down reports whether the member's Node is not Ready, although nobody is removing or restarting it.
+func (m Member) Down() bool {
+	return m.Node != nil && !node.Ready(m.Node) && (m.Machine == nil || m.Machine.Alive()) &&
+		(m.Record == nil || !m.Record.Status.Reached(v1alpha1.StepDeleted))
+}
+
+// Labels returns the Node's labels as they will be once the Machine's controller has added its own.
+// The result must not be changed.
+func (m Member) Labels() map[string]string {
+	switch {
+	case m.AwaitsLabels():
+		return labels.Merge(m.Machine.NodeLabels, m.Node.Labels)
+	case m.Node != nil:
+		return m.Node.Labels
+	case m.Machine != nil:
+		return m.Machine.NodeLabels
+	default:
+		return nil
+	}
 }
 
 // AwaitsLabels reports whether the Node lacks a label of its Machine's spec. machine-controller
@@ -68,7 +90,7 @@ func (m Member) DisplayName() string {
 }
 
 func (m Member) controlPlane() bool {
-	return node.ControlPlane(m.Node) || m.Node == nil && m.Claimed() && m.Record.Status.ControlPlane
+	return m.Node != nil && node.ControlPlaneLabels(m.Labels()) || m.Node == nil && m.Claimed() && m.Record.Status.ControlPlane
 }
 
 func (m Member) uses(strategies ...v1alpha1.Strategy) bool {

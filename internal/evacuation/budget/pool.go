@@ -77,7 +77,7 @@ func nameByPolicy(m Member, policies policy.Set) string {
 		}
 		return ""
 	}
-	governing := policies.For(m.Node.Labels)
+	governing := policies.For(m.Labels())
 	switch {
 	case governing == nil:
 		return ""

@@ -75,18 +75,6 @@ func TestAHeldNodeDoesNotHoldUpTheQueue(t *testing.T) {
 	s.ended(v1alpha1.OutcomeDeleted, 3)
 }
 
-func TestADeadNodeNeedsNoBudget(t *testing.T) {
-	s := newScene(t, four, "strategies: [Delete]")
-	s.pdbBlocks = true
-	s.setReady(s.vm(1), false)
-	s.setReady(s.vm(2), false)
-	s.marks(1)
-	s.waits(1, v1alpha1.ReasonBudgetExhausted, "")
-
-	s.pass(node.DeadAfter)
-	s.waits(1, v1alpha1.ReasonVMILeaving, "Machine vm01 is being deleted; waiting for machine-controller to drain its node and remove the VM from host host-7")
-}
-
 func TestUnreadyAndBootingNodesDoNotServe(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2}")
 	s.setReady(s.vm(4), false)

@@ -162,21 +162,6 @@ func TestWhenNoStrategyCanApply(t *testing.T) {
 	s.ended(v1alpha1.OutcomeMigrated, 1)
 }
 
-func TestAVanishedPolicyDoesNotDeleteTheQueue(t *testing.T) {
-	s := newScene(t, four, "strategies: [Delete]")
-	s.pdbBlocks = true
-	s.marks(1, 2, 3)
-	s.policies = nil
-	s.playOut()
-	s.waits(2, v1alpha1.ReasonPolicyRemoved,
-		"The evacuation began under policy default, and no policy selects the node now; apply one, or delete this Evacuation to have the Machine deleted at once")
-	NewWithT(t).Expect(s.counted()).To(HaveLen(4))
-
-	delete(s.records, "vm02")
-	s.pass(0)
-	s.waits(2, v1alpha1.ReasonVMILeaving, "")
-}
-
 func TestWithNoPolicyTheSecondDecisionDeletesTheMachine(t *testing.T) {
 	g, s := NewWithT(t), newScene(t, four, "")
 	s.mark(s.vm(1), true)

@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"slices"
-
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -65,24 +63,4 @@ func holdOnInvalidAnnotation(e *strategy.Evaluation) strategy.Result {
 		}
 	}
 	return strategy.Result{}
-}
-
-func holdOnPolicyProblem(e *strategy.Evaluation) strategy.Result {
-	missing := slices.IndexFunc(e.ExpectedPolicies, func(name string) bool { return e.Policies.Named(name) == nil })
-	switch {
-	case e.Forced:
-		return strategy.Result{}
-	case missing >= 0:
-		return strategy.Wait(v1alpha1.ReasonNoPolicy, "Policy %s is expected in this cluster, and missing; holding until it is applied", e.ExpectedPolicies[missing])
-	case e.Policy != nil && e.Policy.Fault != nil:
-		return strategy.Wait(v1alpha1.ReasonInvalidPolicy, "Policy %s is invalid: %v", e.Policy.Name, e.Policy.Fault)
-	case e.Policy == nil && e.RequirePolicy:
-		return strategy.Wait(v1alpha1.ReasonNoPolicy, "No EvacuationPolicy selects the node, and the manager runs with --require-policy; apply one")
-	case e.Policy == nil && e.Status.Policy != "":
-		// A prune or an uninstall must not delete a whole queue of Machines at once.
-		return strategy.Wait(v1alpha1.ReasonPolicyRemoved,
-			"The evacuation began under policy %s, and no policy selects the node now; apply one, or delete this Evacuation to have the Machine deleted at once", e.Status.Policy)
-	default:
-		return strategy.Result{}
-	}
 }

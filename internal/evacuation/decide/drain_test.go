@@ -81,6 +81,7 @@ func TestAHoldOutlastsTheNodesDeath(t *testing.T) {
 	s.marks(1)
 	s.annotate(s.vm(1).node, v1alpha1.HoldUntilAnnotation, "2027-02-01T00:00:00Z")
 	s.setReady(s.vm(1), false)
+	s.pass(0)
 	s.pass(node.DeadAfter)
 	s.waits(1, v1alpha1.ReasonHeld, "")
 }

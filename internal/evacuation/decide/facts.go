@@ -20,7 +20,10 @@ func noteObjects(e *strategy.Evaluation) {
 		e.Status.Node = &v1alpha1.Reference{Name: e.Node.Name, UID: e.Node.UID}
 	}
 	if e.Node != nil {
-		e.Status.ControlPlane = node.ControlPlane(e.Node)
+		e.Status.ControlPlane = node.ControlPlaneLabels(e.NodeLabels())
+	}
+	if e.Node == nil || node.Ready(e.Node) {
+		e.Status.Retract(v1alpha1.StepNodeDown)
 	}
 	if e.Node != nil && !vmiGoing(e) {
 		e.Status.BootID = e.Node.Status.NodeInfo.BootID
@@ -28,16 +31,10 @@ func noteObjects(e *strategy.Evaluation) {
 }
 
 func notePolicy(e *strategy.Evaluation) {
-	switch {
-	case e.Node != nil:
-		e.Policy = e.Policies.For(e.Node.Labels)
-	case e.Status.Policy != "":
+	if e.Node == nil && e.Status.Policy != "" {
 		e.Policy = e.Policies.Named(e.Status.Policy)
-	case e.Machine != nil:
-		// These are the labels that its Node will get.
-		e.Policy = e.Policies.For(e.Machine.NodeLabels)
-	default:
-		e.Policy = e.Policies.For(nil)
+	} else {
+		e.Policy = e.Policies.For(e.NodeLabels())
 	}
 	if e.Policy != nil {
 		e.Status.Policy = e.Policy.Name

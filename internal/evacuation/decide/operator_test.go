@@ -69,6 +69,9 @@ func (w *world) observe(v *vm) *snapshot.Snapshot {
 	if v.machine != nil {
 		s.Set, s.Deployment = new(*w.set), new(*w.deployment)
 	}
+	if i := slices.IndexFunc(w.all(), func(other *vm) bool { return undo.OnNotice(other.node) }); i >= 0 && len(w.policies) == 0 {
+		s.OnNotice = w.all()[i].node.Name
+	}
 	if w.paused {
 		s.Pause = pause.Paused("The cluster is paused")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
@@ -144,9 +145,28 @@ func (tr *trial) race(t *rapid.T) {
 }
 
 func (tr *trial) trouble() {
-	switch v := tr.pick(); rapid.SampledFrom([]string{"flap", "quota", "capacity", "pdb", "record", "cordon", "scale", "others' migration"}).Draw(tr.t, "trouble") {
+	switch v := tr.pick(); rapid.SampledFrom([]string{"flap", "partition", "CRDs", "quota", "capacity", "pdb", "record", "cordon", "scale", "others' migration"}).Draw(tr.t, "trouble") {
 	case "flap":
 		tr.setReady(v, v.node != nil && !v.ready())
+	case "partition":
+		ready := tr.flip("ends")
+		for _, v := range tr.all() {
+			tr.setReady(v, ready)
+		}
+	case "CRDs":
+		// Only a Node that is on notice shows that the cluster had a policy.
+		if slices.ContainsFunc(tr.all(), func(v *vm) bool {
+			return undo.OnNotice(v.node) && v.marked() && v.machine.Alive() && v.vmi.DeletionTimestamp == nil
+		}) {
+			policies := tr.deleteCRDs()
+			for _, v := range tr.all() {
+				if i := tr.think(v, decide.Preview); i != nil && tr.settings.MaxDelay == 0 {
+					_, deletes := i.Step.(step.DeleteMachine)
+					tr.require(!deletes, "%s would be deleted because its policy went with the CRDs", v.name)
+				}
+			}
+			tr.policies = policies
+		}
 	case "quota":
 		tr.quotaFull = !tr.quotaFull
 	case "capacity":
@@ -241,6 +261,16 @@ func (tr *trial) judgeDeletion(i *intention, uid string, podsRan bool) {
 	tr.deleted[uid] = true
 	alive := i.vm.node != nil && i.vm.ready()
 	tr.require(!podsRan || !alive || len(tr.policies) == 0 || tr.forced(i), "%s was deleted with its pods running", i.vm.name)
+	if i.vm.node == nil || alive || len(tr.policies) == 0 || tr.forced(i) {
+		return
+	}
+	// Its pods may still run, and so may those of the others that are down.
+	othersDown := slices.ContainsFunc(tr.all(), func(v *vm) bool {
+		return v != i.vm && v.node != nil && v.joined && !v.ready() && v.vmi.DeletionTimestamp == nil && (v.machine == nil || v.machine.Alive())
+	})
+	running := len(slices.DeleteFunc(tr.all(), func(v *vm) bool { return v.node == nil || !v.ready() }))
+	replaced := i.Status.Strategy == v1alpha1.StrategyReplace && tr.newcomersBooted() > 0
+	tr.require(!othersDown || running > 0 && (replaced || running >= tr.size()-tr.maxUnavailable), "%s was deleted while several nodes were down and %d ran", i.vm.name, running)
 }
 
 func (tr *trial) judgeDisruption(i *intention, tookServingNode bool) {

@@ -55,7 +55,7 @@ func ReadinessSince(n *corev1.Node) time.Time {
 	return n.CreationTimestamp.Time
 }
 
-// Dead reports whether the Node has been unready for too long to be flapping.
+// Dead reports whether the Node has, by its own timestamp, been unready for too long to be flapping.
 func Dead(n *corev1.Node, now time.Time) bool {
 	return !Ready(n) && now.Sub(ReadinessSince(n)) >= DeadAfter
 }
@@ -74,9 +74,12 @@ func HasTaint(n *corev1.Node, key string) bool {
 }
 
 // ControlPlane reports whether the Node exists and is a control-plane node.
-func ControlPlane(n *corev1.Node) bool {
-	return n != nil && slices.ContainsFunc(controlPlaneLabels, func(label string) bool {
-		_, found := n.Labels[label]
+func ControlPlane(n *corev1.Node) bool { return n != nil && ControlPlaneLabels(n.Labels) }
+
+// ControlPlaneLabels reports whether these are the labels of a control-plane node.
+func ControlPlaneLabels(labels map[string]string) bool {
+	return slices.ContainsFunc(controlPlaneLabels, func(label string) bool {
+		_, found := labels[label]
 		return found
 	})
 }

@@ -23,6 +23,7 @@ const (
 	vmiIndex      = "evacuator.dev/vmi"
 	undoNoteIndex = "evacuator.dev/undo-note"
 	askingIndex   = "evacuator.dev/asking"
+	onNoticeIndex = "evacuator.dev/on-notice"
 	yes           = "true"
 )
 
@@ -36,6 +37,7 @@ func (o *Observer) IndexUser(ctx context.Context, indexer client.FieldIndexer) e
 		index(ctx, indexer, &v1alpha1.Evacuation{}, interestIndex, interestsOf),
 		index(ctx, indexer, &corev1.Node{}, vmiIndex, func(n *corev1.Node) []string { return []string{node.VMIName(n)} }),
 		indexer.IndexField(ctx, &corev1.Node{}, undoNoteIndex, UndoNoteOwners),
+		index(ctx, indexer, &corev1.Node{}, onNoticeIndex, func(n *corev1.Node) []string { return yesIf(undo.OnNotice(n)) }),
 	}
 	if machineKind, _ := o.Machines.Kinds(); o.MachinesCached {
 		errs = append(errs, indexer.IndexField(ctx, machineKind, undoNoteIndex, UndoNoteOwners))
@@ -116,6 +118,21 @@ func (o *Observer) changedFor(ctx context.Context, vmiName string) (changedObjec
 		return changedObjects{}, fmt.Errorf("looking for earlier changes: %w", err)
 	}
 	return changedObjects{nodes.Items, machines}, nil
+}
+
+// firstOnNotice returns the first by name of the cached Nodes that are on notice, or "".
+func (o *Observer) firstOnNotice(ctx context.Context) (string, error) {
+	var nodes corev1.NodeList
+	if err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{onNoticeIndex: yes}, client.UnsafeDisableDeepCopy); err != nil {
+		return "", fmt.Errorf("listing Nodes: %w", err)
+	}
+	var first string
+	for i := range nodes.Items {
+		if name := nodes.Items[i].Name; first == "" || name < first {
+			first = name
+		}
+	}
+	return first, nil
 }
 
 // SharedKinds are the kinds whose changes can matter to any open evacuation. A cache needs them beside the indexed ones.

@@ -145,7 +145,7 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 
 // gatherPolicies uses the cache until the Evacuation has been created. No step is taken before that, and the next
 // decision reads them live. Two live lists in a row would make the second wait 100 ms for the API server's cache.
-func (v *View) gatherPolicies(ctx context.Context) error {
+func (v *View) gatherPolicies(ctx context.Context) (err error) {
 	reader := v.readers.User
 	if v.Record == nil {
 		reader = v.observer.Cached.User
@@ -154,8 +154,10 @@ func (v *View) gatherPolicies(ctx context.Context) error {
 	if err := reader.List(ctx, &policies); err != nil {
 		return fmt.Errorf("listing EvacuationPolicies: %w", err)
 	}
-	v.Policies = policy.NewSet(policies.Items)
-	return nil
+	if v.Policies = policy.NewSet(policies.Items); len(v.Policies) == 0 {
+		v.OnNotice, err = v.observer.firstOnNotice(ctx)
+	}
+	return err
 }
 
 // ClusterPause returns the pause state of the whole cluster, with the annotation read from the cache.

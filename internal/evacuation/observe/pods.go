@@ -28,7 +28,7 @@ const (
 
 func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 	options := drain.Options{Attached: undo.ChangesOf(v.Node).Draining}
-	if governing := v.Policies.For(v.Node.Labels); governing != nil && governing.SurgeSingleReplica {
+	if governing := v.Policies.For(v.NodeLabels()); governing != nil && governing.SurgeSingleReplica {
 		missing, err := v.observer.missingUserRights(ctx, access.UserSurge())
 		if err != nil {
 			return nil, err

@@ -21,6 +21,7 @@ import (
 type Policy struct {
 	Name     string
 	Priority int32
+	Created  time.Time
 	// Fault is what is wrong with the policy. A faulty policy still governs its
 	// nodes, and holds them: letting them fall to no policy would delete their Machines at once.
 	Fault error
@@ -49,6 +50,7 @@ func Resolve(object *v1alpha1.EvacuationPolicy) *Policy {
 	p := &Policy{
 		Name:                object.Name,
 		Priority:            spec.Priority,
+		Created:             object.CreationTimestamp.Time,
 		Strategies:          spec.Strategies,
 		MaxUnavailable:      ptr.Deref(spec.MaxUnavailable, intstr.FromInt32(1)),
 		MaxSurge:            ptr.Deref(spec.MaxSurge, intstr.FromString("100%")),

@@ -73,6 +73,9 @@ type Snapshot struct {
 	Policies   policy.Set
 	// HasUndoNotes is true if the cache shows a Node or Machine that was changed for this VMI.
 	HasUndoNotes bool
+	// OnNotice names a Node that the cache shows as being evacuated under a policy. It is looked for only
+	// if the cluster has no policy.
+	OnNotice string
 
 	// The parts below cost more to gather. Each is nil until a decision asks for it.
 	Cluster    *Cluster
@@ -88,6 +91,11 @@ type Snapshot struct {
 	ReplacementVolumes map[string][]workload.Volume
 	// Successors has the pods of the namespaces whose workloads the evacuation has moved, by namespace.
 	Successors map[string][]workload.Pod
+}
+
+// NodeLabels returns the labels that the Node has, or will have once it has joined and been labelled.
+func (s *Snapshot) NodeLabels() map[string]string {
+	return budget.Member{Node: s.Node, Machine: s.Machine}.Labels()
 }
 
 // LastKnownNode returns the Node, or nil if none ever joined. If the Node object has been deleted

@@ -13,6 +13,8 @@ import (
 // Changes is what Evacuator has done to the Node that it evacuates.
 type Changes struct {
 	Owner
+	// Policy names the policy that the Node was given notice under. Release v0.1 did not note it.
+	Policy string `json:"policy,omitempty"`
 	// Draining is true once the budget has let the drain begin, even if someone else had cordoned the
 	// Node.
 	Draining bool `json:"draining,omitempty"`
@@ -56,6 +58,16 @@ func Taint(n *corev1.Node, owner Owner) *corev1.Node {
 			n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: v1alpha1.EvacuatingTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 		}
 	})
+}
+
+// NotePolicy saves the name of the Node's policy where it outlasts the policy and the Evacuation.
+func NotePolicy(n *corev1.Node, owner Owner, name string) *corev1.Node {
+	return change(n, owner, func(_ *corev1.Node, changes *Changes) { changes.Policy = name })
+}
+
+// OnNotice reports whether Evacuator has tainted the Node, which it does only under a policy.
+func OnNotice(n *corev1.Node) bool {
+	return n != nil && node.HasTaint(n, v1alpha1.EvacuatingTaint) && ChangesOf(n).VMI != ""
 }
 
 // ExemptFromScaleDown keeps the cluster autoscaler off a Node whose Machine is

@@ -12,7 +12,6 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
-	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/placement"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
@@ -90,7 +89,7 @@ func (f *forecaster) foreseeRoom() snapshot.Part {
 	for _, pod := range unplaced {
 		f.unplaced[pod.Workload] = append(f.unplaced[pod.Workload], pod)
 	}
-	if result.Needs != "" || !gated || f.Draining() || node.Dead(f.Node, f.Now) {
+	if result.Needs != "" || !gated || f.Draining() || f.Dead() {
 		return result.Needs
 	}
 	needRoom := f.PodsThatNeedRoom()
@@ -138,7 +137,7 @@ func (f *forecaster) neverBegins() bool {
 }
 
 func (f *forecaster) delay() *v1alpha1.Blocker {
-	if f.Policy == nil || f.Status.Strategy == "" || f.Draining() || node.Dead(f.Node, f.Now) {
+	if f.Policy == nil || f.Status.Strategy == "" || f.Draining() || f.Dead() {
 		return nil
 	}
 	wait := f.Delay()

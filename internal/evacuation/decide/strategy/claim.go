@@ -30,7 +30,7 @@ func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 			return Result{} // The tenant has drained it already, so nothing more is lost.
 		}
 	}
-	remaining, floor := pool.Remaining(e.Now), pool.Size-pool.Scale(e.Policy.MaxUnavailable)
+	remaining, floor := pool.Remaining(e.Now), e.floor(pool)
 	ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
 	if remaining-len(ahead) >= floor {
 		return Result{}
@@ -49,6 +49,11 @@ func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 		message += "; not serving: " + phrase.Names(down)
 	}
 	return Wait(v1alpha1.ReasonBudgetExhausted, "%s%s", message, aheadPhrase(ahead)).recheckWhenAvailable(e, pool)
+}
+
+// floor is how many of the pool's nodes must keep serving.
+func (e *Evaluation) floor(pool *budget.Pool) int {
+	return pool.Size - pool.Scale(e.Policy.MaxUnavailable)
 }
 
 // recheckWhenAvailable looks again when the next node has been Ready for minReadySeconds.

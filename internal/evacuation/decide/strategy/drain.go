@@ -16,6 +16,9 @@ import (
 // stage run once the VM may go. The gate says whether the cluster can spare the node.
 func emptyNode(gate Stage) Stage {
 	return func(e *Evaluation) Result {
+		if result := awaitEndOfOutage(e); result.Stops() {
+			return result
+		}
 		beforeDrain, afterDrain := awaitHooks(v1alpha1.HookBeforeDrain), awaitHooks(v1alpha1.HookAfterDrain)
 		switch {
 		case e.Forced:
@@ -25,9 +28,9 @@ func emptyNode(gate Stage) Stage {
 		case e.Policy == nil || e.Node == nil:
 			return e.Run(guardControlPlane, claim)
 		// A node that has only just turned NotReady is not dead. It waits like a Ready one, since it may be back soon.
-		case e.dead() && e.Draining():
+		case e.Dead() && e.Draining():
 			return e.Run(awaitNodeHold, guardControlPlane, claim, afterDrain)
-		case e.dead():
+		case e.Dead():
 			return e.Run(untilHooksBegin(awaitWindow), awaitNodeHold, guardControlPlane, claim, beforeDrain, afterDrain)
 		case !e.Draining():
 			return e.Run(untilHooksBegin(awaitWindow, awaitNotice), awaitNodeHold, guardControlPlane,
@@ -185,7 +188,7 @@ func skipSecondDrain(e *Evaluation) Result {
 	podsReturned := e.Pods != nil && e.Status.Reached(v1alpha1.StepDrained) &&
 		len(e.PodsToMove()) == len(e.Pods.Evictable) && len(workload.Running(e.Pods.Evictable)) > 0
 	switch {
-	case e.Forced, e.Policy != nil && (e.dead() || podsReturned):
+	case e.Forced, e.Policy != nil && (e.Dead() || podsReturned):
 		return e.prepare(undo.SkipEviction(e.Node, e.owner(), e.MachineAPI), "tell "+e.MachineAPI.Controller+" to skip the drain of Node %s")
 	case undo.ChangesOf(e.Node).SkipEviction:
 		return e.prepare(undo.AllowEviction(e.Node, e.owner(), e.MachineAPI), "let "+e.MachineAPI.Controller+" drain Node %s after all")

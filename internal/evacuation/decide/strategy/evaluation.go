@@ -12,7 +12,6 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
@@ -113,10 +112,6 @@ func (e *Evaluation) owner() undo.Owner { return undo.OwnerFor(e.Record) }
 func (e *Evaluation) Draining() bool { return undo.ChangesOf(e.Node).Draining }
 
 func (e *Evaluation) detached() bool { return undo.DetachedOf(e.Machine) != nil }
-
-// dead reports whether the VM has no pods left to protect, because its Node never joined, is gone, or has
-// been NotReady for long.
-func (e *Evaluation) dead() bool { return e.Node == nil || node.Dead(e.Node, e.Now) }
 
 // patchNode returns the step that makes the change, or the zero Result if it is made already.
 func patchNode(before, after *corev1.Node, purpose string) Result {

@@ -26,12 +26,12 @@ const (
 	peerTaintTimeout = 30 * time.Second
 )
 
-// giveNotice taints the Node and sets its condition.
-func giveNotice(e *Evaluation) Result {
+// GiveNotice taints the Node and sets its condition.
+func GiveNotice(e *Evaluation) Result {
 	if e.Policy == nil || e.Node == nil || e.Forced {
 		return Result{}
 	}
-	if result := e.prepare(undo.Taint(e.Node, e.owner()), "taint Node %s"); result.Stops() {
+	if result := e.prepare(undo.NotePolicy(undo.Taint(e.Node, e.owner()), e.owner(), e.Policy.Name), "taint Node %s"); result.Stops() {
 		return result
 	}
 	if !e.Preview && node.Condition(e.Node, v1alpha1.NodeEvacuating) == nil {
@@ -79,7 +79,7 @@ func awaitPeersNotice(e *Evaluation, pool *budget.Pool) Result {
 		return Result{}
 	}
 	untainted := budget.Names(budget.Filter(pool.Everyone, func(m budget.Member) bool {
-		return m.Queued(e.Now) && m.Node != nil && e.Policies.For(m.Node.Labels) != nil && !node.HasTaint(m.Node, v1alpha1.EvacuatingTaint) &&
+		return m.Queued(e.Now) && m.Node != nil && e.Policies.For(m.Labels()) != nil && !node.HasTaint(m.Node, v1alpha1.EvacuatingTaint) &&
 			// A paused node of another pool may stay paused for long, so it is not waited for.
 			(m.Record.Status.PausedSince == nil || slices.ContainsFunc(pool.Others, func(other budget.Member) bool { return other.Name == m.Name }))
 	}))

@@ -39,7 +39,7 @@ func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (replace) advance(e *Evaluation, last bool) Result {
-	if !e.Forced && !e.dead() && !e.Draining() {
+	if !e.Forced && !e.Dead() && !e.Draining() {
 		if result := e.Run(withPool(detach(last)), withPool(awaitReplacement(last))); result.Stops() {
 			return result
 		}
