@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/test/lab/knob"
@@ -34,6 +33,7 @@ type pods struct {
 	*simulator.Cluster
 	timers   simulator.Timers
 	boots    sync.Map // a pod's UID to the boot ID under which it was last synced
+	nodes    sync.Map // a pod's reconcile.Request to the name of its Node
 	rebooted sync.Map // the UIDs of the pods that have rebooted their host
 }
 
@@ -42,25 +42,33 @@ func addPods(cluster *simulator.Cluster) error {
 	return cluster.Controller("pod").
 		For(&corev1.Pod{}, builder.OnlyMetadata).
 		WatchesMetadata(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(p.onNode)).
-		Complete(simulator.Reconciler(cluster, p.sync))
+		Complete(p)
 }
 
-func (p *pods) onNode(ctx context.Context, node client.Object) []reconcile.Request {
-	var list corev1.PodList
-	if err := p.List(ctx, &list, client.MatchingFields{"spec.nodeName": node.GetName()}); err != nil {
-		log.FromContext(ctx).Error(err, "Cannot list a Node's pods", "node", node.GetName())
-	}
-	requests := make([]reconcile.Request, len(list.Items))
-	for i := range list.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
+// onNode asks no API server, because Node events are handled one at a time and would pile up.
+func (p *pods) onNode(_ context.Context, node client.Object) (requests []reconcile.Request) {
+	for request, nodeName := range p.nodes.Range {
+		if nodeName == node.GetName() {
+			requests = append(requests, request.(reconcile.Request))
+		}
 	}
 	return requests
 }
 
-func (p *pods) sync(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
-	if pod.Spec.NodeName == "" {
+func (p *pods) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	pod, err := simulator.Find[corev1.Pod](ctx, p, req.Namespace, req.Name)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if pod == nil || pod.Spec.NodeName == "" {
+		p.nodes.Delete(req)
 		return reconcile.Result{}, nil
 	}
+	p.nodes.Store(req, pod.Spec.NodeName)
+	return p.sync(ctx, pod)
+}
+
+func (p *pods) sync(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
 	node, err := simulator.Find[corev1.Node](ctx, p, "", pod.Spec.NodeName)
 	if err != nil {
 		return reconcile.Result{}, err

@@ -43,7 +43,7 @@ func (admit admitFunc) Handle(ctx context.Context, req admission.Request) admiss
 			return admission.Errored(http.StatusBadRequest, err)
 		}
 	}
-	if response := admit(ctx, obj, old); !response.Allowed {
+	if response := admit(admission.NewContextWithRequest(ctx, req), obj, old); !response.Allowed {
 		return response
 	}
 	edited, err := obj.MarshalJSON()
