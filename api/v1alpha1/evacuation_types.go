@@ -238,7 +238,7 @@ type MigrationAttempt struct {
 	Name string `json:"name"`
 	// number counts the attempts, from 1.
 	Number int32 `json:"number"`
-	// startedAt is when the attempt began. Its timeout counts from here.
+	// startedAt is when the attempt began.
 	StartedAt Instant `json:"startedAt"`
 	// seen is true once the migration has been seen to exist.
 	// +optional

@@ -97,10 +97,20 @@ const (
 	StepNodeDown StepName = "NodeDown"
 	// StepMigrationStarted is when the first migration was tried.
 	StepMigrationStarted StepName = "MigrationStarted"
+	// StepMigrationDequeued is when the latest migration got its turn. migrate.timeout counts from here.
+	StepMigrationDequeued StepName = "MigrationDequeued"
+	// StepTargetAwaited is since when the latest migration has waited for its target pod.
+	StepTargetAwaited StepName = "TargetAwaited"
 	// StepRolloutAwaited is when Replace began to wait for a rollout.
 	StepRolloutAwaited StepName = "RolloutAwaited"
+	// StepDetachTried is when Replace first tried to detach the Machine.
+	StepDetachTried StepName = "DetachTried"
 	// StepDetached is when the Machine left its MachineSet's count.
 	StepDetached StepName = "Detached"
+	// StepRoomAwaited is since when a replacement has lacked a host or quota.
+	StepRoomAwaited StepName = "RoomAwaited"
+	// StepRoomFound is when that ended. replace.timeout then counts from here.
+	StepRoomFound StepName = "RoomFound"
 	// StepReplaced is when a replacement served.
 	StepReplaced StepName = "Replaced"
 	// StepCordoned is when the drain began.

@@ -33,12 +33,15 @@ type wire struct {
 		NodeName           string                                 `json:"nodeName"`
 		EvacuationNodeName string                                 `json:"evacuationNodeName"`
 		MigrationState     *wireMigration                         `json:"migrationState"`
-		Conditions         []struct {
-			Type   kubevirtv1.VirtualMachineInstanceConditionType `json:"type"`
-			Status corev1.ConditionStatus                         `json:"status"`
-			Reason string                                         `json:"reason"`
-		} `json:"conditions"`
+		Conditions         []wireCondition                        `json:"conditions"`
 	} `json:"status"`
+}
+
+type wireCondition struct {
+	Type    kubevirtv1.VirtualMachineInstanceConditionType `json:"type"`
+	Status  corev1.ConditionStatus                         `json:"status"`
+	Reason  string                                         `json:"reason"`
+	Message string                                         `json:"message"`
 }
 
 type wireMetadata struct {
@@ -99,9 +102,7 @@ func (v *VMI) UnmarshalJSON(data []byte) error {
 	v.setMetadata(&w.Metadata)
 	v.setMigration(w.Status.MigrationState)
 	for _, condition := range w.Status.Conditions {
-		if condition.Type == kubevirtv1.VirtualMachineInstanceIsMigratable {
-			v.Migratable, v.NotMigratableReason = condition.Status == corev1.ConditionTrue, condition.Reason
-		}
+		v.setCondition(condition)
 	}
 	intern(&v.Kind, &v.APIVersion, &v.Namespace, &v.ClusterID, &v.ClusterName, &v.Pool, &v.Host, &v.NotMigratableReason, (*string)(&v.Phase), (*string)(&v.EvictionStrategy))
 	return nil
@@ -142,6 +143,18 @@ func (v *VMI) setMetadata(m *wireMetadata) {
 func (v *VMI) keepAnnotation(key string, value *string) {
 	if value != nil {
 		metav1.SetMetaDataAnnotation(&v.ObjectMeta, key, *value)
+	}
+}
+
+func (v *VMI) setCondition(c wireCondition) {
+	switch holds := c.Status == corev1.ConditionTrue; c.Type {
+	case kubevirtv1.VirtualMachineInstanceIsMigratable:
+		v.Migratable, v.NotMigratableReason = holds, c.Reason
+	case kubevirtv1.VirtualMachineInstanceConditionType(corev1.PodScheduled): // KubeVirt copies it from the pod.
+		v.Unschedulable = !holds && c.Reason == corev1.PodReasonUnschedulable
+	case kubevirtv1.VirtualMachineInstanceSynchronized:
+		v.OverQuota = !holds && phrase.BlamesQuota(c.Message)
+	default:
 	}
 }
 

@@ -221,3 +221,18 @@ func BenchmarkDecode(b *testing.B) {
 		})
 	}
 }
+
+func TestWhatKeepsAVMIFromStarting(t *testing.T) {
+	type lack struct{ unschedulable, overQuota bool }
+	for condition, want := range map[string]lack{
+		`{"type":"PodScheduled","status":"False","reason":"Unschedulable"}`:                                                   {unschedulable: true},
+		`{"type":"PodScheduled","status":"False","reason":"SchedulingGated"}`:                                                 {},
+		`{"type":"Synchronized","status":"False","reason":"FailedCreate","message":"pods is forbidden: exceeded quota: vms"}`: {overQuota: true},
+		`{"type":"Synchronized","status":"False","reason":"FailedCreate","message":"a webhook is down"}`:                      {},
+	} {
+		var got vmi.VMI
+		g := NewWithT(t)
+		g.Expect(json.Unmarshal([]byte(`{"metadata":{"name":"a"},"status":{"conditions":[`+condition+`]}}`), &got)).To(Succeed())
+		g.Expect(lack{got.Unschedulable, got.OverQuota}).To(Equal(want), condition)
+	}
+}

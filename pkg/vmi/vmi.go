@@ -46,6 +46,10 @@ type VMI struct {
 	UnstartedMigration types.UID
 	// MigratedAt is the end of the last migration, if it succeeded.
 	MigratedAt time.Time
+	// Unschedulable is true while the scheduler finds no host for the VMI's pod.
+	Unschedulable bool
+	// OverQuota is true while a ResourceQuota keeps KubeVirt from creating that pod.
+	OverQuota bool
 	// Unreadable says which of the fields above could not be decoded, if any.
 	Unreadable string
 }

@@ -112,7 +112,7 @@ func (m Member) Queued(now time.Time) bool {
 		// With no end, it only waits for the others' taints.
 		return blocker.Until == nil
 	case v1alpha1.ReasonBudgetExhausted, v1alpha1.ReasonSurgeExhausted, v1alpha1.ReasonControlPlaneGuard,
-		v1alpha1.ReasonReplacementPending, v1alpha1.ReasonReplacementTimedOut, v1alpha1.ReasonDryRun:
+		v1alpha1.ReasonReplacementPending, v1alpha1.ReasonReplacementTimedOut, v1alpha1.ReasonNoRoom, v1alpha1.ReasonDryRun:
 		return true
 	case v1alpha1.ReasonPaused, v1alpha1.ReasonPauseUnknown:
 		// The caller is not paused, so a pause of the whole cluster or pool has ended, and this status is

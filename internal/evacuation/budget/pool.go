@@ -121,6 +121,22 @@ func (p *Pool) Booting() []Member {
 	return Filter(p.Others, func(m Member) bool { return m.Record != nil && m.Record.Status.SurgeClaimed })
 }
 
+// Starting returns the other members whose VM has yet to bring up its Node: new Machines, and VMs that were
+// restarted. The newest come first, since they are the likeliest to have found no room.
+func (p *Pool) Starting() []Member {
+	starting := Filter(p.Others, func(m Member) bool {
+		return m.Machine.Alive() && m.Node == nil || m.Record != nil && m.Record.Status.Phase == v1alpha1.PhaseRestarting && m.Record.Status.Reached(v1alpha1.StepLeftHost)
+	})
+	startedAt := func(m Member) time.Time {
+		if m.Record != nil {
+			return m.Record.Spec.StartedAt.Time
+		}
+		return m.Machine.CreationTimestamp.Time
+	}
+	slices.SortStableFunc(starting, func(a, b Member) int { return startedAt(b).Compare(startedAt(a)) })
+	return starting
+}
+
 // AheadForSurge returns the members that will start a replacement before Self.
 func (p *Pool) AheadForSurge(now time.Time) []Member {
 	return Filter(p.Others, func(m Member) bool {

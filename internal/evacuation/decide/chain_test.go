@@ -114,7 +114,7 @@ func TestAMigrationThatFailsOrNeverStartsIsGivenUp(t *testing.T) {
 		g, s := NewWithT(t), newScene(t, fourMigratable, "{}")
 		s.marks(1)
 		s.pass(15 * time.Minute)
-		s.waits(1, v1alpha1.ReasonMigrationInProgress, "Waiting for the abort of migration "+s.vm(1).migrations[0].Name)
+		s.waits(1, v1alpha1.ReasonMigrationAborting, "Waiting for the abort of migration "+s.vm(1).migrations[0].Name)
 		g.Expect(s.counted()).To(HaveLen(4))
 		s.playOut()
 		g.Expect(s.status(1).PassedOver[0].Message).To(Equal("the migration was still Pending after 15m0s"))

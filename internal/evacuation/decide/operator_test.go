@@ -19,6 +19,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/pause"
+	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 // This file plays the reconciler in the model. Deciding and carrying out are
@@ -117,6 +118,13 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 		}
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
+	case snapshot.PartStarting:
+		s.Starting = map[string]*vmi.VMI{}
+		for _, other := range w.all() {
+			if other.vmi != nil {
+				s.Starting[other.name] = other.vmi.DeepCopy()
+			}
+		}
 	case snapshot.PartVM:
 		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways
@@ -166,6 +174,10 @@ func (w *world) think(v *vm, next decide.Func) *intention {
 // carryOut reports whether it changed anything. Like an API server, it refuses a write whose precondition fails.
 func (w *world) carryOut(i *intention) bool {
 	if i.Step == nil {
+		return w.store(i)
+	}
+	if w.refuses != nil && w.refuses(i.Step) {
+		i.Status = decide.Blocked(i.snapshot.Record, i.Status, v1alpha1.ReasonStepFailed, "a webhook says no", w.now)
 		return w.store(i)
 	}
 	changed := w.perform(i.vm, i.Step)

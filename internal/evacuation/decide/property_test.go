@@ -145,7 +145,7 @@ func (tr *trial) race(t *rapid.T) {
 }
 
 func (tr *trial) trouble() {
-	switch v := tr.pick(); rapid.SampledFrom([]string{"flap", "partition", "CRDs", "quota", "capacity", "pdb", "record", "cordon", "scale", "others' migration"}).Draw(tr.t, "trouble") {
+	switch v := tr.pick(); rapid.SampledFrom([]string{"flap", "partition", "CRDs", "quota", "capacity", "room", "room", "queue", "pdb", "record", "cordon", "scale", "others' migration"}).Draw(tr.t, "trouble") {
 	case "flap":
 		tr.setReady(v, v.node != nil && !v.ready())
 	case "partition":
@@ -171,6 +171,13 @@ func (tr *trial) trouble() {
 		tr.quotaFull = !tr.quotaFull
 	case "capacity":
 		tr.hostsFull = !tr.hostsFull
+	case "room":
+		tr.infraLacks = rapid.SampledFrom([]lack{lacksNothing, lacksHosts, lacksQuota}).Draw(tr.t, "lack")
+		for _, v := range tr.all() {
+			tr.schedule(v)
+		}
+	case "queue":
+		tr.queueFull = !tr.queueFull
 	case "pdb":
 		tr.pdbBlocks = !tr.pdbBlocks
 	case "record":
@@ -286,6 +293,10 @@ func (tr *trial) judgeDisruption(i *intention, tookServingNode bool) {
 	}
 	if i.Status.Strategy != v1alpha1.StrategyReplace {
 		tr.require(tr.serving() >= tr.size()-tr.maxUnavailable, "%s left %d of %d serving", v.name, tr.serving(), tr.size())
+		for _, other := range tr.all() {
+			stranded := other.machine.Alive() && other.node == nil && other.vmi != nil && other.vmi.Unschedulable
+			tr.require(!stranded, "%s went while no host had room for %s", v.name, other.name)
+		}
 	} else if tr.serving() < tr.size() {
 		tr.released++
 		tr.require(tr.released <= tr.newcomersBooted(), "%s went although no replacement was left for it", v.name)
@@ -313,7 +324,7 @@ func (tr *trial) end() {
 	} else {
 		tr.paused = false
 	}
-	tr.quotaFull, tr.hostsFull, tr.pdbBlocks = false, false, false
+	tr.quotaFull, tr.hostsFull, tr.pdbBlocks, tr.queueFull, tr.infraLacks = false, false, false, false, lacksNothing
 	tr.runSet()
 	for _, v := range tr.all() {
 		tr.setReady(v, true)

@@ -14,6 +14,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/machine"
@@ -52,9 +53,23 @@ type world struct {
 	nodeLabels map[string]string
 	// quotaFull keeps the set from creating Machines, and hostsFull keeps them from booting.
 	quotaFull, hostsFull, pdbBlocks bool
+	// infraLacks keeps the pods of new VMIs and the target pods of migrations from starting.
+	infraLacks lack
+	// queueFull keeps migrations Pending.
+	queueFull bool
+	// refuses is an API server or a webhook that refuses a step.
+	refuses func(step.Step) bool
 	// scaledAway are the Machines that the set has deleted.
 	scaledAway []string
 }
+
+type lack string
+
+const (
+	lacksNothing lack = ""
+	lacksHosts   lack = "hosts"
+	lacksQuota   lack = "quota"
+)
 
 // vm is all the objects of one name.
 type vm struct {
@@ -149,7 +164,10 @@ func (w *world) startVMI(v *vm) {
 }
 
 func (w *world) boot(v *vm) {
-	if v.vmi == nil || v.vmi.DeletionTimestamp != nil || v.joined || w.hostsFull {
+	if v.vmi == nil || v.vmi.DeletionTimestamp != nil || v.joined {
+		return
+	}
+	if w.schedule(v); w.hostsFull || w.infraLacks != lacksNothing {
 		return
 	}
 	if v.node == nil {
@@ -163,6 +181,13 @@ func (w *world) boot(v *vm) {
 	}
 	v.joined, v.node.Status.NodeInfo.BootID = true, "boot-"+string(v.vmi.UID)
 	w.setReady(v, true)
+}
+
+// schedule writes on a VMI that has not booted what it lacks.
+func (w *world) schedule(v *vm) {
+	if v.vmi != nil && !v.joined {
+		v.vmi.Unschedulable, v.vmi.OverQuota = w.infraLacks == lacksHosts, w.infraLacks == lacksQuota
+	}
 }
 
 func (w *world) setReady(v *vm, ready bool) {
@@ -245,9 +270,20 @@ func (w *world) runMigration(v *vm, succeeds bool) {
 		return
 	}
 	for i := range v.migrations {
-		switch migration := &v.migrations[i]; {
+		migration := &v.migrations[i]
+		waits := !migration.Aborting && migration.Phase != kubevirtv1.MigrationRunning
+		migration.OverQuota = false
+		switch {
 		case migration.Ended():
-		case !migration.Aborting && migration.Phase != kubevirtv1.MigrationRunning:
+		case waits && w.queueFull && migration.Phase != kubevirtv1.MigrationScheduling:
+			migration.Phase = kubevirtv1.MigrationPending
+		case waits && w.infraLacks == lacksQuota && migration.Phase != kubevirtv1.MigrationScheduling:
+			migration.Phase, migration.OverQuota = kubevirtv1.MigrationPending, true
+		case waits && w.infraLacks == lacksHosts && succeeds:
+			migration.Phase = kubevirtv1.MigrationScheduling
+		case waits && w.infraLacks == lacksHosts:
+			migration.Phase = kubevirtv1.MigrationFailed
+		case waits:
 			migration.Phase, v.vmi.Migrating = kubevirtv1.MigrationRunning, true
 		case migration.Aborting || !succeeds:
 			migration.Phase, v.vmi.Migrating = kubevirtv1.MigrationFailed, false

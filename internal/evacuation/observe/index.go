@@ -37,7 +37,9 @@ func (o *Observer) IndexUser(ctx context.Context, indexer client.FieldIndexer) e
 		index(ctx, indexer, &v1alpha1.Evacuation{}, interestIndex, interestsOf),
 		index(ctx, indexer, &corev1.Node{}, vmiIndex, func(n *corev1.Node) []string { return []string{node.VMIName(n)} }),
 		indexer.IndexField(ctx, &corev1.Node{}, undoNoteIndex, UndoNoteOwners),
-		index(ctx, indexer, &corev1.Node{}, onNoticeIndex, func(n *corev1.Node) []string { return yesIf(undo.OnNotice(n)) }),
+		index(ctx, indexer, &corev1.Node{}, onNoticeIndex, func(n *corev1.Node) []string {
+			return yesIf(undo.OnNotice(n) && undo.ChangesOf(n).Namespace == o.InfraNamespace)
+		}),
 	}
 	if machineKind, _ := o.Machines.Kinds(); o.MachinesCached {
 		errs = append(errs, indexer.IndexField(ctx, machineKind, undoNoteIndex, UndoNoteOwners))

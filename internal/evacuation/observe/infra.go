@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/process/access"
@@ -18,6 +20,12 @@ import (
 )
 
 // These parts need optional rights in the infra cluster, so they are read on demand and never watched.
+
+// These keep many evacuations that wait for many replacements from each reading them all, on every event.
+const (
+	maxStartingReads  = 3
+	startingCachedFor = 2 * time.Second
+)
 
 func (v *View) migrations(ctx context.Context) (*snapshot.Migrations, error) {
 	namespace := v.observer.InfraNamespace
@@ -49,11 +57,47 @@ func summarize(migration *kubevirtv1.VirtualMachineInstanceMigration) snapshot.M
 		Ours:     migration.Labels[snapshot.MigrationLabel] != "",
 		Phase:    migration.Status.Phase,
 		Aborting: migration.DeletionTimestamp != nil,
+		// KubeVirt removes the condition only some time after it has created the pod.
+		OverQuota: migration.Status.Phase == kubevirtv1.MigrationPending && slices.ContainsFunc(migration.Status.Conditions, func(c kubevirtv1.VirtualMachineInstanceMigrationCondition) bool {
+			return c.Type == kubevirtv1.VirtualMachineInstanceMigrationRejectedByResourceQuota && c.Status == corev1.ConditionTrue
+		}),
 	}
 	if state := migration.Status.MigrationState; state != nil {
 		summary.Failure = state.FailureReason
 	}
 	return summary
+}
+
+// starting reads VMIs that no cache has, since they are not marked. The result is never nil.
+func (v *View) starting(ctx context.Context) (map[string]*vmi.VMI, error) {
+	self := budget.Member{Name: v.name, Node: v.Node, Machine: v.Machine, Record: v.Record}
+	members := budget.NewPool(&v.Cluster.Inventory, self, v.Deployment, v.Policies).Starting()
+	found := map[string]*vmi.VMI{}
+	for _, m := range members[:min(len(members), maxStartingReads)] {
+		instance, err := v.startingVMI(ctx, m.Name)
+		if err != nil {
+			return nil, err
+		}
+		if instance != nil && !v.Excludes(instance) {
+			found[m.Name] = instance
+		}
+	}
+	return found, nil
+}
+
+func (v *View) startingVMI(ctx context.Context, name string) (*vmi.VMI, error) {
+	type key string
+	recent := v.observer.RecentStorage
+	if recent != nil && !v.live {
+		if instance, found := recent.Get(key(name)); found {
+			return instance.(*vmi.VMI), nil
+		}
+	}
+	instance, err := get[vmi.VMI](ctx, v.observer.Live.Infra, "VMI", v.observer.InfraNamespace, name)
+	if err == nil && recent != nil {
+		recent.Set(key(name), instance, startingCachedFor)
+	}
+	return instance, err
 }
 
 func (v *View) vm(ctx context.Context) (*snapshot.VM, error) {

@@ -43,7 +43,7 @@ type Observer struct {
 	InfraRights    *access.Checker
 	// UserRights may be nil, if the caller's rights say nothing about the manager's.
 	UserRights *access.Checker
-	// RecentStorage, if set, lets views from the cache reuse a recent read of the PersistentVolumes.
+	// RecentStorage, if set, lets views from the cache reuse a recent read of the PersistentVolumes, or of a VMI that is starting.
 	RecentStorage *utilcache.Expiring
 	PauseSources  []pause.Source
 }

@@ -105,6 +105,8 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 		v.Storage = v.storage(ctx)
 	case snapshot.PartMigrations:
 		v.Migrations, err = v.migrations(ctx)
+	case snapshot.PartStarting:
+		v.Starting, err = v.starting(ctx)
 	case snapshot.PartVM:
 		v.VM, err = v.vm(ctx)
 	case snapshot.PartVMILabels:

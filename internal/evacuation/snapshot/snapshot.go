@@ -89,6 +89,8 @@ type Snapshot struct {
 	Neighbours map[string][]workload.Pod
 	// ReplacementVolumes has the volumes on the disks of the new nodes that a cancel might remove, by node. It needs Cluster first.
 	ReplacementVolumes map[string][]workload.Volume
+	// Starting has the VMIs of some of the pool's members whose Node is awaited, by name. It needs Cluster first.
+	Starting map[string]*vmi.VMI
 	// Successors has the pods of the namespaces whose workloads the evacuation has moved, by namespace.
 	Successors map[string][]workload.Pod
 }
@@ -131,6 +133,7 @@ const (
 	PartReplacementVolumes Part = "ReplacementVolumes"
 	PartSuccessors         Part = "Successors"
 	PartMigrations         Part = "Migrations"
+	PartStarting           Part = "Starting"
 	PartVM                 Part = "VM"
 	PartHost               Part = "Host"
 	PartVMILabels          Part = "VMILabels"
@@ -173,6 +176,8 @@ type Migration struct {
 	Ours     bool
 	Phase    kubevirtv1.VirtualMachineInstanceMigrationPhase
 	Aborting bool
+	// OverQuota is true while a ResourceQuota keeps KubeVirt from creating the target pod.
+	OverQuota bool
 	// Failure is KubeVirt's reason, where it gives one.
 	Failure string
 }
@@ -181,6 +186,9 @@ type Migration struct {
 func (m Migration) Ended() bool {
 	return m.Phase == kubevirtv1.MigrationSucceeded || m.Phase == kubevirtv1.MigrationFailed
 }
+
+// Queued reports whether the migration waits only for its turn.
+func (m Migration) Queued() bool { return m.Phase == kubevirtv1.MigrationPending && !m.OverQuota }
 
 // VM is the VirtualMachine of the VMI's name.
 type VM struct {

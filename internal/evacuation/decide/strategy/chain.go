@@ -14,9 +14,14 @@ import (
 type strategy interface {
 	// obstacle says why the strategy cannot apply to this VMI, or returns "" if it can.
 	obstacle(e *Evaluation) (why string, needs snapshot.Part)
-	// advance returns the next step or wait, never the zero Result. If last is true, no other strategy can
-	// follow, so it must wait rather than give up.
-	advance(e *Evaluation, last bool) Result
+	// advance returns the next step or wait, never the zero Result. next is the strategy that would follow.
+	// If there is none, it must wait rather than give up.
+	advance(e *Evaluation, next v1alpha1.Strategy) Result
+}
+
+// A retrier is a strategy that can give up for lack of room, and is tried again when there may be room.
+type retrier interface {
+	mayHaveRoom(e *Evaluation) (may bool, needs snapshot.Part)
 }
 
 var strategies = map[v1alpha1.Strategy]strategy{
@@ -36,14 +41,16 @@ func Advance(e *Evaluation) Result {
 // middle of one.
 func forgetWhatIsUndone(e *Evaluation) {
 	if e.Status.Reached(v1alpha1.StepCancelStarted) && e.Status.Migration != nil && e.Status.Migration.Failure == "" {
-		e.Status.Migration = nextAttempt(e)
+		beginAttempt(e)
 	}
-	e.Status.Retract(v1alpha1.StepCancelStarted)
+	if e.Status.Reached(v1alpha1.StepCancelStarted) {
+		e.Status.Retract(v1alpha1.StepCancelStarted, v1alpha1.StepDetachTried)
+	}
 	if !e.Draining() {
 		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
 	}
 	if !e.detached() {
-		e.Status.Retract(v1alpha1.StepDetached, v1alpha1.StepReplaced)
+		e.Status.Retract(v1alpha1.StepDetached, v1alpha1.StepRoomAwaited, v1alpha1.StepRoomFound, v1alpha1.StepReplaced)
 		e.Status.ReplacementNode = ""
 	}
 	if !e.Forced {
@@ -73,12 +80,19 @@ func runChain(e *Evaluation) Result {
 	}
 	viable, destructive, obstacles := o.viable, o.destructive, o.obstacles
 	for i, name := range viable {
-		last := i == len(viable)-1
-		if gaveUp(e, name) && !last {
-			continue
+		var next v1alpha1.Strategy
+		if i+1 < len(viable) {
+			next = viable[i+1]
+		}
+		if gaveUp(e, name) && next != "" {
+			if again, needs := triesAgain(e, name); needs != "" {
+				return Result{Needs: needs}
+			} else if !again {
+				continue
+			}
 		}
 		use(e, name, order, obstacles)
-		result := tryStrategy(e, name, last)
+		result := tryStrategy(e, name, next)
 		if result.giveUp == "" {
 			return result
 		}
@@ -135,13 +149,13 @@ func surveyOptions(e *Evaluation, order []v1alpha1.Strategy) (options, Result) {
 	return options{viable, destructive, obstacles}, Result{}
 }
 
-func tryStrategy(e *Evaluation, name v1alpha1.Strategy, last bool) Result {
+func tryStrategy(e *Evaluation, name, next v1alpha1.Strategy) Result {
 	if name != v1alpha1.StrategyMigrate {
 		if result := endOurMigrations("")(e); result.Stops() {
 			return result
 		}
 	}
-	return strategies[name].advance(e, last)
+	return strategies[name].advance(e, next)
 }
 
 // order returns the strategies to try. No policy means Delete. A forced evacuation always gets Delete as
@@ -159,6 +173,15 @@ func (e *Evaluation) order() []v1alpha1.Strategy {
 
 func gaveUp(e *Evaluation, name v1alpha1.Strategy) bool {
 	return slices.ContainsFunc(e.Status.PassedOver, func(passed v1alpha1.PassedOverStrategy) bool { return passed.Strategy == name && passed.GaveUp })
+}
+
+// triesAgain goes back to a strategy that gave up, unless a later one has been cleared to take the node down.
+func triesAgain(e *Evaluation, name v1alpha1.Strategy) (bool, snapshot.Part) {
+	earlier, retries := strategies[name].(retrier)
+	if !retries || e.Forced || e.Draining() || e.Record.Status.Claimed {
+		return false, ""
+	}
+	return earlier.mayHaveRoom(e)
 }
 
 // use records the chosen strategy, and why each one before it was passed over. The first cause given for a

@@ -12,7 +12,7 @@ import (
 
 // awaitSpareNode is the gate of Delete and Restart, which take the node away before another has come.
 func awaitSpareNode(e *Evaluation) Result {
-	return e.Run(withPool(awaitBudget), func(e *Evaluation) Result {
+	return e.Run(withPool(awaitRoomOnHosts), withPool(awaitTurn), func(e *Evaluation) Result {
 		if e.Pods == nil {
 			return Result{Needs: snapshot.PartPods}
 		}
@@ -20,8 +20,12 @@ func awaitSpareNode(e *Evaluation) Result {
 	})
 }
 
-// awaitBudget waits until the pool can spare the node.
-func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
+// awaitTurn waits until the pool can spare the node, and those that are ahead of it in line.
+func awaitTurn(e *Evaluation, pool *budget.Pool) Result {
+	return e.blameShortage(pool, awaitBudget(e, pool, e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))))
+}
+
+func awaitBudget(e *Evaluation, pool *budget.Pool, ahead []budget.Member) Result {
 	if e.Node.Spec.Unschedulable && node.Ready(e.Node) {
 		if e.Pods == nil {
 			return Result{Needs: snapshot.PartPods}
@@ -31,7 +35,6 @@ func awaitBudget(e *Evaluation, pool *budget.Pool) Result {
 		}
 	}
 	remaining, floor := pool.Remaining(e.Now), e.floor(pool)
-	ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
 	if remaining-len(ahead) >= floor {
 		return Result{}
 	}

@@ -19,7 +19,7 @@ func (remove) obstacle(e *Evaluation) (string, snapshot.Part) {
 	return "", ""
 }
 
-func (remove) advance(e *Evaluation, _ bool) Result {
+func (remove) advance(e *Evaluation, _ v1alpha1.Strategy) Result {
 	return e.Run(emptyNode(awaitSpareNode), skipSecondDrain, deleteMachine)
 }
 

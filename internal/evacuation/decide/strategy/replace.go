@@ -2,11 +2,12 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
-	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/phrase"
@@ -38,14 +39,47 @@ func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 	}
 }
 
-func (replace) advance(e *Evaluation, last bool) Result {
-	if !e.Forced && !e.Dead() && !e.Draining() {
+func (replace) advance(e *Evaluation, next v1alpha1.Strategy) Result {
+	if last := next == ""; !e.Forced && !e.Dead() && !e.Draining() {
 		if result := e.Run(withPool(detach(last)), withPool(awaitReplacement(last))); result.Stops() {
 			return result
 		}
 	}
 	e.Status.SurgeClaimed = false
-	return e.Run(emptyNode(withPool(awaitRoom)), skipSecondDrain, deleteMachine)
+	return e.Run(emptyNode(withPool(awaitReplacedNodeSpare)), skipSecondDrain, deleteMachine)
+}
+
+func (replace) mayHaveRoom(e *Evaluation) (bool, snapshot.Part) {
+	if !e.Status.Reached(v1alpha1.StepRoomAwaited) {
+		return false, ""
+	}
+	var lack shortage
+	result := withPool(func(e *Evaluation, pool *budget.Pool) (result Result) {
+		lack, result = e.shortageIn(pool)
+		return result
+	})(e)
+	return lack.message == "", result.Needs
+}
+
+// awaitReplacedNodeSpare is the gate of Replace. After a shortage it also honours maxUnavailable, since the
+// new node may then be one that makes up for a node that Delete took meanwhile.
+func awaitReplacedNodeSpare(e *Evaluation, pool *budget.Pool) Result {
+	if e.Status.Reached(v1alpha1.StepRoomFound) {
+		if result := awaitBudget(e, pool, nil); result.Stops() {
+			return result
+		}
+	}
+	return awaitRoom(e, pool)
+}
+
+// giveWayIfRefused gives Replace up, in place of a step that is still being refused when its time is over.
+func giveWayIfRefused(e *Evaluation, result Result, end time.Time, last bool) Result {
+	refusals := []v1alpha1.Reason{v1alpha1.ReasonStepFailed, v1alpha1.ReasonStepStuck, v1alpha1.ReasonRightsMissing}
+	blocker := e.Record.Status.Blocker
+	if last || e.Now.Before(end) || blocker == nil || !slices.Contains(refusals, blocker.Reason) {
+		return result
+	}
+	return Result{giveUp: fmt.Sprintf("Evacuator could not %s within %s: %s", result.Step.Describe(), e.Policy.ReplaceTimeout, phrase.Quote(blocker.Message))}
 }
 
 func detach(last bool) func(*Evaluation, *budget.Pool) Result {
@@ -53,24 +87,30 @@ func detach(last bool) func(*Evaluation, *budget.Pool) Result {
 		exempt := func(e *Evaluation) Result {
 			return e.prepare(undo.ExemptFromScaleDown(e.Node, e.owner()), "exempt Node %s from autoscaling")
 		}
-		if e.detached() {
-			return exempt(e)
+		if detached := undo.DetachedOf(e.Machine); detached != nil {
+			if result := exempt(e); result.Stops() {
+				return giveWayIfRefused(e, result, detached.At.Add(e.Policy.ReplaceTimeout), last)
+			}
+			return Result{}
 		}
 		if undo.GivenBackBy(e.Machine) != "" {
 			return Wait(v1alpha1.ReasonRollingBack, "Machine %s is a replacement that is being given back, so it needs none of its own", e.Machine.Name)
 		}
 		result := e.Run(awaitWindow,
 			func(e *Evaluation) Result { return awaitRollout(e, pool, last) },
-			func(e *Evaluation) Result { return claimSurge(e, pool) },
-			exempt)
+			func(e *Evaluation) Result { return e.blameShortage(pool, claimSurge(e, pool)) })
 		if result.Stops() {
+			e.Status.Retract(v1alpha1.StepDetachTried)
 			return result
 		}
-		return Result{Step: step.UpdateMachine{
-			Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", e.Machine.Name),
-			Before:  e.Machine,
-			After:   undo.Detach(e.Machine, e.owner(), v1alpha1.NewInstant(e.Now), pool.Newcomers()),
-		}}
+		if result = exempt(e); !result.Stops() {
+			result.Step = step.UpdateMachine{
+				Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", e.Machine.Name),
+				Before:  e.Machine,
+				After:   undo.Detach(e.Machine, e.owner(), v1alpha1.NewInstant(e.Now), pool.Newcomers()),
+			}
+		}
+		return giveWayIfRefused(e, result, e.Status.Reach(v1alpha1.StepDetachTried, e.Now).Add(e.Policy.ReplaceTimeout), last)
 	}
 }
 
@@ -107,66 +147,4 @@ func claimSurge(e *Evaluation, pool *budget.Pool) Result {
 		message += "; being replaced: " + phrase.Names(budget.Names(booting))
 	}
 	return Wait(v1alpha1.ReasonSurgeExhausted, "%s%s", message, aheadPhrase(ahead))
-}
-
-func awaitReplacement(last bool) func(*Evaluation, *budget.Pool) Result {
-	return func(e *Evaluation, pool *budget.Pool) Result {
-		detached := undo.DetachedOf(e.Machine)
-		detachedAt := e.Status.Reach(v1alpha1.StepDetached, detached.At.Time)
-		e.Status.Phase = v1alpha1.PhaseReplacing
-
-		replacement, found := pool.Replacement(e.Now)
-		if found && undo.PairedWith(replacement.Node) == "" {
-			return patchNode(replacement.Node, undo.Pair(replacement.Node, e.owner()), "take Node %s as the replacement")
-		}
-		if found && pool.Available(replacement, e.Now) {
-			e.Status.ReplacementNode = replacement.Node.Name
-			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
-			return Result{}
-		}
-		// After a scale-down no replacement may come, and none is needed.
-		if ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyReplace)); e.Deployment != nil && pool.Remaining(e.Now)-len(ahead) >= pool.Size {
-			e.Status.Reach(v1alpha1.StepReplaced, e.Now)
-			return Result{}
-		}
-
-		e.Status.Retract(v1alpha1.StepReplaced)
-		e.Status.SurgeClaimed = true
-		newcomers := pool.Unpaired(detached.Newcomers)
-		for _, m := range newcomers {
-			// The autoscaler would otherwise take a node that sits idle until it serves.
-			if m.Node != nil && undo.ReplacesOf(m.Node).VMI == "" && !e.Preview {
-				return patchNode(m.Node, undo.ProtectCandidate(m.Node, e.owner()), "exempt the new Node %s from autoscaling")
-			}
-		}
-		progress, end := describeProgress(e, pool, newcomers), detachedAt.Add(e.Policy.ReplaceTimeout)
-		switch {
-		case e.Now.Before(end):
-			return Wait(v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: %s", progress).until(end).recheckWhenAvailable(e, pool)
-		case last:
-			return Wait(v1alpha1.ReasonReplacementTimedOut, "No replacement served within %s and no other strategy can follow; still waiting: %s", e.Policy.ReplaceTimeout, progress)
-		default:
-			return Result{giveUp: fmt.Sprintf("no replacement served within %s: %s", e.Policy.ReplaceTimeout, progress)}
-		}
-	}
-}
-
-func describeProgress(e *Evaluation, pool *budget.Pool, newcomers []budget.Member) string {
-	if len(newcomers) == 0 {
-		return "the MachineSet has created none yet; a quota or webhook may be refusing it"
-	}
-	var names []string
-	for _, newcomer := range newcomers {
-		if m := newcomer.Machine; m.Failed {
-			return fmt.Sprintf("Machine %s has the error %s", m.Name, phrase.Quote(m.Failure))
-		}
-		if node.Ready(newcomer.Node) && newcomer.AwaitsLabels() {
-			return e.MachineAPI.Controller + " has not labelled Node " + newcomer.Node.Name
-		}
-		if why := pool.WhyUnavailable(newcomer, e.Now); why != "" {
-			return "Node " + newcomer.Node.Name + " " + why
-		}
-		names = append(names, newcomer.Name)
-	}
-	return "booting: " + phrase.Names(names)
 }

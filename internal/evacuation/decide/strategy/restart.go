@@ -37,7 +37,7 @@ func (restart) obstacle(e *Evaluation) (string, snapshot.Part) {
 	}
 }
 
-func (restart) advance(e *Evaluation, _ bool) Result {
+func (restart) advance(e *Evaluation, _ v1alpha1.Strategy) Result {
 	return e.Run(emptyNode(awaitSpareNode), noteBootID, deleteVMI)
 }
 
@@ -67,6 +67,9 @@ func AwaitReturn(e *Evaluation) Result {
 	}
 	e.Status.Phase = v1alpha1.PhaseRestarting
 	result := Wait(v1alpha1.ReasonNodeRestarting, "The VMI has left host %s; waiting for its Node to be Ready with a new boot ID", e.Record.Spec.Host)
+	if lack := shortageOf(e.VMI); lack.message != "" {
+		result = Wait(v1alpha1.ReasonNoRoom, "The VMI has left host %s, and its node is down until the VM can start again: %s", e.Record.Spec.Host, lack.message)
+	}
 	// If the Node is gone, only this Evacuation shows that its pool is one short, unless a
 	// MachineDeployment gives the pool's size.
 	if !predicate.Asks(e.VMI) || node.Ready(e.Node) || e.Node == nil && (e.Deployment == nil || e.Status.ControlPlane) {
