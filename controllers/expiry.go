@@ -27,7 +27,7 @@ func (r *expiryReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	finishedAt, finished := evacuation.Status.TimeOf(v1alpha1.StepFinished)
-	if !finished || !record.Genuine(evacuation, r.infraNamespace) || evacuation.Status.HooksRun() || evacuation.DeletionTimestamp != nil {
+	if !finished || !record.Genuine(evacuation, r.infraNamespace) || evacuation.Status.HooksRun() || evacuation.HoldsOthers() || evacuation.DeletionTimestamp != nil {
 		return reconcile.Result{}, nil
 	}
 	if left := r.retention - r.clock.Since(finishedAt); left > 0 {

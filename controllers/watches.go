@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,6 +54,9 @@ func (w *watches) forEvacuations() []source.Source {
 	sources := []source.Source{
 		w.vmis(enqueue(func(v *vmi.VMI, q queue) { addFirst(q, v.Name) }), ctrlpredicate.Or(predicate.Evacuating(), w.concernedVMIs())),
 		source.Kind(w.user, &v1alpha1.Evacuation{}, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, e *v1alpha1.Evacuation) []reconcile.Request {
+			if e.Status.Outcome == v1alpha1.OutcomeCutOff {
+				return append(requestsFor(e.Spec.VMI.Name), w.open(ctx, observe.InAnything)...)
+			}
 			return append(requestsFor(e.Spec.VMI.Name), w.open(ctx, observe.PeersOf(e)...)...)
 		})),
 		source.Kind(w.user, &corev1.Node{}, handler.TypedEnqueueRequestsFromMapFunc(func(ctx context.Context, n *corev1.Node) []reconcile.Request {
@@ -124,6 +128,7 @@ func nodeChanged(e event.TypedUpdateEvent[*corev1.Node]) bool {
 	return node.Ready(before) != node.Ready(after) ||
 		len(before.Status.Conditions) != len(after.Status.Conditions) ||
 		before.Status.NodeInfo.BootID != after.Status.NodeInfo.BootID ||
+		!slices.Equal(before.Status.Addresses, after.Status.Addresses) ||
 		!before.DeletionTimestamp.Equal(after.DeletionTimestamp) ||
 		!maps.Equal(before.Labels, after.Labels) ||
 		!maps.Equal(before.Annotations, after.Annotations) ||

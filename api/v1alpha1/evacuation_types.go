@@ -129,6 +129,12 @@ type EvacuationStatus struct {
 	// +optional
 	BootID string `json:"bootID,omitempty"`
 
+	// addresses are a control-plane Node's internal addresses from before the move. It must come back with them.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Addresses []string `json:"addresses,omitempty"`
+
 	// workloads are those that had pods on the node when its drain began, and what has become of each.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic

@@ -132,6 +132,8 @@ const (
 	StepCancelStarted StepName = "CancelStarted"
 	// StepLeftHost is when the VMI had left the host.
 	StepLeftHost StepName = "LeftHost"
+	// StepLastHeartbeat is the kubelet's last heartbeat from before the migration's end, by the guest's clock.
+	StepLastHeartbeat StepName = "LastHeartbeat"
 	// StepFinished is when the record was closed.
 	StepFinished StepName = "Finished"
 )

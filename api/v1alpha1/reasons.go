@@ -71,6 +71,8 @@ const (
 	ReasonMigrationQueued Reason = "MigrationQueued"
 	// ReasonMigrationAborting means that the migration was deleted and KubeVirt has not ended it yet, which can take minutes.
 	ReasonMigrationAborting Reason = "MigrationAborting"
+	// ReasonHeartbeatAwaited means that the VM has migrated, and its kubelet has yet to show that it still reaches the cluster.
+	ReasonHeartbeatAwaited Reason = "HeartbeatAwaited"
 	// ReasonNoRoom means that no other host has room for the VM or its replacement, or that the tenant's quota is full.
 	ReasonNoRoom Reason = "NoRoom"
 	// ReasonMigrationBackoff means that a migration failed, no other strategy is left, and it will be tried again.
@@ -138,7 +140,7 @@ var reasons = []Reason{
 	ReasonEvictionRefused, ReasonVolumesAttached, ReasonVMILeaving, ReasonNodeRestarting, ReasonRollingBack, ReasonRollbackBlocked,
 	ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
 	ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadsRecovering, ReasonPodSurging, ReasonWorkloadUnhealthy, ReasonPodsStuck,
-	ReasonMigrationUnsafe, ReasonSeveralNodesDown, ReasonMigrationQueued, ReasonMigrationAborting, ReasonNoRoom, ReasonHostDown,
+	ReasonMigrationUnsafe, ReasonSeveralNodesDown, ReasonMigrationQueued, ReasonMigrationAborting, ReasonHeartbeatAwaited, ReasonNoRoom, ReasonHostDown,
 	ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord,
 }
 

@@ -518,6 +518,11 @@ func (in *EvacuationStatus) DeepCopyInto(out *EvacuationStatus) {
 		*out = new(MigrationAttempt)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Addresses != nil {
+		in, out := &in.Addresses, &out.Addresses
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Workloads != nil {
 		in, out := &in.Workloads, &out.Workloads
 		*out = make([]WorkloadStatus, len(*in))

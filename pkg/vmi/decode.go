@@ -26,7 +26,8 @@ type wire struct {
 	metav1.TypeMeta `json:",inline"`
 	Metadata        wireMetadata `json:"metadata"`
 	Spec            struct {
-		EvictionStrategy kubevirtv1.EvictionStrategy `json:"evictionStrategy"`
+		EvictionStrategy   kubevirtv1.EvictionStrategy `json:"evictionStrategy"`
+		GracePeriodSeconds int64                       `json:"terminationGracePeriodSeconds"`
 	} `json:"spec"`
 	Status struct {
 		Phase              kubevirtv1.VirtualMachineInstancePhase `json:"phase"`
@@ -90,11 +91,12 @@ func (v *VMI) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*v = VMI{
-		TypeMeta:         w.TypeMeta,
-		EvictionStrategy: w.Spec.EvictionStrategy,
-		Phase:            w.Status.Phase,
-		Host:             w.Status.NodeName,
-		Mark:             w.Status.EvacuationNodeName,
+		TypeMeta:           w.TypeMeta,
+		EvictionStrategy:   w.Spec.EvictionStrategy,
+		GracePeriodSeconds: w.Spec.GracePeriodSeconds,
+		Phase:              w.Status.Phase,
+		Host:               w.Status.NodeName,
+		Mark:               w.Status.EvacuationNodeName,
 	}
 	if err != nil {
 		v.Unreadable = describe(err)

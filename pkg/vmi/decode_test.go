@@ -70,6 +70,9 @@ func TestNarrowViewAgreesWithKubeVirtsType(t *testing.T) {
 		if strategy := full.Spec.EvictionStrategy; strategy != nil {
 			want.EvictionStrategy = *strategy
 		}
+		if seconds := full.Spec.TerminationGracePeriodSeconds; seconds != nil {
+			want.GracePeriodSeconds = *seconds
+		}
 		if m := full.Status.MigrationState; m != nil {
 			m.TargetNode = full.Status.NodeName
 			want.Migrating = !m.Completed && !m.Failed

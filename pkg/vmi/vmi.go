@@ -46,6 +46,8 @@ type VMI struct {
 	UnstartedMigration types.UID
 	// MigratedAt is the end of the last migration, if it succeeded.
 	MigratedAt time.Time
+	// GracePeriodSeconds is how long the guest may take to shut down.
+	GracePeriodSeconds int64
 	// Unschedulable is true while the scheduler finds no host for the VMI's pod.
 	Unschedulable bool
 	// OverQuota is true while a ResourceQuota keeps KubeVirt from creating that pod.

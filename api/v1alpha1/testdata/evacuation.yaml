@@ -24,6 +24,7 @@ status:
   claimed: true
   surgeClaimed: true
   bootID: boot
+  addresses: [192.0.2.17]
   hooks:
     - name: notify
       when: Finished

@@ -143,6 +143,14 @@ spec:
             description: status says what has happened and what the evacuation waits
               for.
             properties:
+              addresses:
+                description: addresses are a control-plane Node's internal addresses
+                  from before the move. It must come back with them.
+                items:
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               blocker:
                 description: blocker is what the evacuation waits for.
                 properties:
@@ -406,8 +414,7 @@ spec:
                       exist.
                     type: boolean
                   startedAt:
-                    description: startedAt is when the attempt began. Its timeout
-                      counts from here.
+                    description: startedAt is when the attempt began.
                     format: date-time
                     type: string
                     x-kubernetes-validations:

@@ -55,6 +55,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]
+  # Seeing the kubelet's next heartbeat after a live migration.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -101,6 +101,9 @@ func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 		// anyway.
 		result.Needs = noteSource(e, result.Reason)
 	}
+	if result.Needs == "" {
+		result = blameHost(e, result)
+	}
 	if result.Needs != "" {
 		return Decision{Needs: result.Needs}
 	}
@@ -116,6 +119,7 @@ func decide(s *snapshot.Snapshot, now time.Time, preview bool) Decision {
 // progress returns the status without the fields that only describe it to people.
 func progress(status v1alpha1.EvacuationStatus) v1alpha1.EvacuationStatus {
 	status.Phase, status.Blocker, status.Conditions, status.Source, status.Workloads = "", nil, nil, "", nil
+	status.Addresses = nil // The CRD of release v0.1 drops them, so no step may wait for them to be stored.
 	return status
 }
 

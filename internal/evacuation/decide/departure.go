@@ -55,7 +55,10 @@ func conclude(e *strategy.Evaluation) strategy.Result {
 	switch {
 	case mustAwaitReturn(e, outcome):
 		e.Status.Claimed, e.Status.SurgeClaimed, e.Status.Phase = true, false, v1alpha1.PhaseRestarting
-		return finishAfter(e, e.Run(strategy.AwaitReturn, strategy.CleanUp), outcome)
+		return finishAfter(e, e.Run(strategy.AwaitReturn, strategy.CleanUp), orCutOff(e, outcome))
+	case outcome == v1alpha1.OutcomeMigrated:
+		e.Status.Claimed = e.Status.Claimed || e.Record.Status.Claimed
+		return finishAfter(e, e.Run(strategy.AwaitHeartbeat, strategy.CleanUp), orCutOff(e, outcome))
 	case deletedByUs(e):
 		e.Status.Claimed, e.Status.Phase = e.Status.Claimed || e.Record.Status.Claimed, v1alpha1.PhaseDeleting
 	}

@@ -109,3 +109,34 @@ func TestSeveralDeadNodesGoWithinTheBudgets(t *testing.T) {
 		})
 	}
 }
+
+func TestAHostThatIsDownIsNamed(t *testing.T) {
+	const wayOut = ". The infra admin must bring it back, or make sure that it is powered off and taint it with node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+	dies := func(t *testing.T, readable bool) *scene {
+		t.Helper()
+		s := newScene(t, four, "{strategies: [Delete], deadline: 1h, onDeadline: Force}")
+		s.pdbBlocks = true
+		s.marks(1)
+		s.host.Readable, s.host.Down, s.vm(1).vmi.GracePeriodSeconds = readable, true, 600
+		s.turnReady(false, 1, 2)
+		return s
+	}
+	t.Run("at once, with the right to read hosts", func(t *testing.T) {
+		s := dies(t, true)
+		s.waits(1, v1alpha1.ReasonHostDown, "Host host-7 is down, so the VM cannot leave it"+wayOut)
+		s.endures()
+		s.waits(1, v1alpha1.ReasonHostDown, "")
+		s.host.Down = false
+		s.playOut()
+		s.ended(v1alpha1.OutcomeForced, 1)
+	})
+	t.Run("otherwise once the VMI is overdue", func(t *testing.T) {
+		s := dies(t, false)
+		s.pass(time.Hour)
+		s.playOut()
+		s.pass(10 * time.Minute)
+		s.waits(1, v1alpha1.ReasonVMILeaving, "")
+		s.pass(2 * time.Minute)
+		s.waits(1, v1alpha1.ReasonHostDown, "The VMI is still there long after its grace period, so host host-7 is probably down"+wayOut)
+	})
+}

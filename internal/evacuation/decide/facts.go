@@ -10,6 +10,9 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
+// maxAddresses is the limit of status.addresses.
+const maxAddresses = 16
+
 // noteObjects records the UIDs of the first Machine and Node that we see, so that later ones of the same
 // name are never touched.
 func noteObjects(e *strategy.Evaluation) {
@@ -27,6 +30,11 @@ func noteObjects(e *strategy.Evaluation) {
 	}
 	if e.Node != nil && !vmiGoing(e) {
 		e.Status.BootID = e.Node.Status.NodeInfo.BootID
+	}
+	// Once a migration has been tried, a new address may be its doing, even if the VMI still shows the old host.
+	if e.Node != nil && e.Status.ControlPlane && !vmiGoing(e) && !leftHost(e) && e.Status.Migration == nil {
+		addresses := node.InternalIPs(e.Node)
+		e.Status.Addresses = addresses[:min(len(addresses), maxAddresses)]
 	}
 }
 

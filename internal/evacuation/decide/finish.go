@@ -22,6 +22,15 @@ func outcomeOf(e *strategy.Evaluation) v1alpha1.Outcome {
 	}
 }
 
+// orCutOff judges only the restarts and migrations that were ours.
+func orCutOff(e *strategy.Evaluation, outcome v1alpha1.Outcome) v1alpha1.Outcome {
+	ours := deletedByUs(e) || outcome == v1alpha1.OutcomeMigrated && e.Status.Migration != nil
+	if ours && e.CutOff() != "" {
+		return v1alpha1.OutcomeCutOff
+	}
+	return outcome
+}
+
 // finishAfter closes the record unless something is left to do first.
 func finishAfter(e *strategy.Evaluation, result strategy.Result, outcome v1alpha1.Outcome) strategy.Result {
 	if result.Stops() {

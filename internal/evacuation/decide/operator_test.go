@@ -132,7 +132,11 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	case snapshot.PartVMILabels:
 		s.VMILabels = map[string]string{}
 	case snapshot.PartHost:
-		s.Host = &snapshot.Host{}
+		s.Host = &snapshot.Host{Readable: w.host.Readable, Down: w.host.Readable && w.host.Down}
+	case snapshot.PartHeartbeat:
+		if s.Heartbeat = (&snapshot.Heartbeat{Unreadable: w.leasesForbidden}); !w.leasesForbidden {
+			s.Heartbeat.Last = w.heartbeat(v)
+		}
 	}
 }
 
@@ -146,6 +150,9 @@ func (w *world) cluster() *snapshot.Cluster {
 			cluster.Records = append(cluster.Records, *e.DeepCopy())
 		} else if w.settings.ShouldEvacuate(v.vmi) {
 			cluster.WithoutRecord = append(cluster.WithoutRecord, v.name)
+		}
+		if e := w.records[v.name]; e != nil && e.HoldsOthers() {
+			cluster.CutOffs = append(cluster.CutOffs, *e.DeepCopy())
 		}
 		if v.machine != nil {
 			cluster.Machines = append(cluster.Machines, *v.machine.DeepCopy())

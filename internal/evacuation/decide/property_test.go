@@ -243,6 +243,14 @@ func (tr *trial) judged(i *intention) bool {
 		tr.require(!tr.paused, "%s moved forward while paused", v.name)
 		tr.require(v.marked(), "%s moved forward with no mark", v.name)
 	}
+	if migrates {
+		tr.require(!slices.ContainsFunc(i.snapshot.Cluster.CutOffs, func(e v1alpha1.Evacuation) bool { return e.Status.Strategy != v1alpha1.StrategyRestart }),
+			"%s migrated after another migration had cut a node off", v.name)
+		for _, other := range tr.all() {
+			migrating := other != v && other.vmi != nil && slices.ContainsFunc(other.migrations, func(m snapshot.Migration) bool { return m.Ours && !m.Ended() && !m.Aborting })
+			tr.require(!tr.shape.controlPlane || !migrating || !tr.stillClaims(other), "control-plane nodes %s and %s migrate at once", v.name, other.name)
+		}
+	}
 	if detaches {
 		tr.judgeSurge()
 	}
@@ -250,6 +258,11 @@ func (tr *trial) judged(i *intention) bool {
 		tr.judgeDisruption(i, served && !v.serves())
 	}
 	return true
+}
+
+// stillClaims is false after a pause or the loss of a record, which let a migration run on unclaimed.
+func (tr *trial) stillClaims(v *vm) bool {
+	return tr.openRecord(v) != nil && tr.openRecord(v).Status.Claimed
 }
 
 func (tr *trial) detached(v *vm) bool {
@@ -339,6 +352,7 @@ func (tr *trial) end() {
 		}
 	}
 	for round := 0; round < 12 && tr.unfinished() != nil; round++ {
+		tr.acknowledge()
 		tr.live(5, tr.judged)
 		tr.now = tr.now.Add(25 * time.Minute)
 	}

@@ -22,6 +22,7 @@ var outcomeMessages = map[v1alpha1.Outcome]string{
 	v1alpha1.OutcomeReplaced:          "The Machine was replaced and the VMI has left host %s",
 	v1alpha1.OutcomeDeleted:           "The Machine was deleted and the VMI has left host %s",
 	v1alpha1.OutcomeRestarted:         "The VM was restarted and its old VMI has left host %s",
+	v1alpha1.OutcomeCutOff:            "The VMI has left host %s",
 	v1alpha1.OutcomeForced:            "A deadline forced the VMI off host %s",
 	v1alpha1.OutcomeCancelled:         "The VMI may stay on host %s; every change has been undone",
 	v1alpha1.OutcomeRemovedExternally: "Someone else has removed the VMI from host %s",
@@ -32,7 +33,7 @@ func report(e *strategy.Evaluation, result strategy.Result) {
 	r := reporter{record: e.Record, status: e.Status, now: e.Now}
 	switch {
 	case e.Status.Phase.Finished():
-		r.finished()
+		r.finished(e)
 	case result.Reason != "":
 		r.waiting(result)
 	default:
@@ -137,10 +138,13 @@ func (r reporter) open(reason, message string, stalled bool) {
 	r.remove(absent)
 }
 
-func (r reporter) finished() {
+func (r reporter) finished(e *strategy.Evaluation) {
 	r.status.Blocker = nil
 	outcome := r.status.Outcome
 	message := fmt.Sprintf(outcomeMessages[outcome], r.record.Spec.Host)
+	if outcome == v1alpha1.OutcomeCutOff {
+		message += fmt.Sprintf(", but %s. No other node is moved in this way until this Evacuation has the annotation %s", e.CutOff(), v1alpha1.AcknowledgedAnnotation)
+	}
 	var pending []string
 	for _, w := range r.status.Workloads {
 		if w.State == v1alpha1.WorkloadPending {

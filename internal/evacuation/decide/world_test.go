@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -55,6 +56,11 @@ type world struct {
 	quotaFull, hostsFull, pdbBlocks bool
 	// infraLacks keeps the pods of new VMIs and the target pods of migrations from starting.
 	infraLacks lack
+	// host is what the operator can read of the old host, and leasesForbidden keeps it from seeing heartbeats.
+	host            snapshot.Host
+	leasesForbidden bool
+	// migrationCutsOff silences a guest that migrates, and movesChangeAddress gives a new address to one that migrates or restarts.
+	migrationCutsOff, movesChangeAddress bool
 	// queueFull keeps migrations Pending.
 	queueFull bool
 	// refuses is an API server or a webhook that refuses a step.
@@ -82,7 +88,10 @@ type vm struct {
 	storage    snapshot.Storage
 	disks      snapshot.VM
 	// joined is true once the current VMI's kubelet has registered.
-	joined bool
+	joined  bool
+	address string
+	// cutOffAt is when its heartbeats stopped, if they have.
+	cutOffAt time.Time
 }
 
 type poolShape struct {
@@ -179,8 +188,24 @@ func (w *world) boot(v *vm) {
 		v.machine.NodeName = v.node.Name
 		w.touch(v.machine)
 	}
+	w.address(v)
 	v.joined, v.node.Status.NodeInfo.BootID = true, "boot-"+string(v.vmi.UID)
 	w.setReady(v, true)
+}
+
+func (w *world) address(v *vm) {
+	if v.node == nil {
+		return
+	}
+	if w.touch(v.node); v.address == "" || w.movesChangeAddress {
+		v.address = fmt.Sprintf("2001:db8::%x", w.serial)
+	}
+	v.node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: v.address}}
+}
+
+// heartbeat is by a guest clock that is an hour fast.
+func (w *world) heartbeat(v *vm) time.Time {
+	return cmp.Or(v.cutOffAt, w.now).Truncate(2 * time.Second).Add(time.Hour)
 }
 
 // schedule writes on a VMI that has not booted what it lacks.
@@ -254,6 +279,10 @@ func (w *world) runSet() {
 func (w *world) reap(v *vm) {
 	v.pods = slices.DeleteFunc(v.pods, func(pod workload.Pod) bool { return pod.Terminating })
 	switch deleting := v.machine != nil && v.machine.DeletionTimestamp != nil; {
+	case w.host.Down && v.vmi != nil && v.vmi.Host == oldHost:
+		if deleting && v.vmi.DeletionTimestamp == nil {
+			w.terminate(v.vmi)
+		}
 	case deleting && v.vmi == nil:
 		v.machine, v.node, v.pods = nil, nil, nil
 	case deleting && w.pdbBlocks && len(v.pods) > 0 && v.node != nil && v.node.Annotations[machinecontroller.SkipEvictionAnnotation] == "":
@@ -290,6 +319,9 @@ func (w *world) runMigration(v *vm, succeeds bool) {
 		default:
 			migration.Phase, v.vmi.Migrating = kubevirtv1.MigrationSucceeded, false
 			v.vmi.Host, v.vmi.Mark, v.vmi.MigratedAt = v.vmi.Host+"+", "", w.now
+			if w.address(v); w.migrationCutsOff {
+				v.cutOffAt = w.now
+			}
 		}
 	}
 	v.migrations = slices.DeleteFunc(v.migrations, func(m snapshot.Migration) bool { return m.Aborting && m.Ended() })

@@ -47,6 +47,23 @@ func Ready(n *corev1.Node) bool {
 	return ready != nil && ready.Status == corev1.ConditionTrue
 }
 
+// Silent reports whether Kubernetes has stopped hearing from the Node's kubelet.
+func Silent(n *corev1.Node) bool {
+	ready := Condition(n, corev1.NodeReady)
+	return ready != nil && ready.Status == corev1.ConditionUnknown
+}
+
+// InternalIPs returns the addresses by which the cluster knows the Node, in order.
+func InternalIPs(n *corev1.Node) []string {
+	var addresses []string
+	for _, address := range n.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP {
+			addresses = append(addresses, address.Address)
+		}
+	}
+	return addresses
+}
+
 // ReadinessSince returns when the Node became as ready or unready as it is.
 func ReadinessSince(n *corev1.Node) time.Time {
 	if ready := Condition(n, corev1.NodeReady); ready != nil && !ready.LastTransitionTime.IsZero() {

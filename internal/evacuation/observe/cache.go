@@ -2,6 +2,7 @@ package observe
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -26,7 +27,8 @@ func NewScheme() *runtime.Scheme {
 // AddKinds registers the kinds that an Observer reads in the user cluster.
 func AddKinds(scheme *runtime.Scheme) error {
 	kinds := runtime.NewSchemeBuilder(
-		corev1.AddToScheme, appsv1.AddToScheme, policyv1.AddToScheme, storagev1.AddToScheme, v1alpha1.AddToScheme, machinecontroller.AddToScheme,
+		corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme, policyv1.AddToScheme, storagev1.AddToScheme,
+		v1alpha1.AddToScheme, machinecontroller.AddToScheme,
 	)
 	return kinds.AddToScheme(scheme)
 }
@@ -50,7 +52,8 @@ func trim(cached any) (any, error) {
 	switch object := cached.(type) {
 	case *corev1.Node:
 		object.Status = corev1.NodeStatus{
-			Conditions: object.Status.Conditions, Allocatable: object.Status.Allocatable, NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID},
+			Conditions: object.Status.Conditions, Allocatable: object.Status.Allocatable, Addresses: object.Status.Addresses,
+			NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID},
 		}
 	case *machinecontroller.Machine:
 		machinecontroller.Trim(object)

@@ -24,6 +24,7 @@ const (
 	undoNoteIndex = "evacuator.dev/undo-note"
 	askingIndex   = "evacuator.dev/asking"
 	onNoticeIndex = "evacuator.dev/on-notice"
+	inEffectIndex = "evacuator.dev/in-effect"
 	yes           = "true"
 )
 
@@ -35,6 +36,9 @@ func (o *Observer) IndexUser(ctx context.Context, indexer client.FieldIndexer) e
 			return []string{stem}
 		}),
 		index(ctx, indexer, &v1alpha1.Evacuation{}, interestIndex, interestsOf),
+		index(ctx, indexer, &v1alpha1.Evacuation{}, inEffectIndex, func(e *v1alpha1.Evacuation) []string {
+			return yesIf(!e.Status.Phase.Finished() || e.HoldsOthers())
+		}),
 		index(ctx, indexer, &corev1.Node{}, vmiIndex, func(n *corev1.Node) []string { return []string{node.VMIName(n)} }),
 		indexer.IndexField(ctx, &corev1.Node{}, undoNoteIndex, UndoNoteOwners),
 		index(ctx, indexer, &corev1.Node{}, onNoticeIndex, func(n *corev1.Node) []string {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/process/access"
@@ -124,7 +125,7 @@ func (v *View) vmiLabels(ctx context.Context) (map[string]string, error) {
 	return labels, nil
 }
 
-// host reads the infra node. It ignores errors, since the result only fills in status.source and must
+// host reads the infra node. It ignores errors, since the result only describes the evacuation and must
 // delay nothing.
 func (v *View) host(ctx context.Context) *snapshot.Host {
 	if missing, err := v.observer.InfraRights.Missing(ctx, access.Hosts().Rights); err != nil || len(missing) > 0 {
@@ -134,5 +135,5 @@ func (v *View) host(ctx context.Context) *snapshot.Host {
 	if err != nil || host == nil {
 		return &snapshot.Host{}
 	}
-	return &snapshot.Host{Readable: true, Cordoned: host.Spec.Unschedulable}
+	return &snapshot.Host{Readable: true, Cordoned: host.Spec.Unschedulable, Down: node.Silent(host) && !node.HasTaint(host, corev1.TaintNodeOutOfService)}
 }

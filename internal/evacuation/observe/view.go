@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -111,6 +113,8 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 		v.VM, err = v.vm(ctx)
 	case snapshot.PartVMILabels:
 		v.VMILabels, err = v.vmiLabels(ctx)
+	case snapshot.PartHeartbeat:
+		v.Heartbeat = v.heartbeat(ctx)
 	case snapshot.PartHost:
 		v.Host = v.host(ctx)
 	default:
@@ -126,15 +130,19 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 // counts as claimed, which is the safe side.
 func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	cluster := &snapshot.Cluster{}
-	var err error
-	if v.live {
-		cluster.Records, err = v.observer.openRecords(ctx, v.readers.User)
-	} else {
-		cluster.Records, err = v.observer.OpenRecords(ctx)
-	}
+	records, err := v.records(ctx)
 	if err != nil {
 		return nil, err
 	}
+	for i := range records {
+		switch e := &records[i]; {
+		case record.Open(e, v.observer.InfraNamespace):
+			cluster.Records = append(cluster.Records, *e)
+		case record.Genuine(e, v.observer.InfraNamespace) && e.HoldsOthers():
+			cluster.CutOffs = append(cluster.CutOffs, *e)
+		}
+	}
+	slices.SortFunc(cluster.CutOffs, func(a, b v1alpha1.Evacuation) int { return strings.Compare(a.Name, b.Name) })
 	var nodes corev1.NodeList
 	// In parallel, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
 	var group errgroup.Group
@@ -158,6 +166,19 @@ func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
 	cluster.Nodes = nodes.Items
 	cluster.WithoutRecord, err = v.withoutRecord(ctx, cluster)
 	return cluster, err
+}
+
+// records returns at least those Evacuations that other evacuations must take into account.
+func (v *View) records(ctx context.Context) ([]v1alpha1.Evacuation, error) {
+	var options []client.ListOption
+	if !v.live {
+		options = []client.ListOption{client.MatchingFields{inEffectIndex: yes}, client.UnsafeDisableDeepCopy}
+	}
+	var records v1alpha1.EvacuationList
+	if err := v.readers.User.List(ctx, &records, options...); err != nil {
+		return nil, fmt.Errorf("listing Evacuations: %w", err)
+	}
+	return records.Items, nil
 }
 
 func (v *View) withoutRecord(ctx context.Context, cluster *snapshot.Cluster) ([]string, error) {

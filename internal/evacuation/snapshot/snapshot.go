@@ -84,6 +84,7 @@ type Snapshot struct {
 	Migrations *Migrations
 	VM         *VM
 	Host       *Host
+	Heartbeat  *Heartbeat
 	VMILabels  map[string]string
 	// Neighbours has the pods of the nodes that could take this node's pods, by node. It needs Cluster, Pods and Storage first.
 	Neighbours map[string][]workload.Pod
@@ -136,6 +137,7 @@ const (
 	PartStarting           Part = "Starting"
 	PartVM                 Part = "VM"
 	PartHost               Part = "Host"
+	PartHeartbeat          Part = "Heartbeat"
 	PartVMILabels          Part = "VMILabels"
 )
 
@@ -156,6 +158,8 @@ type Storage struct {
 // Cluster is the rest of the user cluster.
 type Cluster struct {
 	budget.Inventory
+	// CutOffs are the finished Evacuations that hold others, in order of name.
+	CutOffs []v1alpha1.Evacuation
 	// WithoutRecord names the cluster's VMIs that are marked or requested and have no open Evacuation yet.
 	WithoutRecord []string
 }
@@ -215,4 +219,14 @@ type Host struct {
 	// Readable is false without the right to get Nodes.
 	Readable bool
 	Cordoned bool
+	// Down is true if the host's kubelet is silent, and nobody has declared it out of service.
+	Down bool
+}
+
+// Heartbeat is the Lease that a Node's kubelet renews every few seconds.
+type Heartbeat struct {
+	// Unreadable is true if the read failed, as it does without the right to get Leases.
+	Unreadable bool
+	// Last is by the guest's clock. It is zero if the Node has no Lease.
+	Last time.Time
 }

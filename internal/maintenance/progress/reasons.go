@@ -37,6 +37,7 @@ var explanations = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonMigrationInProgress: "The VM is live-migrating",
 	v1alpha1.ReasonMigrationQueued:     "The live migration waits for its turn, because KubeVirt runs only a few at a time",
 	v1alpha1.ReasonMigrationAborting:   "The live migration was called off, and KubeVirt may need about six minutes to end it",
+	v1alpha1.ReasonHeartbeatAwaited:    "The VM has migrated, and Evacuator checks that its node still reaches the user cluster",
 	v1alpha1.ReasonNoRoom:              "No other host has room for the VM or its replacement, or the tenant's quota is full; uncordon or add a host, or raise the quota",
 	v1alpha1.ReasonMigrationBackoff:    "A live migration failed and will be tried again; check that another host has room",
 	v1alpha1.ReasonReplacementPending:  "A replacement VM is starting",
@@ -60,8 +61,8 @@ var explanations = map[v1alpha1.Reason]string{
 
 	v1alpha1.ReasonStepFailed:             "An API call by the tenant's manager has failed and is being retried",
 	v1alpha1.ReasonStepStuck:              "An API call by the tenant's manager has been refused for a long time; the tenant finds the error in the Evacuation",
-	v1alpha1.ReasonRightsMissing:          "The tenant's manager lacks a right that it needs; ask the tenant to run kubectl evacuator doctor",
-	v1alpha1.ReasonNoRecord:               "The tenant's manager cannot create the Evacuation, so it does nothing; ask the tenant to read its log and run kubectl evacuator doctor",
+	v1alpha1.ReasonRightsMissing:          "The tenant's manager lacks a right that it needs; ask the tenant to run kubectl evacuator doctor. With a hub, kubectl get usercluster says why",
+	v1alpha1.ReasonNoRecord:               "The tenant's manager cannot create the Evacuation, so it does nothing; ask the tenant to read its log and run kubectl evacuator doctor. With a hub, kubectl get usercluster says why",
 	v1alpha1.ReasonInfraUnreachable:       "The tenant's manager cannot read the infra cluster",
 	v1alpha1.ReasonUserClusterUnreachable: "Evacuator cannot reach the user cluster; with a hub, kubectl get usercluster says why",
 }

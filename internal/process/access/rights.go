@@ -99,6 +99,11 @@ func UserSurge() []Right {
 	return Right{Resource: "pods"}.to("patch")
 }
 
+// UserHeartbeats returns the right for seeing that a node has survived its migration. Without it, that takes a minute longer.
+func UserHeartbeats() []Right {
+	return Right{Group: "coordination.k8s.io", Resource: "leases"}.to("get")
+}
+
 // MachineReads returns the rights for reading Machines, in a cluster that has them.
 func MachineReads(namespace string) []Right {
 	var rights []Right
@@ -173,7 +178,7 @@ func Restart(namespace string) Feature {
 	)}
 }
 
-// Hosts is the feature that reads hosts, to distinguish a host drain from other evictions.
+// Hosts is the feature that reads hosts, to distinguish a host drain from other evictions, and to see that a host is down.
 func Hosts() Feature {
 	return Feature{"hosts", "tell a host drain from other evictions", Right{Resource: "nodes"}.to("get")}
 }

@@ -75,7 +75,7 @@ func TestRolesGrantExactlyWhatIsUsed(t *testing.T) {
 	for folder, used := range map[string]map[string][]access.Right{
 		"infra": infra,
 		"user": {
-			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites(), access.UserChecks(), access.UserSurge()),
+			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites(), access.UserChecks(), access.UserSurge(), access.UserHeartbeats()),
 			"evacuator-machines": slices.Concat(access.MachineReads("kube-system"), access.MachineWrites("kube-system")),
 			"evacuator-lease":    access.Lease(),
 		},

@@ -109,7 +109,7 @@ func phaseOf(migration snapshot.Migration) kubevirtv1.VirtualMachineInstanceMigr
 }
 
 func runAttempt(e *Evaluation) Result {
-	e.Status.Phase = v1alpha1.PhaseMigrating
+	e.Status.Phase, e.Status.Claimed = v1alpha1.PhaseMigrating, e.Status.Claimed || e.Status.ControlPlane
 	attempt := e.Status.Migration
 	migration, exists := findMigration(e, attempt.Name)
 	var result Result

@@ -1,8 +1,11 @@
 package strategy
 
 import (
+	"slices"
+
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -23,4 +26,21 @@ func guardControlPlane(e *Evaluation) Result {
 		}
 		return Result{}
 	})(e)
+}
+
+// migrateControlPlaneInTurn lets one control-plane node migrate at a time, so that a network which cuts
+// migrated VMs off cannot cost the quorum. Unlike guardControlPlane, it does not wait for a node that is merely down.
+func migrateControlPlaneInTurn(e *Evaluation, pool *budget.Pool) Result {
+	if !e.Status.ControlPlane || slices.ContainsFunc(e.Migrations.Items, func(m snapshot.Migration) bool { return m.Ours && !m.Ended() }) {
+		return Result{}
+	}
+	down := pool.ControlPlaneDown()
+	ahead := budget.Filter(down, budget.Member.Claimed)
+	if len(down) == 0 && pool.Self.Serves() {
+		ahead = e.unlessClaimed(pool.ControlPlaneAhead(e.Now))
+	}
+	if len(ahead) == 0 {
+		return Result{}
+	}
+	return Wait(v1alpha1.ReasonControlPlaneGuard, "Control-plane nodes go one at a time%s", aheadPhrase(ahead))
 }

@@ -41,6 +41,9 @@ func (migrate) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (migrate) advance(e *Evaluation, next v1alpha1.Strategy) Result {
+	if result := holdUnsafeMigration(e); result.Stops() {
+		return result
+	}
 	e.Status.Reach(v1alpha1.StepMigrationStarted, e.Now)
 	if e.Status.Migration == nil {
 		beginAttempt(e)

@@ -38,7 +38,7 @@ func (restart) obstacle(e *Evaluation) (string, snapshot.Part) {
 }
 
 func (restart) advance(e *Evaluation, _ v1alpha1.Strategy) Result {
-	return e.Run(emptyNode(awaitSpareNode), noteBootID, deleteVMI)
+	return e.Run(holdUnsafeRestart, emptyNode(awaitSpareNode), noteBootID, deleteVMI)
 }
 
 func noteBootID(e *Evaluation) Result {
@@ -54,7 +54,8 @@ func deleteVMI(e *Evaluation) Result {
 // AwaitReturn keeps a restarted node counted against the budget until it is Ready with a new boot ID.
 // Readiness alone is not enough, since a Node stays Ready for a while after its VM has gone.
 func AwaitReturn(e *Evaluation) Result {
-	if node.Ready(e.Node) && e.Node.Status.NodeInfo.BootID != e.Status.BootID {
+	// A cloud controller may set the addresses only after the Node is Ready.
+	if node.Ready(e.Node) && e.Node.Status.NodeInfo.BootID != e.Status.BootID && (len(e.Status.Addresses) == 0 || len(node.InternalIPs(e.Node)) > 0) {
 		return Result{}
 	}
 	if e.VM == nil {
