@@ -40,7 +40,7 @@ func TestTheNextStrategyRunsWhenAMigrationDoesNotSucceed(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct{ knob, policy, cause string }{
 		"that fails":        {knob.MigrationFails, `{}`, "the migration failed"},
-		"that never starts": {knob.MigrationNeverStarts, `migrate: {timeout: 3s}`, "3s"},
+		"that never starts": {knob.MigrationNeverStarts, `deadline: 1s`, "waited for its turn"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := sharedScene(t)

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -216,6 +218,14 @@ func TestMigrationCanChangeAGuestsAddressOrCutItOff(t *testing.T) {
 	w.Eventually(latest(w, w.User, before)).Should(And(
 		HaveField("Status.Addresses", Not(Equal(before.Status.Addresses))), haveCondition("Ready", corev1.ConditionTrue)))
 	w.Eventually(latest(w, w.User, w.node(lost.Node))).Should(haveCondition("Ready", corev1.ConditionUnknown))
+	heartbeat := func(member fixture.Member) *metav1.MicroTime {
+		var lease coordinationv1.Lease
+		w.must(w.User.Get(ctx, client.ObjectKey{Namespace: corev1.NamespaceNodeLease, Name: member.Node}, &lease))
+		return lease.Spec.RenewTime
+	}
+	last := heartbeat(lost)
+	w.Eventually(heartbeat).WithArguments(moved).ShouldNot(Equal(heartbeat(moved)))
+	w.Expect(heartbeat(lost)).To(Equal(last))
 	w.must(fixture.Annotate(ctx, w.Infra, w.vmi(lost.VMI), knob.MigrationCutsOff, ""))
 	w.Eventually(latest(w, w.User, w.node(lost.Node))).Should(haveCondition("Ready", corev1.ConditionTrue))
 }

@@ -50,12 +50,14 @@ type guest struct {
 
 // boot is one start of a guest's kubelet.
 type boot struct {
-	id                  string // the VMI's UID, which a migration keeps and a restart does not
-	nodeName            string
-	registered          bool
-	host, hostBootID    string
-	migrated, lostPower bool
-	clockOffset         time.Duration
+	id               string // the VMI's UID, which a migration keeps and a restart does not
+	nodeName         string
+	registered       bool
+	host, hostBootID string
+	lostPower        bool
+	// migratedAt is zero until the first migration.
+	migratedAt, renewedAt time.Time
+	clockOffset           time.Duration
 }
 
 func (g *guests) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
@@ -88,7 +90,7 @@ func (g *guests) run(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMach
 	if err != nil {
 		return result, err
 	}
-	if vm.migrated && knob.Has(vmi, knob.MigrationCutsOff) {
+	if !vm.migratedAt.IsZero() && knob.Has(vmi, knob.MigrationCutsOff) {
 		if result.RequeueAfter, err = g.timers.RemainingOfKnob(vmi, knob.MigrationCutsOff); result.RequeueAfter > 0 || err != nil {
 			return result, err // the Node keeps its status until the silence is noticed
 		}
@@ -98,6 +100,9 @@ func (g *guests) run(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMach
 		if err := g.register(ctx, vm, vmi); err != nil {
 			return result, err
 		}
+	}
+	if alive {
+		result.RequeueAfter = vm.renewInterval()
 	}
 	return result, g.report(ctx, vm, alive)
 }
@@ -109,9 +114,12 @@ func (g *guests) followHost(ctx context.Context, vm *guest, vmi *kubevirtv1.Virt
 		return false, err
 	}
 	arrived := vm.host != vmi.Status.NodeName
-	vm.migrated = vm.migrated || arrived && vm.host != ""
+	migrated := arrived && vm.host != ""
+	if migrated {
+		vm.migratedAt = time.Now()
+	}
 	vm.host = vmi.Status.NodeName
-	if vm.address == "" || arrived && vm.migrated && knob.On(vmi, knob.MigrationChangesAddress) {
+	if vm.address == "" || migrated && knob.On(vmi, knob.MigrationChangesAddress) {
 		// On loopback, because an API server dials a Node's address for logs and exec.
 		n := g.addresses.Add(1)
 		vm.address = fmt.Sprintf("127.1.%d.%d", n/256, n%256)
@@ -166,7 +174,7 @@ func parseTaints(list string) ([]corev1.Taint, error) {
 	return taints, nil
 }
 
-// report updates the status of the Node that the guest last registered.
+// report updates the status and the Lease of the Node that the guest last registered.
 func (g *guests) report(ctx context.Context, vm *guest, alive bool) error {
 	if vm.nodeName == "" {
 		return nil
@@ -175,11 +183,15 @@ func (g *guests) report(ctx context.Context, vm *guest, alive bool) error {
 	if node == nil {
 		return err
 	}
-	return g.User.ChangeStatus(ctx, node, func() { vm.setStatus(node, alive) })
+	alive = alive && !knob.On(node, knob.NotReady)
+	if err := g.User.ChangeStatus(ctx, node, func() { vm.setStatus(node, alive) }); err != nil || !alive {
+		return err
+	}
+	return g.renewLease(ctx, vm, node)
 }
 
 func (vm *guest) setStatus(node *corev1.Node, alive bool) {
-	if alive && !knob.On(node, knob.NotReady) {
+	if alive {
 		node.Status.NodeInfo.BootID = vm.id
 		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: vm.address}}
 	}
