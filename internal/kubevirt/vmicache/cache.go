@@ -5,6 +5,7 @@ package vmicache
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -38,7 +38,7 @@ func Options(config *rest.Config, namespace string, wanted func(*vmi.VMI) bool) 
 	server, err := rest.RESTClientFor(config)
 	options := cache.Options{NewInformer: func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 		if _, isVMI := kind.(*vmi.VMI); isVMI {
-			f := &filter{lister: toolscache.ToListerWithContext(source), server: server, namespace: namespace, wanted: wanted, admitted: sets.New[string]()}
+			f := &filter{lister: toolscache.ToListerWithContext(source), server: server, namespace: namespace, wanted: wanted, admitted: map[string]int{}}
 			source = &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 		}
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
@@ -59,20 +59,53 @@ type filter struct {
 	mu sync.Mutex
 	// admitted names every VMI that the informer may hold. It must get all
 	// later events for those, even if they are no longer wanted.
-	admitted sets.Set[string]
+	// The value is the number of the last listing in or after which the VMI was seen.
+	admitted map[string]int
+	listing  int
 }
 
 func (f *filter) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	if options.Continue == "" {
+		f.beginListing()
+	}
 	listed, err := f.lister.ListWithContext(ctx, options)
 	if list, succeeded := listed.(*vmi.List); succeeded {
 		// Clone the slice, so that the memory of the dropped VMIs is freed.
 		list.Items = slices.Clone(slices.DeleteFunc(list.Items, func(v vmi.VMI) bool { return !f.admits(watch.Added, &v) }))
+		if list.Continue == "" {
+			f.endListing()
+		}
 	}
 	return listed, err
 }
 
 func (f *filter) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	return openWatch(ctx, f.server, f.namespace, options, f.admits)
+	if options.SendInitialEvents != nil && *options.SendInitialEvents {
+		f.beginListing()
+	}
+	return openWatch(ctx, f.server, f.namespace, options, func(event watch.EventType, v *vmi.VMI) bool {
+		if event != watch.Bookmark {
+			return f.admits(event, v)
+		}
+		if metav1.HasAnnotation(v.ObjectMeta, metav1.InitialEventsAnnotationKey) {
+			f.endListing()
+		}
+		return true
+	})
+}
+
+func (f *filter) beginListing() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.listing++
+}
+
+// endListing forgets the VMIs that a complete listing lacked. They were deleted while no watch was open,
+// so no event will say so.
+func (f *filter) endListing() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	maps.DeleteFunc(f.admitted, func(_ string, seenIn int) bool { return seenIn < f.listing })
 }
 
 // admits reports whether to pass an event on. Like the informer, it identifies a VMI by
@@ -81,16 +114,16 @@ func (f *filter) admits(event watch.EventType, v *vmi.VMI) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	key := v.Namespace + "/" + v.Name
-	switch known := f.admitted.Has(key); {
+	switch _, known := f.admitted[key]; {
 	case event == watch.Deleted:
 		// Pass on every deletion, even of an unknown VMI. A watch that ends can lose the event
 		// after the name was removed here, and the next watch then sends it again.
-		f.admitted.Delete(key)
+		delete(f.admitted, key)
 		return true
-	case !known && f.wanted(v):
-		f.admitted.Insert(key)
+	case known || f.wanted(v):
+		f.admitted[key] = f.listing
 		return true
 	default:
-		return known
+		return false
 	}
 }

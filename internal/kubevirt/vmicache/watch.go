@@ -15,7 +15,7 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// openWatch passes on the events that are admitted, and all bookmarks and errors.
+// openWatch passes on the events that are admitted, and all errors.
 // It replaces client-go's watch, which parses each event several times. With
 // thousands of VMIs, that would be most of the CPU time at start-up.
 func openWatch(ctx context.Context, server rest.Interface, namespace string, options metav1.ListOptions, admits func(watch.EventType, *vmi.VMI) bool) (watch.Interface, error) {
@@ -52,7 +52,7 @@ func (e *events) Decode() (watch.EventType, runtime.Object, error) {
 			status := &metav1.Status{}
 			return watch.Error, status, json.Unmarshal(e.last.Object, status)
 		}
-		if err := v.UnmarshalJSON(e.last.Object); err != nil || e.last.Type == watch.Bookmark || e.admits(e.last.Type, v) {
+		if err := v.UnmarshalJSON(e.last.Object); err != nil || e.admits(e.last.Type, v) {
 			return e.last.Type, v, err
 		}
 	}
