@@ -7,6 +7,8 @@ package record
 import (
 	"crypto/sha256"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,8 +17,11 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
-// maxStemLength leaves room for suffixes within the 253 characters of a name.
-const maxStemLength = 200
+const (
+	// maxStemLength leaves room for suffixes within the 253 characters of a name.
+	maxStemLength = 200
+	maxNumber     = math.MaxInt32
+)
 
 // Stem returns the part that the names of a VMI's records share.
 func Stem(vmiName string) string {
@@ -59,12 +64,19 @@ type History []v1alpha1.Evacuation
 // Current returns the oldest open record, or else the newest finished one, or nil.
 func (h History) Current(infraNamespace string) *v1alpha1.Evacuation {
 	var oldestOpen, newest *v1alpha1.Evacuation
+	last := h.lastNumber()
+	order := func(record *v1alpha1.Evacuation) int {
+		if number := sequenceNumber(record); number <= last {
+			return number
+		}
+		return sequenceNumber(record) - maxNumber // From before the numbers started over.
+	}
 	for i := range h {
 		record := &h[i]
-		if Open(record, infraNamespace) && (oldestOpen == nil || sequenceNumber(record) < sequenceNumber(oldestOpen)) {
+		if Open(record, infraNamespace) && (oldestOpen == nil || order(record) < order(oldestOpen)) {
 			oldestOpen = record
 		}
-		if Genuine(record, infraNamespace) && (newest == nil || sequenceNumber(record) > sequenceNumber(newest)) {
+		if Genuine(record, infraNamespace) && (newest == nil || order(record) > order(newest)) {
 			newest = record
 		}
 	}
@@ -76,11 +88,25 @@ func (h History) Current(infraNamespace string) *v1alpha1.Evacuation {
 
 // NextName returns the name for the VMI's next record.
 func (h History) NextName(vmiName string) string {
-	last := 0
+	return fmt.Sprintf("%s-%d", Stem(vmiName), h.lastNumber()+1)
+}
+
+// lastNumber returns the highest number in use that a free one follows, or 0. Anyone can create a record
+// with the highest number there is, and the numbers then start over.
+func (h History) lastNumber() int {
+	numbers := make([]int, len(h))
 	for i := range h {
-		last = max(last, sequenceNumber(&h[i]))
+		numbers[i] = sequenceNumber(&h[i])
 	}
-	return fmt.Sprintf("%s-%d", Stem(vmiName), last+1)
+	slices.Sort(numbers)
+	free := maxNumber
+	for _, number := range slices.Backward(numbers) {
+		if number < free {
+			return number
+		}
+		free = number - 1
+	}
+	return 0
 }
 
 func sequenceNumber(record *v1alpha1.Evacuation) int {

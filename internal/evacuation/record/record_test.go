@@ -60,6 +60,14 @@ func TestHistory(t *testing.T) {
 			record.History{evacuation("worker-10", "worker", ""), evacuation("worker-9", "worker", v1alpha1.PhaseDraining), evacuation("worker-11", "worker", v1alpha1.PhaseSucceeded)},
 			"worker-9", "worker-12",
 		},
+		"after the highest number, the numbers start over": {
+			record.History{evacuation("worker-2147483646", "worker", v1alpha1.PhaseCancelled), evacuation("worker-2147483647", "worker", v1alpha1.PhaseCancelled)},
+			"worker-2147483647", "worker-1",
+		},
+		"a record from after that is the newer one": {
+			record.History{evacuation("worker-2147483647", "worker", v1alpha1.PhaseCancelled), evacuation("worker-1", "worker", v1alpha1.PhaseSucceeded)},
+			"worker-1", "worker-2",
+		},
 		"others' records only take up names": {record.History{elsewhere, evacuation("worker-2", "another-vmi", "")}, "", "worker-5"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,4 +79,18 @@ func TestHistory(t *testing.T) {
 			g.Expect(test.history.NextName("worker")).To(Equal(test.next))
 		})
 	}
+}
+
+func TestFieldsThatACRDDrops(t *testing.T) {
+	g := NewWithT(t)
+	stored := v1alpha1.EvacuationStatus{Phase: v1alpha1.PhaseDraining, PassedOver: []v1alpha1.PassedOverStrategy{{Strategy: v1alpha1.StrategyMigrate}}}
+	sent := stored.DeepCopy()
+	sent.Workloads, sent.PassedOver[0].GaveUp = []v1alpha1.WorkloadStatus{{Name: "shop"}}, true
+
+	dropped := record.Dropped(sent, &stored)
+	g.Expect(dropped).To(HaveExactElements("status.passedOver.gaveUp", "status.workloads"))
+	g.Expect(record.EqualButFor(sent, &stored, dropped)).To(BeTrue())
+	sent.PassedOver[0].Message = "it failed"
+	g.Expect(record.EqualButFor(sent, &stored, dropped)).To(BeFalse())
+	g.Expect(record.Dropped(sent, &stored)).To(Equal(dropped), "a field that only differs was not dropped")
 }
