@@ -64,6 +64,6 @@ func (w *recordWriter) announce(ctx context.Context, before *v1alpha1.Evacuation
 }
 
 func didHarm(status *v1alpha1.EvacuationStatus) bool {
-	return status.Outcome == v1alpha1.OutcomeForced ||
+	return status.Outcome == v1alpha1.OutcomeForced || status.Outcome == v1alpha1.OutcomeCutOff ||
 		slices.ContainsFunc(status.Workloads, func(w v1alpha1.WorkloadStatus) bool { return w.State == v1alpha1.WorkloadPending })
 }

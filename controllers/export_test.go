@@ -15,3 +15,8 @@ func WithoutRechecks(options *Options) {
 		return decision
 	}
 }
+
+// WithReadsFreshFor shortens the time within which a step must be sent.
+func WithReadsFreshFor(limit time.Duration) func(*Options) {
+	return func(options *Options) { options.freshFor = limit }
+}

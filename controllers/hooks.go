@@ -83,7 +83,7 @@ func (r *hookReconciler) save(ctx context.Context, before, updated *v1alpha1.Eva
 	if equality.Semantic.DeepEqual(before.Status, updated.Status) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, freshFor)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	if err := r.client.Status().Update(ctx, updated); err != nil {
 		return fmt.Errorf("writing the hooks of Evacuation %s: %w", updated.Name, err)

@@ -52,8 +52,12 @@ type Options struct {
 	Registry prometheus.Registerer
 	// Clock tells the time. The default is the real one.
 	Clock clock.PassiveClock
+	// OnFault is called with an error when evacuations cannot be recorded in the user cluster, and with nil
+	// once they can. It suits a readiness probe, and must not block.
+	OnFault func(error)
 
-	decide decide.Func
+	decide   decide.Func
+	freshFor time.Duration
 }
 
 func (o *Options) complete() error {
@@ -62,6 +66,10 @@ func (o *Options) complete() error {
 	}
 	o.MachineNamespace = cmp.Or(o.MachineNamespace, metav1.NamespaceSystem)
 	o.Retention = cmp.Or(o.Retention, DefaultRetention)
+	o.freshFor = cmp.Or(o.freshFor, freshFor)
+	if o.OnFault == nil {
+		o.OnFault = func(error) {}
+	}
 	if o.Registry == nil {
 		o.Registry = ctrlmetrics.Registry
 	}

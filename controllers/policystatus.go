@@ -34,7 +34,7 @@ type policyReconciler struct {
 
 // Reconcile updates the status of all policies.
 func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, freshFor)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	var objects v1alpha1.EvacuationPolicyList
 	if err := r.observer.Cached.User.List(ctx, &objects); err != nil || len(objects.Items) == 0 {
@@ -47,7 +47,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 	policies, governed := policy.NewSet(objects.Items), map[*policy.Policy][]budget.Member{}
 	for _, member := range members {
 		if member.Node != nil {
-			governing := policies.For(member.Node.Labels)
+			governing := policies.For(member.Labels())
 			governed[governing] = append(governed[governing], member)
 		}
 	}

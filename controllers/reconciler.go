@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -13,16 +12,19 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/act"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 const (
-	// freshFor is the longest time between a live read and a step that relies on it. It is shorter than
-	// the leader lease, so a process that was frozen and lost its lease takes no step when it wakes.
+	// freshFor is the longest time between a live read and sending a step that relies on it. It is shorter
+	// than the leader lease, so a process that was frozen and lost its lease takes no step when it wakes.
 	freshFor = 10 * time.Second
+
+	// writeTimeout is how long a write waits for its response. A webhook may take 30 s, and the API server
+	// itself gives up after 34 s.
+	writeTimeout = 40 * time.Second
 
 	// soon is the requeue delay after a write. The watch event usually comes first; this covers a watch
 	// that lags.
@@ -35,7 +37,10 @@ type reconciler struct {
 	decide   decide.Func
 	actor    *act.Actor
 	records  *recordWriter
+	failures *failureLog
 	clock    clock.PassiveClock
+	// freshFor is the constant of that name, unless a test shortens it.
+	freshFor time.Duration
 }
 
 // Reconcile does Evacuator's job for one VMI: if KubeVirt has marked it, its Machine is deleted,
@@ -48,23 +53,24 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	ctx = withEvacuation(ctx, evacuation)
 
 	for {
-		staleAt := time.Now().Add(freshFor)
+		staleAt := time.Now().Add(r.freshFor)
 		fresh, cancel := context.WithDeadline(ctx, staleAt)
 		defer cancel()
 
 		// Observe both clusters, past the caches.
 		view, err := r.observer.FromServers(fresh, request.Name, r.clock.Now())
 		if err != nil {
-			return r.fail(ctx, evacuation, evacuation.Status, err)
+			return r.fail(ctx, evacuation, evacuation.Status, reading, err)
 		}
 		if view == nil {
+			r.failures.clear(request.Name)
 			return requeueAfter(soon, nil) // The caches were behind.
 		}
 
 		// Decide.
 		decision, err := view.Decide(fresh, r.decide, r.clock.Now())
 		if err != nil {
-			return r.fail(ctx, evacuation, evacuation.Status, err)
+			return r.fail(ctx, evacuation, evacuation.Status, reading, err)
 		}
 
 		// Act: take the step, or else store the status. A step that needed its status stored first is decided again.
@@ -72,8 +78,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if decision.Step != nil {
 			return r.takeStep(ctx, evacuation, decision, staleAt)
 		}
-		if err := r.records.save(ctx, evacuation, decision.Status); err != nil || !decision.StoreFirst {
-			return requeueAfter(decision.RecheckAfter, err)
+		if !decision.StoreFirst {
+			return r.store(ctx, evacuation, decision)
+		}
+		if attempt, err := r.storeIntent(ctx, evacuation, decision.Status); err != nil {
+			return r.fail(ctx, evacuation, evacuation.Status, attempt, err)
 		}
 	}
 }
@@ -87,21 +96,24 @@ func (r *reconciler) checkCaches(ctx context.Context, vmiName string) (_ *v1alph
 	switch {
 	case err != nil:
 	case view == nil:
+		r.failures.clear(vmiName)
 		result, err = r.skip(cached, vmiName)
 	case r.records.justSuperseded(view.Record):
 		result, err = requeueAfter(soon, nil)
 	case !record.Stored(view.Record), view.VMI == nil:
 		// A new Evacuation is always progress. And the cache drops VMIs that are not marked, so this one may still exist.
 		return view.Record, result, nil
+	case r.failures.of(vmiName).count > 1:
+		return view.Record, result, nil // The cause may be a cache that has stopped.
 	default:
 		ctx = withEvacuation(ctx, view.Record)
 		var decision decide.Decision
 		if decision, err = view.Decide(cached, r.decide, r.clock.Now()); err != nil {
-			result, err = r.fail(ctx, view.Record, view.Record.Status, err)
+			result, err = r.fail(ctx, view.Record, view.Record.Status, reading, err)
 		} else if decision.NeedsLiveSnapshot() {
 			return view.Record, result, nil
 		} else {
-			result, err = requeueAfter(decision.RecheckAfter, r.records.save(ctx, view.Record, decision.Status))
+			result, err = r.store(ctx, view.Record, decision)
 		}
 	}
 	return nil, result, err
@@ -109,11 +121,7 @@ func (r *reconciler) checkCaches(ctx context.Context, vmiName string) (_ *v1alph
 
 // takeStep performs the decision's step, unless the reads behind it have gone stale.
 func (r *reconciler) takeStep(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision, staleAt time.Time) (reconcile.Result, error) {
-	// The context alone is not enough: if the process was frozen, its timer may fire only after the request is sent.
-	if !time.Now().Before(staleAt) {
-		return requeueAfter(soon, nil)
-	}
-	fresh, cancel := context.WithDeadline(ctx, staleAt)
+	writing, cancel := context.WithTimeout(act.SendBy(ctx, staleAt), r.freshFor+writeTimeout)
 	defer cancel()
 	// A step that comes with a blocker, such as an eviction, is repeated for as long as the blocker lasts.
 	repeats := decision.Status.Blocker != nil
@@ -123,48 +131,50 @@ func (r *reconciler) takeStep(ctx context.Context, evacuation *v1alpha1.Evacuati
 	}
 	logger.Info("Taking a step", "description", decision.Step.Describe())
 
-	switch err := r.actor.Perform(fresh, decision.Step); {
-	case act.IsStale(err):
-		return requeueAfter(firstRetry, nil)
+	switch err := r.actor.Perform(writing, decision.Step); {
 	case err != nil:
-		return r.fail(ctx, evacuation, decision.Status, fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
+		return r.fail(ctx, evacuation, decision.Status, decision.Step.Describe(), fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
 	case repeats:
-		return requeueAfter(decision.RecheckAfter, r.records.save(ctx, evacuation, decision.Status))
+		return r.store(ctx, evacuation, decision)
 	default:
+		r.failures.clear(evacuation.Spec.VMI.Name)
 		return requeueAfter(min(decision.RecheckAfter, soon), nil)
 	}
+}
+
+// store ends a reconcile with the decision's status.
+func (r *reconciler) store(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision) (reconcile.Result, error) {
+	if err := r.records.save(ctx, evacuation, decision.Status); err != nil {
+		return r.fail(ctx, evacuation, evacuation.Status, recording, err)
+	}
+	r.failures.clear(evacuation.Spec.VMI.Name)
+	return requeueAfter(decision.RecheckAfter, nil)
+}
+
+// storeIntent stores a status that a step depends on. It fails if the CRD has no field for what is new in
+// it, since the same decision would then follow for ever.
+func (r *reconciler) storeIntent(ctx context.Context, evacuation *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus) (attempt string, _ error) {
+	if shown := evacuation.Status.Blocker; shown != nil && r.failures.of(evacuation.Spec.VMI.Name).attempt == recordingIntent {
+		// Keep the blocker, so that its removal does not pass for progress.
+		status = decide.Blocked(evacuation, status, shown.Reason, shown.Message, r.clock.Now())
+	}
+	before := evacuation.ResourceVersion
+	if err := r.records.write(ctx, evacuation, status); err != nil || evacuation.ResourceVersion != before {
+		return recording, err
+	}
+	return recordingIntent, fmt.Errorf("the Evacuation CRD has no field %s, which the next step needs; apply this release's CRDs", phrase.Names(record.Dropped(&status, &evacuation.Status)))
 }
 
 func withEvacuation(ctx context.Context, evacuation *v1alpha1.Evacuation) context.Context {
 	return log.IntoContext(ctx, log.FromContext(ctx).WithValues("evacuation", evacuation.Name, "host", evacuation.Spec.Host))
 }
 
-// fail shows a fault as the Evacuation's blocker, and returns it so that the work is retried with backoff.
-func (r *reconciler) fail(ctx context.Context, evacuation *v1alpha1.Evacuation, status v1alpha1.EvacuationStatus, fault error) (reconcile.Result, error) {
-	if ctx.Err() != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // A shutdown is no fault.
-	}
-	if !record.Stored(evacuation) {
-		return reconcile.Result{}, fault
-	}
-	reason, message := v1alpha1.ReasonStepFailed, "Retrying: "+phrase.Steady(fault.Error())
-	if _, infra := errors.AsType[*observe.InfraError](fault); infra {
-		reason = v1alpha1.ReasonInfraUnreachable
-	} else if refusal, refused := errors.AsType[*drain.RefusedError](fault); refused {
-		reason, message = v1alpha1.ReasonEvictionRefused, phrase.Steady(refusal.Error())
-	}
-	if err := r.records.save(ctx, evacuation, decide.Blocked(evacuation, status, reason, message, r.clock.Now())); !act.IsStale(err) {
-		fault = errors.Join(fault, err)
-	}
-	return reconcile.Result{}, fault
-}
-
 // requeueAfter schedules the next reconcile. Follow-ups run at normal priority, so that newly marked VMIs
-// go first.
+// go first. A write that lost a race is no error, but it backs off like one in case it never wins.
 func requeueAfter(delay time.Duration, err error) (reconcile.Result, error) {
 	switch {
 	case act.IsStale(err):
-		return reconcile.Result{RequeueAfter: soon, Priority: new(0)}, nil
+		return reconcile.Result{Requeue: true, Priority: new(0)}, nil //nolint:staticcheck // Nothing else backs off without logging an error.
 	case err != nil:
 		return reconcile.Result{}, err
 	default:

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,18 +43,21 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	pods, err := corev1client.NewForConfigAndClient(user.GetConfig(), user.GetHTTPClient())
+	actor, err := newActor(user, infra, observer)
 	if err != nil {
-		return fmt.Errorf("making the user cluster's client: %w", err)
+		return err
 	}
+	// The other controllers read through their client, so theirs is the manager's, with its cache.
 	userWriter := client.WithFieldOwner(user.GetClient(), name)
-	infraWriter := client.WithFieldOwner(client.NewNamespacedClient(infra.GetClient(), options.InfraNamespace), name)
+	failures := &failureLog{metrics: measured, onFault: options.OnFault, streaks: map[string]failureStreak{}}
 	evacuations := &reconciler{
 		observer: observer,
 		decide:   options.decide,
-		actor:    &act.Actor{User: userWriter, Infra: infraWriter, Machines: observer.Machines, Pods: pods},
+		actor:    actor,
 		records:  &recordWriter{client: userWriter, events: user.GetEventRecorder(name), metrics: measured, superseded: utilcache.NewExpiring(), outdated: utilcache.NewExpiring()},
+		failures: failures,
 		clock:    options.Clock,
+		freshFor: options.freshFor,
 	}
 	watches := &watches{user: user.GetCache(), vmis: vmis, observer: observer}
 	errs := []error{
@@ -61,6 +65,7 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 		addController(user, "evacuationpolicy", 1, &policyReconciler{client: userWriter, observer: observer, hookNamespaces: options.HookNamespaces, clock: options.Clock}, watches.forPolicies()),
 		addController(user, "evacuationexpiry", 1, &expiryReconciler{client: userWriter, infraNamespace: options.InfraNamespace, retention: options.Retention, clock: options.Clock}, watches.forRecords()),
 		user.Add(manager.RunnableFunc(func(ctx context.Context) error {
+			defer failures.clearAll()
 			measured.Serve(ctx, observer)
 			return nil
 		})),
@@ -68,13 +73,31 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	if !options.DryRun {
 		runner := &hook.Runner{Config: user.GetConfig(), Mapper: user.GetRESTMapper(), Namespaces: options.HookNamespaces}
 		errs = append(errs,
-			addController(user, "evacuationanswer", 2, &statusAnnotationReconciler{infra: infraWriter, observer: observer, clock: options.Clock}, watches.forStatusAnnotations()),
+			addController(user, "evacuationanswer", 2, &statusAnnotationReconciler{
+				infra: actor.Infra, observer: observer, failures: failures, clock: options.Clock,
+			}, append(watches.forStatusAnnotations(), failures.changes())),
 			addController(user, "evacuationhook", 4, &hookReconciler{
 				client: userWriter, observer: observer, runner: runner, events: evacuations.records.events, clock: options.Clock,
 			}, watches.forRecords()),
 		)
 	}
 	return errors.Join(errs...)
+}
+
+// newActor makes clients of its own, which obey act.SendBy. They share the clusters' connections.
+func newActor(user, infra cluster.Cluster, observer *observe.Observer) (*act.Actor, error) {
+	writerFor := func(c cluster.Cluster) (client.Client, error) {
+		return client.New(c.GetConfig(), client.Options{
+			HTTPClient: act.PunctualClient(c.GetHTTPClient()), Scheme: c.GetScheme(), Mapper: c.GetRESTMapper(), FieldOwner: name,
+		})
+	}
+	userWriter, userErr := writerFor(user)
+	infraWriter, infraErr := writerFor(infra)
+	pods, podsErr := corev1client.NewForConfigAndClient(user.GetConfig(), act.PunctualClient(user.GetHTTPClient()))
+	if err := cmp.Or(userErr, infraErr, podsErr); err != nil {
+		return nil, fmt.Errorf("making the clients for writes: %w", err)
+	}
+	return &act.Actor{User: userWriter, Infra: client.NewNamespacedClient(infraWriter, observer.InfraNamespace), Machines: observer.Machines, Pods: pods}, nil
 }
 
 func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluster, options Options) (*observe.Observer, error) {

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
@@ -24,14 +24,18 @@ import (
 type statusAnnotationReconciler struct {
 	infra    client.Client
 	observer *observe.Observer
+	failures *failureLog
 	clock    clock.PassiveClock
 }
 
-// Reconcile keeps the annotation for as long as there is a record.
+// Reconcile keeps the annotation for as long as there is a record, or a fault that prevents one.
 func (r *statusAnnotationReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	v, err := r.observer.CachedVMI(ctx, request.Name)
 	if err != nil || v == nil || r.observer.Excludes(v) {
 		return reconcile.Result{}, err
+	}
+	if reason := r.failures.of(v.Name).unrecorded; reason != "" {
+		return r.writeInterrupted(ctx, v, reason)
 	}
 	evacuation, err := r.recordFor(ctx, v)
 	if err != nil {
@@ -46,18 +50,18 @@ func (r *statusAnnotationReconciler) Reconcile(ctx context.Context, request reco
 	}
 
 	wanted := r.statusFor(evacuation, v)
-	if shown != nil && equalButForHeartbeat(*shown, wanted) {
+	if due := annotation.DueIn(shown, &wanted); due > 0 {
 		if wanted.Phase.Finished() {
 			return reconcile.Result{}, nil
 		}
-		if due := shown.Heartbeat.Add(annotation.HeartbeatEvery).Sub(r.clock.Now()); due > 0 {
-			return reconcile.Result{RequeueAfter: min(due, annotation.HeartbeatEvery)}, nil
-		}
+		return reconcile.Result{RequeueAfter: due}, nil
 	}
 	// Before renewing the heartbeat, check that the user cluster is up. For the first write, the event
 	// that woke us shows that.
-	if shown != nil && !wanted.Phase.Finished() && !r.reachable(ctx, evacuation) {
-		return r.writeUnreachable(ctx, v, wanted, shown)
+	if shown != nil && !wanted.Phase.Finished() {
+		if err := r.readLive(ctx, evacuation); err != nil {
+			return r.writeInterrupted(ctx, v, unrecordedReason(err))
+		}
 	}
 	return r.write(ctx, v, &wanted)
 }
@@ -90,29 +94,26 @@ func (r *statusAnnotationReconciler) statusFor(evacuation *v1alpha1.Evacuation, 
 	return wanted
 }
 
-// reachable reads the user cluster live, since its cache would still look healthy during an outage.
-func (r *statusAnnotationReconciler) reachable(ctx context.Context, evacuation *v1alpha1.Evacuation) bool {
+// readLive is needed because the user cluster's cache would still look healthy during an outage.
+func (r *statusAnnotationReconciler) readLive(ctx context.Context, evacuation *v1alpha1.Evacuation) error {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
 	_, err := lookup.Find[v1alpha1.Evacuation](ctx, r.observer.Live.User, client.ObjectKeyFromObject(evacuation))
-	return err == nil
+	return err
 }
 
-func (r *statusAnnotationReconciler) writeUnreachable(ctx context.Context, v *vmi.VMI, wanted v1alpha1.Answer, shown *v1alpha1.Answer) (reconcile.Result, error) {
-	wanted.Reason, wanted.Since, wanted.Until = v1alpha1.ReasonUserClusterUnreachable, wanted.Heartbeat, nil
-	if shown.Reason == wanted.Reason {
-		if r.clock.Since(shown.Heartbeat.Time) < annotation.HeartbeatEvery {
-			return reconcile.Result{RequeueAfter: freshFor}, nil
-		}
-		wanted.Since = shown.Since
+func (r *statusAnnotationReconciler) writeInterrupted(ctx context.Context, v *vmi.VMI, reason v1alpha1.Reason) (reconcile.Result, error) {
+	wanted := annotation.Interrupted(v, r.observer.ClusterName, reason, r.clock.Now())
+	if annotation.DueIn(annotation.Status(v), wanted) > 0 {
+		return reconcile.Result{RequeueAfter: decide.MaxRecheck}, nil
 	}
-	return r.write(ctx, v, &wanted)
+	return r.write(ctx, v, wanted)
 }
 
 // write sets the annotation, or removes it if wanted is nil. The VMI's watch event triggers the next
 // reconcile.
 func (r *statusAnnotationReconciler) write(ctx context.Context, v *vmi.VMI, wanted *v1alpha1.Answer) (reconcile.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, freshFor)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	missing, err := r.observer.InfraRights.Missing(ctx, access.Status(v.Namespace).Rights)
 	if err != nil {
@@ -125,9 +126,4 @@ func (r *statusAnnotationReconciler) write(ctx context.Context, v *vmi.VMI, want
 		return reconcile.Result{RequeueAfter: annotation.HeartbeatEvery}, nil
 	}
 	return requeueAfter(annotation.HeartbeatEvery, annotation.WriteStatus(ctx, r.infra, v, wanted))
-}
-
-func equalButForHeartbeat(a, b v1alpha1.Answer) bool {
-	a.Heartbeat = b.Heartbeat
-	return equality.Semantic.DeepEqual(a, b)
 }

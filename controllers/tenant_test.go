@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -34,6 +35,8 @@ type tenant struct {
 	t     *testing.T
 	name  string
 	clock *skippingClock
+	// username is whom the operator impersonates, if anyone.
+	username string
 	// interceptor may answer one of the operator's requests in the API server's place.
 	interceptor atomic.Pointer[func(*http.Request) *http.Response]
 	stop        func()
@@ -85,6 +88,7 @@ func (f roundTripperFunc) RoundTrip(request *http.Request) (*http.Response, erro
 
 func (tn *tenant) intercepted(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
+	config.Impersonate.UserName = tn.username
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripperFunc(func(request *http.Request) (*http.Response, error) {
 			if interceptor := tn.interceptor.Load(); interceptor != nil {
@@ -96,6 +100,10 @@ func (tn *tenant) intercepted(config *rest.Config) *rest.Config {
 		})
 	})
 	return config
+}
+
+func (tn *tenant) infraAsOperator() rest.Interface {
+	return discovery.NewDiscoveryClientForConfigOrDie(tn.intercepted(infraCluster.Config)).RESTClient()
 }
 
 // on calls the handler for each request with the method and a path that contains the text. It replaces any earlier one.

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/process/daemon"
 )
@@ -76,5 +78,7 @@ func (o *options) controllerOptions() controllers.Options {
 		MaxDelay:                o.MaxDelay,
 		Retention:               o.Retention,
 		HookNamespaces:          o.HookNamespaces,
+		// This is no flag, because the hub sets it on images of every release, and an older one would exit.
+		WindDown: os.Getenv(v1alpha1.WindDownVariable) == "true",
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,12 @@ import (
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
 )
 
+// A request for the lease may take half of renewDeadline. That outlasts a webhook that hangs for its default 10 s.
+const (
+	leaseDuration = 30 * time.Second
+	renewDeadline = 24 * time.Second
+)
+
 func (o *options) Run(ctx context.Context, log logr.Logger) error {
 	return o.Supervise(ctx, log, o.runManagers,
 		kubeconfig.Source{Cluster: "user", Flag: "--kubeconfig", Path: o.kubeconfig},
@@ -35,11 +42,22 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	user, infra := kubeconfigs["user"].Config, kubeconfigs["infra"].Config
 	settings := o.controllerOptions()
 	settings.InfraNamespace = cmp.Or(settings.InfraNamespace, kubeconfigs["infra"].Namespace, metav1.NamespaceDefault)
-	if err := o.preflight(ctx, p.Log, user, infra, settings.InfraNamespace); err != nil {
+	featuresOff, err := o.preflight(ctx, user, infra, settings.InfraNamespace)
+	if missing, found := errors.AsType[*preflight.MissingRights](err); found && missing.Cluster == "user" && p.RetriesMistakes() && !o.DryRun {
+		if err := reportMissingRights(ctx, infra, settings.InfraNamespace, settings.ClusterName); err != nil {
+			p.Log.V(1).Info("Cannot report the missing rights on the VMIs", "error", err)
+		}
+	}
+	if err != nil {
 		return err
 	}
+	o.logStart(p.Log, settings.InfraNamespace, featuresOff)
 	p.PassedPreflight()
-	var err error
+	p.WatchRights(ctx, func(ctx context.Context) error {
+		_, err := o.preflight(ctx, user, infra, settings.InfraNamespace)
+		return err
+	})
+	settings.OnFault = p.Readiness.SetFault
 	if settings.PauseSources, err = o.pauseSources(kubeconfigs["seed"]); err != nil {
 		return err
 	}
@@ -55,6 +73,8 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 		LeaderElectionNamespace:       access.LeaseNamespace,
 		LeaderElectionID:              access.LeaseName,
 		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 new(leaseDuration),
+		RenewDeadline:                 new(renewDeadline),
 	})
 	if err != nil {
 		return fmt.Errorf("making the user cluster's manager: %w", err)
@@ -66,8 +86,7 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 }
 
 // preflight checks both clusters concurrently, so that an outage of one cannot hide a mistake in the other.
-func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *rest.Config, infraNamespace string) error {
-	var featuresOff []access.Feature
+func (o *options) preflight(ctx context.Context, user, infra *rest.Config, infraNamespace string) (featuresOff []access.Feature, _ error) {
 	var outages [2]error
 	group, ctx := errgroup.WithContext(ctx)
 	// Only a mistake cancels the other check. An outage is kept until both have ended.
@@ -86,11 +105,12 @@ func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *r
 		return keepOutage(&outages[1], err)
 	})
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
-	if err := errors.Join(outages[:]...); err != nil {
-		return err
-	}
+	return featuresOff, errors.Join(outages[:]...)
+}
+
+func (o *options) logStart(log logr.Logger, infraNamespace string, featuresOff []access.Feature) {
 	log.Info("Starting", "version", version.String(), "infraNamespace", infraNamespace, "clusterName", o.clusterName, "dryRun", o.DryRun)
 	if o.seedNamespace != "" && o.SeedKubeconfig == "" {
 		log.Info("The KKP Cluster's pause is not obeyed; set --seed-kubeconfig and --cluster-name for that")
@@ -98,7 +118,6 @@ func (o *options) preflight(ctx context.Context, log logr.Logger, user, infra *r
 	for _, feature := range featuresOff {
 		log.Info("A feature is off for lack of an infra right", "feature", feature.Name, "cannot", feature.Purpose, "needs", feature.Rights[0].String())
 	}
-	return nil
 }
 
 func (o *options) pauseSources(seed *kubeconfig.Kubeconfig) ([]pause.Source, error) {

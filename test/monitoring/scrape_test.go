@@ -12,39 +12,64 @@ import (
 	"github.com/evacuator/evacuator/test/lab"
 )
 
-// scrape returns the /metrics of a manager that has finished one evacuation and cannot finish another.
-func scrape(t *testing.T) (metrics string) {
+// scene is a manager with the shipped roles, in a lab with one host.
+type scene struct {
+	t           *testing.T
+	user, infra harness.Kubeconfig
+	credentials harness.Credentials
+	manager     *harness.Manager
+	site        *fixture.Site
+	scenario    *fixture.Scenario
+	host        string
+}
+
+func startScene(t *testing.T) *scene {
 	g, ctx, dir := NewWithT(t), t.Context(), t.TempDir()
 	l, err := lab.Start(ctx, lab.Options{Tenants: []lab.TenantOptions{{Name: "t1"}}})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer l.Stop()
-	user, vms := l.Tenants[0].Kubeconfig, l.Tenants[0].InfraNamespace
+	t.Cleanup(l.Stop)
+	s, vms := &scene{t: t, user: harness.Kubeconfig(l.Tenants[0].Kubeconfig), infra: harness.Kubeconfig(l.Infra.Kubeconfig)}, l.Tenants[0].InfraNamespace
 
-	credentials, err := harness.Setup(ctx, dir, harness.Kubeconfig(user), harness.Kubeconfig(l.Infra.Kubeconfig), harness.InfraAccess{Namespace: vms})
+	s.credentials, err = harness.Setup(ctx, dir, s.user, s.infra, harness.InfraAccess{Namespace: vms})
 	g.Expect(err).NotTo(HaveOccurred())
-	manager, err := harness.StartManager(ctx, harness.ManagerOptions{Credentials: credentials, LogFile: filepath.Join(dir, "manager.log")})
+	s.manager, err = harness.StartManager(ctx, harness.ManagerOptions{Credentials: s.credentials, Flags: []string{"--cluster-name=t1"}, LogFile: filepath.Join(dir, "manager.log")})
 	g.Expect(err).NotTo(HaveOccurred())
-	defer manager.Stop()
+	t.Cleanup(func() { s.manager.Stop() })
 
-	site, err := fixture.Connect(fixture.Options{InfraKubeconfig: l.Infra.Kubeconfig, InfraNamespace: vms, UserKubeconfig: user, ClusterName: "t1"})
+	s.site, err = fixture.Connect(fixture.Options{InfraKubeconfig: string(s.infra), InfraNamespace: vms, UserKubeconfig: string(s.user), ClusterName: "t1"})
 	g.Expect(err).NotTo(HaveOccurred())
-	scenario := site.Scenario("")
-	hosts, err := scenario.AddHosts(ctx, 1)
+	s.scenario = s.site.Scenario("")
+	hosts, err := s.scenario.AddHosts(ctx, 1)
 	g.Expect(err).NotTo(HaveOccurred())
-	for _, builder := range []*fixture.PoolBuilder{scenario.Pool("goes"), scenario.Pool("stays").WithoutMachines()} {
-		pool, err := builder.On(hosts[0], 1).Create(ctx)
-		g.Expect(err).NotTo(HaveOccurred())
-		members, err := pool.Members(ctx)
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(site.Mark(ctx, members[0].VMI)).To(Succeed())
+	s.host = hosts[0]
+	return s
+}
+
+// addPool returns the names of the pool's VMIs.
+func (s *scene) addPool(builder *fixture.PoolBuilder, size int) (vmis []string) {
+	g := NewWithT(s.t)
+	pool, err := builder.On(s.host, size).Create(s.t.Context())
+	g.Expect(err).NotTo(HaveOccurred())
+	members, err := pool.Members(s.t.Context())
+	g.Expect(err).NotTo(HaveOccurred())
+	for _, member := range members {
+		vmis = append(vmis, member.VMI)
 	}
+	return vmis
+}
 
-	g.Eventually(func() (string, error) {
-		metrics, err = manager.Metrics(ctx)
+// scrape returns the /metrics of a manager that has finished one evacuation and cannot finish another.
+func scrape(t *testing.T) (metrics string) {
+	g, s := NewWithT(t), startScene(t)
+	for _, builder := range []*fixture.PoolBuilder{s.scenario.Pool("goes"), s.scenario.Pool("stays").WithoutMachines()} {
+		g.Expect(s.site.Mark(t.Context(), s.addPool(builder, 1)[0])).To(Succeed())
+	}
+	g.Eventually(func() (_ string, err error) {
+		metrics, err = s.manager.Metrics(t.Context())
 		return metrics, err
 	}, 2*time.Minute, 100*time.Millisecond).Should(And(
 		ContainSubstring(`evacuator_evacuation_duration_seconds_count{outcome="Deleted"} 1`),
 		ContainSubstring(`evacuator_evacuations{phase="Waiting",reason="NoMachine"} 1`),
-	), manager.Log)
+	), s.manager.Log)
 	return metrics
 }

@@ -8,6 +8,7 @@ package act
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -33,10 +34,10 @@ type Actor struct {
 	Pods corev1client.CoreV1Interface
 }
 
-// IsStale reports whether a write failed only because its object has changed since it was read. The next
-// decision sees the change.
+// IsStale reports whether a write failed as it does when what was read is out of date. The next decision
+// reads again. A webhook or a proxy can give the same errors for ever, so a caller must back off.
 func IsStale(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) || errors.Is(err, ErrTooLate)
 }
 
 // Perform takes the step.

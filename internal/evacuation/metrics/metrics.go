@@ -29,8 +29,11 @@ var (
 
 var outcomes = []v1alpha1.Outcome{
 	v1alpha1.OutcomeMigrated, v1alpha1.OutcomeReplaced, v1alpha1.OutcomeDeleted, v1alpha1.OutcomeRestarted,
-	v1alpha1.OutcomeForced, v1alpha1.OutcomeCancelled, v1alpha1.OutcomeRemovedExternally,
+	v1alpha1.OutcomeForced, v1alpha1.OutcomeCancelled, v1alpha1.OutcomeRemovedExternally, v1alpha1.OutcomeCutOff,
 }
+
+// UnrecordedReasons are the causes, other than an outage, for which an Evacuation cannot be written.
+var UnrecordedReasons = []v1alpha1.Reason{v1alpha1.ReasonNoRecord, v1alpha1.ReasonRightsMissing}
 
 // steps lists the steps that are measured. Anyone in the user cluster may have written an Evacuation,
 // so its step names cannot be trusted as label values.
@@ -48,10 +51,11 @@ type State interface {
 
 // Metrics is a prometheus.Collector.
 type Metrics struct {
-	finished  *prometheus.CounterVec
-	durations *prometheus.HistogramVec
-	steps     *prometheus.HistogramVec
-	state     atomic.Pointer[State]
+	finished   *prometheus.CounterVec
+	durations  *prometheus.HistogramVec
+	steps      *prometheus.HistogramVec
+	unrecorded *prometheus.GaugeVec
+	state      atomic.Pointer[State]
 }
 
 // Register returns the registry's Metrics, adding them if need be, so that counters outlive a reconnect.
@@ -89,7 +93,11 @@ func newMetrics() *Metrics {
 		steps: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "evacuator_step_duration_seconds", Help: "Time to reach a step from the one before it, counted when the evacuation ends.", Buckets: buckets,
 		}, []string{"step"}),
+		unrecorded: prometheus.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "evacuator_evacuations_unrecorded", Help: "VMIs whose Evacuation the user cluster refuses to create or update, by reason.",
+		}, []string{"reason"}),
 	}
+	m.SetUnrecorded(nil)
 	for _, outcome := range outcomes {
 		// increase() cannot see a series' first event unless it began at zero.
 		m.finished.WithLabelValues(string(outcome))
@@ -102,6 +110,13 @@ func (m *Metrics) Serve(ctx context.Context, state State) {
 	m.state.Store(&state)
 	<-ctx.Done()
 	m.state.CompareAndSwap(&state, nil)
+}
+
+// SetUnrecorded takes the number of VMIs whose Evacuation cannot be written, for each reason.
+func (m *Metrics) SetUnrecorded(counts map[v1alpha1.Reason]int) {
+	for _, reason := range UnrecordedReasons {
+		m.unrecorded.WithLabelValues(string(reason)).Set(float64(counts[reason]))
+	}
 }
 
 // Finished counts an evacuation that has just ended.
@@ -126,6 +141,7 @@ func (m *Metrics) Describe(descs chan<- *prometheus.Desc) {
 	m.finished.Describe(descs)
 	m.durations.Describe(descs)
 	m.steps.Describe(descs)
+	m.unrecorded.Describe(descs)
 }
 
 // Collect implements prometheus.Collector.
@@ -137,6 +153,7 @@ func (m *Metrics) Collect(metrics chan<- prometheus.Metric) {
 	if state == nil {
 		return
 	}
+	m.unrecorded.Collect(metrics)
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {

@@ -80,23 +80,25 @@ func TestGaugesAreServedOnlyWhileLeading(t *testing.T) {
 		go m.Serve(ctx, served)
 		synctest.Wait()
 		g.Expect(scrape(t, registry)).To(Equal(map[string]float64{
-			"evacuations Waiting None":            1,
-			"evacuations Draining Other":          1,
-			"longest_wait_seconds Other":          2,
-			"evacuations Draining PDBBlocked":     2,
-			"evacuations Draining PDBNeverAllows": 1,
-			"longest_wait_seconds PDBBlocked":     60,
-			"longest_wait_seconds PDBNeverAllows": 5,
-			"oldest_evacuation_age_seconds":       120,
-			"evacuations_overdue":                 2,
-			"evacuations_stalled":                 1,
-			"paused":                              0,
+			"evacuations Waiting None":             1,
+			"evacuations Draining Other":           1,
+			"longest_wait_seconds Other":           2,
+			"evacuations Draining PDBBlocked":      2,
+			"evacuations Draining PDBNeverAllows":  1,
+			"longest_wait_seconds PDBBlocked":      60,
+			"longest_wait_seconds PDBNeverAllows":  5,
+			"oldest_evacuation_age_seconds":        120,
+			"evacuations_overdue":                  2,
+			"evacuations_unrecorded NoRecord":      0,
+			"evacuations_unrecorded RightsMissing": 0,
+			"evacuations_stalled":                  1,
+			"paused":                               0,
 		}))
 
 		// Zeros would silence the alerts just when nothing is known.
 		served.err = errors.New("no cache")
 		served.pause = pause.Unknown("the seed", served.err)
-		g.Expect(scrape(t, registry)).To(Equal(map[string]float64{"paused": 1}))
+		g.Expect(scrape(t, registry)).To(Equal(map[string]float64{"paused": 1, "evacuations_unrecorded NoRecord": 0, "evacuations_unrecorded RightsMissing": 0}))
 
 		resign()
 		synctest.Wait()

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -78,4 +79,37 @@ func WriteStatus(ctx context.Context, infra client.Writer, v *vmi.VMI, status *v
 		return fmt.Errorf("writing the status annotation: %w", err)
 	}
 	return nil
+}
+
+// Interrupted returns the status for a VMI whose Evacuation cannot be read or written, for that reason. It
+// keeps the phase and the times of an evacuation that the VMI shows as under way.
+func Interrupted(v *vmi.VMI, clusterName string, reason v1alpha1.Reason, now time.Time) *v1alpha1.Answer {
+	at := metav1.NewTime(now).Rfc3339Copy()
+	status := Status(v)
+	if status == nil || status.VMIUID != v.UID || status.Phase.Finished() {
+		status = &v1alpha1.Answer{Version: v1alpha1.AnswerVersion, VMIUID: v.UID, Phase: v1alpha1.PhaseWaiting, StartedAt: at}
+	}
+	if status.Reason != reason {
+		status.Reason, status.Since, status.Until = reason, at, nil
+	}
+	status.ClusterName, status.Heartbeat = clusterName, at
+	return status
+}
+
+// DueIn returns how long the wanted status need not be written: until the heartbeat is due, if the shown
+// one differs in nothing else. The wanted heartbeat is the current time.
+func DueIn(shown, wanted *v1alpha1.Answer) time.Duration {
+	if shown == nil {
+		return 0
+	}
+	renewed := *shown
+	renewed.Heartbeat = wanted.Heartbeat
+	switch {
+	case !equality.Semantic.DeepEqual(&renewed, wanted):
+		return 0
+	case wanted.Phase.Finished():
+		return HeartbeatEvery // A finished status has no heartbeat.
+	default:
+		return min(shown.Heartbeat.Add(HeartbeatEvery).Sub(wanted.Heartbeat.Time), HeartbeatEvery)
+	}
 }

@@ -56,7 +56,11 @@ func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sourc
 				monitored.Config = p.monitor(source.Cluster, monitored.Config)
 				kubeconfigs[source.Cluster] = &monitored
 			}
-			return work(ctx, p, kubeconfigs)
+			err := work(ctx, p, kubeconfigs)
+			if err != nil && p.retryMistakes {
+				p.connections.NoteRights(err)
+			}
+			return err
 		},
 		Fatal: func(err error) bool {
 			_, mistake := errors.AsType[*preflight.Mistake](err)
@@ -69,7 +73,7 @@ func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sourc
 		flag, address string
 		handler       http.Handler
 	}{
-		{"--health-listen-address", f.HealthAddress, health.Probes(p.Readiness)},
+		{"--health-listen-address", f.HealthAddress, health.Probes(p.Readiness, p.connections)},
 		{"--metrics-listen-address", f.MetricsAddress, health.Metrics()},
 	} {
 		if server.address == Off {
@@ -85,7 +89,19 @@ func (f *Flags) Supervise(ctx context.Context, log logr.Logger, work Work, sourc
 }
 
 // PassedPreflight records that the start-up checks have passed. From then on, every failure is retried.
-func (p *Process) PassedPreflight() { p.retryMistakes = true }
+func (p *Process) PassedPreflight() {
+	p.retryMistakes = true
+	p.connections.NoteRights(nil)
+}
+
+// RetriesMistakes reports whether the process goes on after a mistake in its set-up, rather than exit.
+func (p *Process) RetriesMistakes() bool { return p.retryMistakes }
+
+// WatchRights runs the start-up checks again whenever a request is forbidden, until ctx ends. While they
+// find rights missing, the process is not ready.
+func (p *Process) WatchRights(ctx context.Context, check func(context.Context) error) {
+	go p.connections.WatchRights(ctx, check)
+}
 
 func (p *Process) monitor(cluster string, config *rest.Config) *rest.Config {
 	config = p.connections.Watch(cluster, config)

@@ -6,6 +6,7 @@
 package health
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -21,7 +22,13 @@ import (
 
 // Readiness is a manager.Runnable that makes the process ready for as long as it runs.
 // A manager starts it once its caches have synced.
-type Readiness struct{ ready atomic.Bool }
+type Readiness struct {
+	ready atomic.Bool
+	fault atomic.Pointer[error]
+}
+
+// SetFault makes the process unready with that error, until it is called with nil.
+func (r *Readiness) SetFault(err error) { r.fault.Store(&err) }
 
 // Start implements manager.Runnable.
 func (r *Readiness) Start(ctx context.Context) error {
@@ -34,18 +41,21 @@ func (r *Readiness) Start(ctx context.Context) error {
 // NeedLeaderElection returns false, so that a standby replica is ready too.
 func (*Readiness) NeedLeaderElection() bool { return false }
 
-func (r *Readiness) check(*http.Request) error {
+func (r *Readiness) check() error {
 	if !r.ready.Load() {
 		return errors.New("the caches have not synced")
+	}
+	if fault := r.fault.Load(); fault != nil {
+		return *fault
 	}
 	return nil
 }
 
 // Probes returns the handler for /healthz and /readyz.
-func Probes(readiness *Readiness) http.Handler {
+func Probes(readiness *Readiness, connections *ConnectionMonitor) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/healthz", healthz.CheckHandler{Checker: healthz.Ping})
-	mux.Handle("/readyz", healthz.CheckHandler{Checker: readiness.check})
+	mux.Handle("/readyz", healthz.CheckHandler{Checker: func(*http.Request) error { return cmp.Or(connections.CheckRights(), readiness.check()) }})
 	return mux
 }
 

@@ -39,6 +39,11 @@ type Mistake struct {
 
 func (m *Mistake) Error() string { return fmt.Sprintf("%s cluster: %s; %s", m.Cluster, m.Cause, m.Fix) }
 
+// MissingRights is the Mistake of an identity that lacks rights.
+type MissingRights struct{ *Mistake }
+
+func (m *MissingRights) Unwrap() error { return m.Mistake }
+
 // UserNeeds says what the manager will do in the user cluster.
 type UserNeeds struct {
 	MachineNamespace    string
@@ -201,5 +206,5 @@ func (c *cluster) requireRights(ctx context.Context, rights []access.Right, fix 
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return &Mistake{c.name, "this identity may not " + access.Describe(missing), fix}
+	return &MissingRights{&Mistake{c.name, "this identity may not " + access.Describe(missing), fix}}
 }

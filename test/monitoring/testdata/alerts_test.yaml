@@ -196,6 +196,49 @@ tests:
         alertname: EvacuatorClusterUnreachable
         exp_alerts: []
 
+  - name: rights are missing, whether the manager or one of a hub's clusters finds it
+    input_series:
+      - series: evacuator_rights_missing{namespace="manager"}
+        values: 1x9 0x9
+      - series: evacuator_rights_missing{namespace="hub"}
+        values: 0x19
+      - series: evacuator_evacuations_unrecorded{namespace="hub", reason="RightsMissing"}
+        values: 2x9 0x9
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: EvacuatorRightsMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: manager}
+            exp_annotations: &rights
+              summary: Evacuator lacks a right that it needs.
+              description: An API server forbids requests that evacuations depend on.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorrightsmissing
+          - exp_labels: {severity: warning, namespace: hub}
+            exp_annotations: *rights
+      - eval_time: 5m
+        alertname: EvacuatorNoRecord
+        exp_alerts: []
+      - eval_time: 10m
+        alertname: EvacuatorRightsMissing
+        exp_alerts: []
+
+  - name: Evacuations cannot be written for five minutes
+    input_series:
+      - series: evacuator_evacuations_unrecorded{reason="NoRecord"}
+        values: 3x9
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: EvacuatorNoRecord
+        exp_alerts: []
+      - eval_time: 5m
+        alertname: EvacuatorNoRecord
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A host cannot empty because an Evacuation cannot be written.
+              description: The user cluster refuses to store the Evacuation of 3 VMI(s).
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatornorecord
+
   - name: a standby reports no gauges, which is a fault only when nobody leads
     input_series:
       - series: up{job="evacuator", namespace="ops", pod="a"}
