@@ -5,6 +5,7 @@ package pause
 import (
 	"context"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,6 +19,8 @@ type State struct {
 	Reason v1alpha1.Reason
 	// Message says who paused, or what could not be read.
 	Message string
+	// Until is when the pause ends by itself. It is zero if a person must end it.
+	Until time.Time
 }
 
 // Holds reports whether work must wait.
@@ -36,8 +39,14 @@ func Unknown(source string, err error) State {
 	}
 }
 
-// Annotated returns a paused State if the object has the paused annotation, whatever its value.
+// Annotated is AnnotatedAt for the current time.
 func Annotated(kind string, object metav1.Object) State {
+	return AnnotatedAt(kind, object, time.Now())
+}
+
+// AnnotatedAt returns a paused State if the object has the paused annotation, whatever its value, and the
+// time in its paused-until annotation has not come. A time that is malformed never comes.
+func AnnotatedAt(kind string, object metav1.Object, now time.Time) State {
 	reason, found := object.GetAnnotations()[v1alpha1.PausedAnnotation]
 	if !found {
 		return State{}
@@ -45,17 +54,35 @@ func Annotated(kind string, object metav1.Object) State {
 	if reason != "" {
 		reason = ": " + phrase.Quote(reason)
 	}
-	return Paused("%s %s is paused%s; remove its %s annotation to resume", kind, object.GetName(), reason, v1alpha1.PausedAnnotation)
+	end, ends := object.GetAnnotations()[v1alpha1.PausedUntilAnnotation]
+	switch until, err := time.Parse(time.RFC3339, end); {
+	case !ends:
+		return Paused("%s %s is paused%s; remove its %s annotation to resume", kind, object.GetName(), reason, v1alpha1.PausedAnnotation)
+	case err != nil:
+		return Paused("%s %s is paused%s; the pause has no end, because its %s annotation is %s and not a time such as 2027-01-09T22:00:00Z",
+			kind, object.GetName(), reason, v1alpha1.PausedUntilAnnotation, phrase.Quote(end))
+	case now.Before(until):
+		state := Paused("%s %s is paused until %s%s; remove its %s annotation to resume sooner", kind, object.GetName(), phrase.Time(until), reason, v1alpha1.PausedAnnotation)
+		state.Until = until.UTC()
+		return state
+	default:
+		return State{}
+	}
 }
 
-// First returns the first State that holds.
+// First returns the first State that holds, unless it ends by itself and another one outlasts it. So the
+// result's Until is when all of them are over.
 func First(states ...State) State {
+	var longest State
 	for _, state := range states {
-		if state.Holds() {
+		if state.Holds() && state.Until.IsZero() {
 			return state
 		}
+		if state.Holds() && state.Until.After(longest.Until) {
+			longest = state
+		}
 	}
-	return State{}
+	return longest
 }
 
 // Source is something outside the user cluster that can pause all of it.

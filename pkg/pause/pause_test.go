@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,26 @@ func TestAnnotationPausesWhateverItsValue(t *testing.T) {
 		NewWithT(t).Expect(pause.Annotated("Node", node)).To(Equal(pause.State{Reason: v1alpha1.ReasonPaused, Message: message}))
 	}
 	NewWithT(t).Expect(pause.Annotated("Node", &metav1.ObjectMeta{}).Holds()).To(BeFalse())
+}
+
+func TestAPauseWithAnEnd(t *testing.T) {
+	g, end := NewWithT(t), time.Date(2027, 1, 9, 22, 0, 0, 0, time.UTC)
+	at := func(now time.Time, until string) pause.State {
+		return pause.AnnotatedAt("Node", &metav1.ObjectMeta{Name: "a", Annotations: map[string]string{v1alpha1.PausedAnnotation: "sale", v1alpha1.PausedUntilAnnotation: until}}, now)
+	}
+	early := at(end.Add(-time.Second), "2027-01-09T23:00:00+01:00")
+	g.Expect(early).To(Equal(pause.State{Reason: v1alpha1.ReasonPaused, Until: end,
+		Message: `Node a is paused until 2027-01-09T22:00:00Z: "sale"; remove its evacuator.dev/paused annotation to resume sooner`}))
+	g.Expect(at(end, "2027-01-09T22:00:00Z")).To(BeZero())
+	for _, malformed := range []string{"", "tomorrow", "2020-01-01"} {
+		g.Expect(at(end, malformed)).To(And(HaveField("Reason", v1alpha1.ReasonPaused), HaveField("Until", BeZero()), HaveField("Message", ContainSubstring("has no end"))))
+	}
+	alone := &metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.PausedUntilAnnotation: "2999-01-01T00:00:00Z"}}
+	g.Expect(pause.AnnotatedAt("Node", alone, end)).To(BeZero())
+
+	late, endless := at(end, "2027-01-10T22:00:00Z"), pause.Paused("Frozen")
+	g.Expect(pause.First(early, late, early)).To(Equal(late))
+	g.Expect(pause.First(late, endless)).To(Equal(endless))
 }
 
 func TestFirstHoldWins(t *testing.T) {
