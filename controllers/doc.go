@@ -8,7 +8,7 @@
 // Add is all that an embedding program calls. A program that serves many user clusters
 // calls SharedInfra.Add instead, and has one cache of VMIs for all of them.
 //
-// Four small controllers run beside the reconciler, so that their work never delays
-// it. They run hooks, copy each Evacuation's status to its VMI, keep the policies'
-// status up to date, and delete old Evacuations.
+// Five small controllers run beside the reconciler, so that their work never delays
+// it. They run hooks, copy each Evacuation's status to its VMI, show a planned
+// maintenance on Nodes, keep the policies' status up to date, and delete old Evacuations.
 package controllers

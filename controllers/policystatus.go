@@ -40,7 +40,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 	if err := r.observer.Cached.User.List(ctx, &objects); err != nil || len(objects.Items) == 0 {
 		return reconcile.Result{}, err
 	}
-	members, err := r.members(ctx)
+	members, err := cachedMembers(ctx, r.observer)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -64,12 +64,13 @@ func (r *policyReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (
 	return reconcile.Result{}, nil
 }
 
-func (r *policyReconciler) members(ctx context.Context) ([]budget.Member, error) {
+// cachedMembers pairs the Nodes with their Machines. The Nodes are the cache's own and must not be changed.
+func cachedMembers(ctx context.Context, observer *observe.Observer) ([]budget.Member, error) {
 	var nodes corev1.NodeList
 	var machines []machine.Machine
-	err := r.observer.Cached.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
-	if err == nil && r.observer.MachinesCached {
-		machines, err = r.observer.Machines.ListMachines(ctx, r.observer.Cached.User)
+	err := observer.Cached.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
+	if err == nil && observer.MachinesCached {
+		machines, err = observer.Machines.ListMachines(ctx, observer.Cached.User)
 	}
 	return (&budget.Inventory{Nodes: nodes.Items, Machines: machines}).Members(), err
 }

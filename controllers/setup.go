@@ -72,7 +72,9 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	}
 	if !options.DryRun {
 		runner := &hook.Runner{Config: user.GetConfig(), Mapper: user.GetRESTMapper(), Namespaces: options.HookNamespaces}
+		notices := &plannedReconciler{actor: actor, observer: observer, clock: options.Clock}
 		errs = append(errs,
+			addController(user, "plannedmaintenance", 1, notices, notices.watches(watches)),
 			addController(user, "evacuationanswer", 2, &statusAnnotationReconciler{
 				infra: actor.Infra, observer: observer, failures: failures, clock: options.Clock,
 			}, append(watches.forStatusAnnotations(), failures.changes())),

@@ -44,13 +44,13 @@ func IsStale(err error) bool {
 func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	switch s := s.(type) {
 	case step.PatchNode:
-		return a.patch(ctx, s.Before, s.After.DeepCopy())
+		return a.Patch(ctx, s.Before, s.After.DeepCopy())
 	case step.PatchPod:
-		return a.patch(ctx, s.Before, s.After.DeepCopy())
+		return a.Patch(ctx, s.Before, s.After.DeepCopy())
 	case step.UpdateMachine:
 		return a.Machines.Update(ctx, a.User, s.Before, s.After)
 	case step.SetNodeCondition:
-		return a.setNodeCondition(ctx, s)
+		return a.SetCondition(ctx, s.Node, v1alpha1.NodeEvacuating, s.Condition)
 	case step.EvictPods:
 		return drain.Evict(ctx, a.Pods, s.Pods)
 	case step.DeletePods:
@@ -70,11 +70,13 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	}
 }
 
-func (a *Actor) patch(ctx context.Context, before, after client.Object) error {
+// Patch changes an object of the user cluster, provided that it is still before. The result is read into after.
+func (a *Actor) Patch(ctx context.Context, before, after client.Object) error {
 	return a.User.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-func (a *Actor) setNodeCondition(ctx context.Context, s step.SetNodeCondition) error {
+// SetCondition puts a condition on a Node that has not changed, or takes it off if condition is nil.
+func (a *Actor) SetCondition(ctx context.Context, n *corev1.Node, conditionType corev1.NodeConditionType, condition *corev1.NodeCondition) error {
 	type conditionPatch struct {
 		corev1.NodeCondition
 		Directive string `json:"$patch,omitempty"`
@@ -85,16 +87,16 @@ func (a *Actor) setNodeCondition(ctx context.Context, s step.SetNodeCondition) e
 			Conditions []conditionPatch `json:"conditions"`
 		} `json:"status"`
 	}
-	patch.Metadata.ResourceVersion = s.Node.ResourceVersion
-	patch.Status.Conditions = []conditionPatch{{NodeCondition: corev1.NodeCondition{Type: v1alpha1.NodeEvacuating}, Directive: "delete"}}
-	if s.Condition != nil {
-		patch.Status.Conditions = []conditionPatch{{NodeCondition: *s.Condition}}
+	patch.Metadata.ResourceVersion = n.ResourceVersion
+	patch.Status.Conditions = []conditionPatch{{NodeCondition: corev1.NodeCondition{Type: conditionType}, Directive: "delete"}}
+	if condition != nil {
+		patch.Status.Conditions = []conditionPatch{{NodeCondition: *condition}}
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}
-	return a.User.Status().Patch(ctx, s.Node.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, body))
+	return a.User.Status().Patch(ctx, n.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, body))
 }
 
 func migrationFor(s step.CreateMigration) *kubevirtv1.VirtualMachineInstanceMigration {

@@ -23,9 +23,10 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// Involved reports whether the VMI has a mark, a request or a status annotation, valid or not.
+// Involved reports whether the VMI has a mark, a request, a status annotation or notice of a maintenance, valid or not.
 func Involved(v *vmi.VMI) bool {
-	return v.Mark != "" || metav1.HasAnnotation(v.ObjectMeta, v1alpha1.RequestAnnotation) || metav1.HasAnnotation(v.ObjectMeta, v1alpha1.StatusAnnotation)
+	has := func(annotation string) bool { return metav1.HasAnnotation(v.ObjectMeta, annotation) }
+	return v.Mark != "" || has(v1alpha1.RequestAnnotation) || has(v1alpha1.StatusAnnotation) || has(v1alpha1.PlannedAnnotation)
 }
 
 // Options returns the cache options for the VMIs of a namespace, or of all namespaces if it is empty.
