@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -80,8 +81,16 @@ func TestAWebhookThatHangsOnlySlowsAnEvacuation(t *testing.T) {
 	tn.addPolicy("strategies: [Delete]")
 	w := tn.addWorker("a")
 	pod := tn.addPod("web", w)
-	inUser := tn.addWebhook(user, hang, "evacuations", "evacuations/status", "nodes", "nodes/status", "machines", "pods/eviction")
-	inInfra := tn.addWebhook(infra, hang, "virtualmachineinstances")
+	inUser := tn.addWebhook(user, 1, hang, "evacuations", "evacuations/status", "nodes", "nodes/status", "machines", "pods/eviction")
+	inInfra := tn.addWebhook(infra, 1, hang, "virtualmachineinstances")
+	// A real webhook may hang for far longer than this one.
+	tn.interceptor.Store(new(func(request *http.Request) *http.Response {
+		writes := request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, "reviews")
+		if deadline, limited := request.Context().Deadline(); writes && limited && time.Until(deadline) < 30*time.Second {
+			t.Errorf("%s %s waits only %s for its response", request.Method, request.URL.Path, time.Until(deadline))
+		}
+		return nil
+	}))
 	tn.start(controllers.WithReadsFreshFor(900 * time.Millisecond))
 	tn.mark(w)
 	tn.podIsEvicted(pod)
@@ -101,12 +110,12 @@ func TestNoEvictionIsSentOnOldReads(t *testing.T) {
 	for i := range pods {
 		tn.addPod(fmt.Sprint("web-", i), w)
 	}
-	hook := tn.addWebhook(user, hang, "pods/eviction")
+	hook := tn.addWebhook(user, 3, hang, "pods/eviction")
 	tn.on(http.MethodPost, "/eviction", sync.OnceValue(func() *http.Response {
 		tn.pause()
 		return nil
 	}))
-	tn.start(controllers.WithReadsFreshFor(900 * time.Millisecond))
+	tn.start(controllers.WithReadsFreshFor(2900 * time.Millisecond))
 	tn.mark(w)
 	tn.waits(w, v1alpha1.ReasonPaused)
 	tn.Expect(hook.calls.Load()).To(BeNumerically("<=", atOnce))
@@ -121,7 +130,7 @@ func TestARefusalThatLastsIsNamedAndThenAsksForAPerson(t *testing.T) {
 			tn.runAsOwnUser()
 			tn.addPolicy("strategies: [Delete]")
 			w := tn.addWorker("a")
-			hook := tn.addWebhook(user, refuse(code, reason), "nodes")
+			hook := tn.addWebhook(user, 30, refuse(code, reason), "nodes")
 			tn.start()
 			tn.mark(w)
 			tn.Expect(tn.holds(w, v1alpha1.ReasonStepFailed)).To(And(ContainSubstring("cannot taint Node"), ContainSubstring("not today")))
@@ -147,7 +156,7 @@ func TestARecordThatCannotBeWrittenIsReportedElsewhere(t *testing.T) {
 			tn := newTenant(t)
 			tn.runAsOwnUser()
 			w, withdrawn := tn.addWorker("a"), tn.addWorker("withdrawn")
-			hook, v := tn.addWebhook(user, refuse(http.StatusForbidden, metav1.StatusReasonForbidden), resource), &vitals{}
+			hook, v := tn.addWebhook(user, 30, refuse(http.StatusForbidden, metav1.StatusReasonForbidden), resource), &vitals{}
 			tn.start(v.follow)
 			tn.mark(w)
 			tn.reportsFault(v, w, v1alpha1.ReasonNoRecord)

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// webhook is a fail-open admission webhook for one tenant's objects. The API server waits a second for it.
+// webhook is a fail-open admission webhook for one tenant's objects.
 type webhook struct {
 	// calls counts the requests that it has hung on or refused.
 	calls atomic.Int32
@@ -38,7 +38,7 @@ func refuse(code int32, reason metav1.StatusReason) func(*http.Request) *metav1.
 }
 
 // addWebhook returns once the API server calls the webhook. It sees only the operator's writes.
-func (tn *tenant) addWebhook(c client.Client, judge func(*http.Request) *metav1.Status, resources ...string) *webhook {
+func (tn *tenant) addWebhook(c client.Client, timeoutSeconds int32, judge func(*http.Request) *metav1.Status, resources ...string) *webhook {
 	tn.t.Helper()
 	hook := &webhook{}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -68,7 +68,7 @@ func (tn *tenant) addWebhook(c client.Client, judge func(*http.Request) *metav1.
 		MatchConditions: []registrationv1.MatchCondition{{
 			Name: "tenant", Expression: fmt.Sprintf("request.userInfo.username == %[1]q || request.resource.resource == 'configmaps' && request.name == %[1]q", tn.name),
 		}},
-		FailurePolicy: new(registrationv1.Ignore), TimeoutSeconds: new(int32(1)),
+		FailurePolicy: new(registrationv1.Ignore), TimeoutSeconds: &timeoutSeconds,
 		SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
 	}}}
 	tn.create(c, configuration)
