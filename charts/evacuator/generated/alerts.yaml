@@ -80,6 +80,27 @@ groups:
           description: The {{ $labels.role }} cluster's API server does not respond, or refuses the credentials.
           runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorclusterunreachable
 
+      - alert: EvacuatorRightsMissing
+        expr: max by (cluster, namespace) (evacuator_rights_missing or evacuator_evacuations_unrecorded{reason="RightsMissing"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Evacuator lacks a right that it needs.
+          description: An API server forbids requests that evacuations depend on.
+          runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorrightsmissing
+
+      - alert: EvacuatorNoRecord
+        expr: max by (cluster, namespace) (evacuator_evacuations_unrecorded{reason="NoRecord"}) > 0
+        for: 5m
+        keep_firing_for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A host cannot empty because an Evacuation cannot be written.
+          description: The user cluster refuses to store the Evacuation of {{ $value }} VMI(s).
+          runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatornorecord
+
       - alert: EvacuatorDown
         # Without a leader the gauges are missing, so the alerts that use them cannot fire.
         expr: |
