@@ -91,7 +91,7 @@ func TestCancelSaysWhenKubeVirtIsTooOld(t *testing.T) {
 		w.Eventually(w.vmi).WithArguments(name).Should(HaveField("Status.Phase", kubevirtv1.Running))
 	}
 	draining := w.start(root, "drain", w.home)
-	draining.says("requested: NoAnswer")
+	draining.says("requested: Waiting")
 	draining.interrupt().exits(130)
 	w.must(w.Mark(t.Context(), "marked"))
 

@@ -9,12 +9,10 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/test/fixture"
-	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 // hostile would set the terminal's title, clear its screen and reverse what follows.
@@ -76,9 +74,7 @@ func TestStatusShowsMissingStaleAndUnreadableStatuses(t *testing.T) {
 	writeStatus(vms[1], "Paused", time.Now().Add(-time.Hour))
 	writeStatus(vms[2], "UserClusterUnreachable", time.Now())
 	writeStatus(vms[3], hostile+strings.Repeat("x", 100_000), time.Now())
-	asKubeVirt, err := client.New(kubevirt.Privileged(shared.Infra.Config), client.Options{Scheme: w.Infra.Scheme()})
-	w.must(err)
-	w.must(asKubeVirt.Patch(t.Context(), w.vmi(vms[4].VMI), mergePatch(fmt.Sprintf(`{"status":{"evacuationNodeName":%q}}`, w.home))))
+	w.plantMark(vms[4].VMI, w.home)
 
 	w.Expect(w.statusOf(adminViewer)()).To(And(
 		waitFor(vms[0].VMI, progress.ReasonNoAnswer), waitFor(vms[1].VMI, progress.ReasonHeartbeatStopped), waitFor(vms[2].VMI, v1alpha1.ReasonUserClusterUnreachable),

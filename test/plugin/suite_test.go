@@ -15,6 +15,7 @@ import (
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
+	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 // The tests share one lab, each in a scenario of its own.
@@ -26,6 +27,8 @@ var (
 
 	// The viewers can change nothing.
 	admin, adminViewer, tenant, tenantViewer harness.Kubeconfig
+	// formerAdmin has the infra roles of release v0.1.
+	formerAdmin harness.Kubeconfig
 	// nobody has no kubeconfig at all.
 	nobody harness.Kubeconfig
 )
@@ -43,7 +46,7 @@ func run(ctx context.Context, m *testing.M) (err error) {
 	if pluginPath, err = harness.Binary(ctx, "kubectl-evacuator"); err != nil {
 		return err
 	}
-	if shared, err = lab.Start(ctx, lab.Options{Dir: os.Getenv("LAB_DIR"), Tenants: []lab.TenantOptions{{Name: "shop"}}}); err != nil {
+	if shared, err = lab.Start(ctx, lab.Options{Dir: os.Getenv("LAB_DIR"), KubeVirt: kubevirt.SideBySide(), Tenants: []lab.TenantOptions{{Name: "shop"}}}); err != nil {
 		return err
 	}
 	defer shared.Stop()
@@ -78,11 +81,20 @@ func run(ctx context.Context, m *testing.M) (err error) {
 		tenantViewer, tenant, err = enrol(ctx, userRoot, "tenant", "evacuator-viewer", "evacuator-pauser")
 		return err
 	})
+	ready.Go(func() error { return enrolFormerAdmin(ctx, infraRoot) })
 	if err := ready.Wait(); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
+}
+
+func enrolFormerAdmin(ctx context.Context, root harness.Kubeconfig) error {
+	if err := root.Apply(ctx, "test/plugin/testdata/former-admin.yaml"); err != nil {
+		return err
+	}
+	formerAdmin = root + ".former"
+	return root.WriteAccountKubeconfig(ctx, "kube-public", "former-admin", formerAdmin)
 }
 
 // enrol applies a file of config/rbac/plugin. It returns the kubeconfigs of someone with its first role, and of someone with both.

@@ -3,6 +3,7 @@ package plugin_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/status"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
+	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
 const patience = 2 * time.Minute
@@ -103,6 +105,14 @@ func (w *world) vmi(name string) *kubevirtv1.VirtualMachineInstance {
 func (w *world) request(vmiName string) string {
 	w.t.Helper()
 	return w.vmi(vmiName).Annotations[v1alpha1.RequestAnnotation]
+}
+
+// plantMark sets a mark for any host, as one that raced with a migration would be.
+func (w *world) plantMark(vmiName, host string) {
+	w.t.Helper()
+	asKubeVirt, err := client.New(kubevirt.Privileged(shared.Infra.Config), client.Options{Scheme: w.Infra.Scheme()})
+	w.must(err)
+	w.must(asKubeVirt.Patch(w.t.Context(), w.vmi(vmiName), mergePatch(fmt.Sprintf(`{"status":{"evacuationNodeName":%q}}`, host))))
 }
 
 func (w *world) cordoned(host string) bool {
@@ -201,9 +211,15 @@ func (s *invocation) exits(code int) string {
 // reportOf runs the plugin with -o json.
 func reportOf[T any](w *world, code int, person harness.Kubeconfig, args ...string) *T {
 	w.t.Helper()
-	s, report := w.start(person, append(args, "-o", "json")...), new(T)
+	s := w.start(person, append(args, "-o", "json")...)
 	s.exits(code)
-	w.must(json.Unmarshal(s.stdout.Contents(), report))
+	return decoded[T](s)
+}
+
+func decoded[T any](s *invocation) *T {
+	s.w.t.Helper()
+	report := new(T)
+	s.w.must(json.Unmarshal(s.stdout.Contents(), report))
 	return report
 }
 

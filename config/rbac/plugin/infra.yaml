@@ -24,6 +24,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # Optional: what KubeVirt's own migrations wait for.
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachineinstancemigrations]
+    verbs: [list]
+  # Optional: whether --infra-namespace is mistyped.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
 ---
 # drain and cancel, together with the role above.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -40,6 +48,10 @@ rules:
   - apiGroups: [subresources.kubevirt.io]
     resources: [virtualmachineinstances/evacuate, virtualmachineinstances/evacuate/cancel]
     verbs: [update]
+  # Optional: aborting the migrations that KubeVirt has made for the marks that cancel clears.
+  - apiGroups: [kubevirt.io]
+    resources: [virtualmachineinstancemigrations]
+    verbs: [delete]
   # What kubectl drain needs.
   - apiGroups: [""]
     resources: [nodes]

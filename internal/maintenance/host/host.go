@@ -3,7 +3,9 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,6 +35,15 @@ func Get(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.
 func Find(ctx context.Context, infra kubernetes.Interface, name string) (*corev1.Node, error) {
 	node, err := Get(ctx, infra, name)
 	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return node, err
+}
+
+// FindMarked is like Find, but also returns nil for a deleted host that the mark of one of the VMIs still names.
+func FindMarked(ctx context.Context, infra kubernetes.Interface, name string, vmis []vmi.VMI) (*corev1.Node, error) {
+	node, err := Find(ctx, infra, name)
+	if _, gone := errors.AsType[*UnknownError](err); gone && slices.ContainsFunc(vmis, func(v vmi.VMI) bool { return v.Mark == name }) {
 		return nil, nil
 	}
 	return node, err

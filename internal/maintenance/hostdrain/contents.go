@@ -28,6 +28,8 @@ type contents struct {
 	vmis map[types.NamespacedName]*vmi.VMI
 	// refusals say which pods kubectl drain would refuse to evict, and why.
 	refusals []error
+	// migrations are read only while KubeVirt has a VM to migrate.
+	migrations host.Migrations
 
 	infraDefault kubevirtv1.EvictionStrategy
 }
@@ -91,6 +93,15 @@ func (c *contents) mover(pod *corev1.Pod) host.Mover {
 	default:
 		return host.MoverOf(c.vmis[key], c.infraDefault)
 	}
+}
+
+// vmIn returns the VM that runs in the pod, or nil. The target pod of a migration has none yet.
+func (c *contents) vmIn(pod *corev1.Pod) *vmi.VMI {
+	key, isLauncher := host.LauncherOf(pod)
+	if v := c.vmis[key]; isLauncher && v != nil && host.Occupies(v, c.host.Name) {
+		return v
+	}
+	return nil
 }
 
 // mayEvict is false for a pod whose eviction might mark a VM that Evacuator moves.

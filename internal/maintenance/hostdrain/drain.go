@@ -15,13 +15,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
 // Options say which host to drain, and how.
@@ -54,12 +57,18 @@ type Progress struct {
 	VMs []progress.Entry
 	// Pods are the pods that are still to go. It is empty until all those VMs have left.
 	Pods []Pod
+	// HostDown is nil unless the host is down.
+	HostDown *host.Outage
+	// MigrationsErr says why Pods cannot tell what KubeVirt's own migrations wait for.
+	MigrationsErr error
 }
 
 // Pod is a pod that keeps the host from being empty.
 type Pod struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// Reason is set if KubeVirt's own migration of the pod's VM has one.
+	Reason v1alpha1.Reason `json:"reason,omitempty"`
 	// Message says what the pod is waiting for.
 	Message string `json:"message"`
 }
@@ -101,13 +110,20 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 	if err := d.noteDepartures(ctx, state, external); err != nil {
 		return nil, errors.Join(requestErr, err)
 	}
-	result := &Progress{VMs: d.describeVMs(state, external)}
+	result := &Progress{VMs: d.describeVMs(state, external), HostDown: host.Down(c.host)}
 	if len(external) > 0 {
 		return result, requestErr
 	}
 
 	if err := d.checkStillDrainable(state, c); err != nil {
 		return result, err
+	}
+	if err := c.checkMarks(state); err != nil {
+		return result, err
+	}
+	if slices.ContainsFunc(c.vmsMovedBy(host.KubeVirt), predicate.Marked) {
+		c.migrations = d.Infra.ReadMigrations(ctx, metav1.NamespaceAll)
+		result.MigrationsErr = c.migrations.Err
 	}
 	result.Pods, err = d.evictPods(ctx, state, c)
 	result.Drained = len(result.Pods) == 0

@@ -24,14 +24,14 @@ func (e *UncordonedError) Error() string {
 	return fmt.Sprintf("someone has uncordoned host %s, so the drain stops", e.Host)
 }
 
-// WithdrawnError means that someone has removed one of the drain's requests.
+// WithdrawnError means that someone has removed one of the drain's requests, or cleared a mark that it caused.
 type WithdrawnError struct {
 	Host string
 	VM   types.NamespacedName
 }
 
 func (e *WithdrawnError) Error() string {
-	return fmt.Sprintf("someone has withdrawn the request on VM %s, so the drain stops; host %s stays cordoned", e.VM, e.Host)
+	return fmt.Sprintf("someone has withdrawn the request or the mark on VM %s, so the drain stops; host %s stays cordoned", e.VM, e.Host)
 }
 
 // IsPermanent reports whether another pass would be pointless. It is false for

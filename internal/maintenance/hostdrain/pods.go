@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,9 +16,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
 const (
@@ -25,6 +30,10 @@ const (
 	evictAgainAfter     = 5 * time.Second
 	concurrentEvictions = 16
 )
+
+// expectedRefusal matches what KubeVirt's webhook answers when all is well: it has turned the
+// eviction into a mark, or the pod is the end of a migration at which the VM does not run.
+var expectedRefusal = regexp.MustCompile(`Eviction triggered evacuation of VMI|Eviction request for target Pod`)
 
 // evictPods tries one round of evictions and returns the pods that are still on the host.
 // It does not use kubectl's own loop, which would wait and so miss a late VM or a cancel.
@@ -38,7 +47,12 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 		if known == nil && state.Evicting && c.mover(pod) == "" {
 			continue
 		}
-		remaining, tracked = append(remaining, pod), append(tracked, ptr.Deref(known, PodState{UID: pod.UID}))
+		podState := ptr.Deref(known, PodState{UID: pod.UID})
+		// A refusal was about the VM, and is void once that has left the pod. KubeVirt before 1.5 refuses through a PodDisruptionBudget.
+		if podState.Marked && !host.Running(pod) {
+			podState = PodState{UID: pod.UID}
+		}
+		remaining, tracked = append(remaining, pod), append(tracked, podState)
 	}
 	state.Evicting, state.Pods = true, tracked
 
@@ -54,9 +68,25 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 
 	var pods []Pod
 	for i, pod := range remaining {
-		pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Message: cmp.Or(postponed[pod.UID], waitsFor(pod, c.mover(pod), tracked[i].Refusal))})
+		reason, message := c.waitsFor(pod, tracked[i].Refusal)
+		pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Reason: reason, Message: cmp.Or(postponed[pod.UID], message)})
 	}
 	return pods, err
+}
+
+// checkMarks stops the drain if someone has cleared a mark, since its next eviction would undo that cancel.
+func (c *contents) checkMarks(state *State) error {
+	for i := range c.pods {
+		v, known := c.vmIn(&c.pods[i]), state.pod(c.pods[i].UID)
+		if v == nil || known == nil {
+			continue
+		}
+		if known.Marked && v.Mark == "" {
+			return &WithdrawnError{Host: c.host.Name, VM: client.ObjectKeyFromObject(v)}
+		}
+		known.Marked = predicate.Marked(v)
+	}
+	return nil
 }
 
 // postponed returns the pods that must outlast others which they serve, each with the reason.
@@ -85,7 +115,7 @@ func (d *Drainer) evict(ctx context.Context, pod *corev1.Pod, state *PodState) e
 	state.TriedAt, state.Refusal = metav1.NewTime(d.Clock.Now()), ""
 	refusal, fromServer := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case err == nil || apierrors.IsNotFound(err):
+	case err == nil || apierrors.IsNotFound(err) || expectedRefusal.MatchString(err.Error()):
 		return nil
 	case !fromServer || IsPermanent(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return fmt.Errorf("evicting pod %s/%s: %w", pod.Namespace, pod.Name, err)
@@ -97,19 +127,24 @@ func (d *Drainer) evict(ctx context.Context, pod *corev1.Pod, state *PodState) e
 	return nil
 }
 
-func waitsFor(pod *corev1.Pod, mover host.Mover, refusal string) string {
-	switch {
+func (c *contents) waitsFor(pod *corev1.Pod, refusal string) (v1alpha1.Reason, string) {
+	switch mover, v := c.mover(pod), c.vmIn(pod); {
 	case pod.DeletionTimestamp != nil:
-		return "It is shutting down"
-	case mover == host.Evacuator || mover == host.Unknown:
-		return "Its VM is starting or has just left"
+		return "", "It is shutting down"
+	case mover == host.Evacuator || mover == host.Unknown || v == nil && mover != "" && mover != host.Shutdown:
+		return "", "Its VM is starting or has just left"
 	case mover == host.Nobody:
-		return "Its VM must live-migrate and cannot; stop the VM, or change its eviction strategy"
-	case mover == host.KubeVirt:
-		return "KubeVirt is live-migrating its VM"
+		return "", progress.CannotMigrate
+	case mover == "" || mover == host.Shutdown:
+		return "", cmp.Or(refusal, "It is shutting down")
+	case v.Mark != "" && !predicate.Marked(v):
+		return progress.ReasonStaleMark, fmt.Sprintf("An eviction does not move its VM, which still has a mark for host %s; kubectl evacuator status %s says how to clear that", v.Mark, v.Mark)
+	case v.Mark == "" && refusal != "":
+		return "", refusal
 	case mover == host.ClusterAPI:
-		return "Cluster API's provider is draining its VM"
+		return "", "Cluster API's provider is draining its VM"
 	default:
-		return cmp.Or(refusal, "It is shutting down")
+		reason, message := progress.OfMigration(v, c.migrations)
+		return reason, cmp.Or(message, progress.WaitingForKubeVirt)
 	}
 }

@@ -51,6 +51,8 @@ type PodState struct {
 	TriedAt metav1.Time `json:"triedAt,omitzero"`
 	// Refusal is why the API server refused that attempt.
 	Refusal string `json:"refusal,omitempty"`
+	// Marked is true once the pod's VM has had a mark. If the VM is still there without it later, someone has cancelled it.
+	Marked bool `json:"marked,omitempty"`
 }
 
 // vm returns nil for a VM that no pass has seen.

@@ -28,6 +28,7 @@ const (
 
 // Entry is the state of one VM's evacuation. Fields that cannot be known are empty.
 type Entry struct {
+	// Host is the one that the VM must leave, or has left.
 	Host      string    `json:"host"`
 	Namespace string    `json:"namespace"`
 	VMI       string    `json:"vmi"`

@@ -74,7 +74,7 @@ func TestFromVMI(t *testing.T) {
 		"a sentence for a reason": {marked(status("Waiting", "Safe to reboot now", 0)), "UnreadableAnswer", true, "is malformed"},
 		"huge":                    {marked(paused + strings.Repeat(" ", 5000)), "UnreadableAnswer", true, "at most 4096"},
 		"newer version":           {marked(`{"version":2,"phase":{}}`), "UnreadableAnswer", true, "reads version 1; upgrade it"},
-		"fresh request":           {subject{request: request(time.Second)}, "NoAnswer", false, "Waiting for"},
+		"fresh request":           {subject{request: request(time.Second)}, "", false, "has been asked"},
 		"old request":             {subject{request: request(time.Minute)}, "NoAnswer", true, "No manager"},
 		"malformed request":       {subject{request: "yes"}, "InvalidAnnotation", true, "malformed"},
 		"KubeVirt's job":          {subject{mark: "host-7", strategy: "LiveMigrate"}, "NotExternal", false, "left to KubeVirt"},

@@ -19,9 +19,12 @@ const (
 	heartbeatTimeout = 3 * time.Minute
 	// firstStatusTimeout is how long a manager may take to write its first status before a person should look.
 	firstStatusTimeout = 30 * time.Second
+	// clockSkew is how far a host's clock may be ahead of a manager's.
+	clockSkew = 10 * time.Second
 )
 
 // FromVMI describes an evacuation as the infra admin sees it. It returns false for a VMI that has none.
+// The entry has no host if the VM has migrated since the evacuation began.
 func FromVMI(v *vmi.VMI, now time.Time) (Entry, bool) {
 	entry := Entry{Host: v.Host, Namespace: v.Namespace, VMI: v.Name, UID: v.UID, Marked: predicate.Marked(v)}
 	status, unreadable := readStatus(v)
@@ -37,10 +40,24 @@ func FromVMI(v *vmi.VMI, now time.Time) (Entry, bool) {
 		entry.Message = fmt.Sprintf("The VM has moved to host %s, so nothing acts on the mark for its old host; kubectl evacuator cancel %s clears it", v.Host, v.Mark)
 	case status != nil:
 		entry.addStatus(status, now)
+		if status.Outcome == v1alpha1.OutcomeMigrated || migratedSince(v, status.StartedAt.Time) {
+			entry.Host = ""
+		}
 	default:
 		return Entry{}, false
 	}
 	return entry, true
+}
+
+// LeftByLastMigration reports whether the VMI's last migration is the one that its status annotation is about.
+// The source of that migration is then the evacuation's host.
+func LeftByLastMigration(v *vmi.VMI) bool {
+	status, _ := readStatus(v)
+	return status != nil && migratedSince(v, status.StartedAt.Time) && (!status.Phase.Finished() || !v.MigratedAt.After(status.Heartbeat.Add(clockSkew)))
+}
+
+func migratedSince(v *vmi.VMI, since time.Time) bool {
+	return !v.MigratedAt.IsZero() && !v.MigratedAt.Before(since)
 }
 
 // readStatus ignores a status that is about an earlier VMI of the same name.
@@ -95,12 +112,11 @@ func (e *Entry) addRequest(v *vmi.VMI, unreadable error, now time.Time) {
 		return
 	case malformed != nil:
 		e.Reason, e.NeedsPerson = v1alpha1.ReasonInvalidAnnotation, true
+	case request != nil && now.Sub(request.At.Time) <= firstStatusTimeout:
+		e.Phase, e.Message = v1alpha1.PhaseWaiting, "The tenant's manager has been asked to move it"
+		return
 	default:
-		e.Reason, e.NeedsPerson = ReasonNoAnswer, request == nil || now.Sub(request.At.Time) > firstStatusTimeout
-		if !e.NeedsPerson {
-			e.Message = "Waiting for the tenant's manager to report a status"
-			return
-		}
+		e.Reason, e.NeedsPerson = ReasonNoAnswer, true
 	}
 	e.Message = Explain(e.Reason)
 }

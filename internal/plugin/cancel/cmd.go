@@ -14,6 +14,9 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 
+// abortTimeout is how long cancel waits to learn whether an aborted migration has left its VM on the host.
+const abortTimeout = 10 * time.Second
+
 type options struct {
 	host     string
 	uncordon bool
@@ -28,11 +31,12 @@ func NewCommand(env *cli.Env) *cobra.Command {
 		Short: "Let the VMs stay on a host after all",
 		Long: `Withdraw the requests for a host, whoever made them, and clear KubeVirt's marks.
 Evacuator then undoes its changes, unless a Machine or VM is already being deleted.
+The live migrations that KubeVirt has begun for those marks are aborted.
 
 Uncordoning a host does not do this: the marks stay. Stop a running kubectl
 drain first, or it will mark the VMs again.
 
-It exits with 3 if a VM will leave all the same, as when KubeVirt is older than
+It exits with 3 if a VM may leave all the same, as when KubeVirt is older than
 1.7 and cannot clear a mark.`,
 		Example: `  # Call off the maintenance of host-7
   kubectl evacuator cancel host-7 --uncordon`,
@@ -53,24 +57,29 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 	if err != nil {
 		return err
 	}
-	node, err := host.Find(ctx, infra.Clientset, opts.host)
-	if err != nil {
+	if err := infra.CheckNamespace(ctx); err != nil {
 		return err
 	}
 	vmis, err := infra.ListVMIs(ctx)
 	if err != nil {
 		return err
 	}
-	report := &Report{Host: opts.host, VMs: []VM{}, Notes: infra.Limits()}
-	for _, done := range hostdrain.Cancel(ctx, infra.Clients(), opts.host, vmis, time.Now()) {
-		report.VMs = append(report.VMs, newVM(done))
+	node, err := host.FindMarked(ctx, infra.Clientset, opts.host, vmis)
+	if err != nil {
+		return err
 	}
+	report := &Report{Host: opts.host, VMs: []VM{}, Notes: infra.Limits()}
+	results := hostdrain.Cancel(ctx, infra.Clients(), opts.host, vmis, time.Now())
 	switch {
 	case opts.uncordon:
 		err = host.Cordon(ctx, infra.Clientset, opts.host, false)
 		report.Uncordoned = err == nil
 	case node != nil && node.Spec.Unschedulable:
 		report.Notes = append(report.Notes, "The host is still cordoned; add --uncordon to uncordon it.")
+	}
+	hostdrain.AwaitAborts(ctx, infra.Clients(), opts.host, results, abortTimeout)
+	for _, done := range results {
+		report.VMs = append(report.VMs, newVM(opts.host, done))
 	}
 	return cmp.Or(env.Out.Report(opts.format, report), err, report.result())
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
@@ -22,17 +23,19 @@ type Report struct {
 	Notes      []string `json:"notes,omitempty"`
 }
 
-// VM is what was done for one VM. Request and Mark are nil where it had none.
+// VM is what was done for one VM. Request, Mark and Migration are nil where it had none.
 type VM struct {
 	Namespace string   `json:"namespace"`
 	VMI       string   `json:"vmi"`
 	Request   *Attempt `json:"request,omitempty"`
 	Mark      *Attempt `json:"mark,omitempty"`
+	// Migration is the one that KubeVirt itself made for the mark.
+	Migration *Attempt `json:"migration,omitempty"`
 	// TooLate is true if the VM or its Machine is already being deleted.
 	TooLate bool `json:"tooLate,omitempty"`
 }
 
-// Attempt is how the removal of a request or mark went.
+// Attempt is how the removal of a request, mark or migration went.
 type Attempt struct {
 	Result  Result `json:"result"`
 	Message string `json:"message,omitempty"`
@@ -47,17 +50,43 @@ const (
 	Cleared     Result = "Cleared"
 	Unsupported Result = "Unsupported"
 	Failed      Result = "Failed"
+
+	// These are only for a migration.
+	Aborted    Result = "Aborted"
+	Aborting   Result = "Aborting"
+	Migrated   Result = "Migrated"
+	NotAllowed Result = "NotAllowed"
 )
 
-func newVM(done hostdrain.Cancellation) VM {
-	vm := VM{Namespace: done.VM.Namespace, VMI: done.VM.Name, TooLate: done.TooLate}
+func newVM(hostName string, done hostdrain.Cancellation) VM {
+	vm := VM{Namespace: done.VM.Namespace, VMI: done.VM.Name, TooLate: done.TooLate, Migration: migrationAttempt(done)}
 	if done.Requested {
 		vm.Request = newAttempt(Withdrawn, done.RequestErr)
 	}
-	if done.Marked {
+	if errors.Is(done.MarkErr, hostdrain.ErrHostGone) {
+		vm.Mark = &Attempt{Result: Unsupported, Message: progress.StaleMarkOfDeletedHost(hostName)}
+	} else if done.Marked {
 		vm.Mark = newAttempt(Cleared, done.MarkErr)
 	}
 	return vm
+}
+
+func migrationAttempt(done hostdrain.Cancellation) *Attempt {
+	switch {
+	case apierrors.IsForbidden(done.MigrationErr):
+		return &Attempt{Result: NotAllowed, Message: "a live migration that KubeVirt has queued or begun for the mark goes on. " +
+			"To abort it needs the right to list and delete migrations, as in this release's ClusterRoles " + connect.InfraViewer + " and " + connect.InfraDrainer}
+	case done.MigrationErr != nil:
+		return &Attempt{Result: Failed, Message: done.MigrationErr.Error()}
+	case done.Migration == hostdrain.Aborting:
+		return &Attempt{Result: Aborting, Message: "KubeVirt has not ended its live migration yet, so the VM may still move. That can take six minutes; run this again to see"}
+	case done.Migration == hostdrain.Migrated:
+		return &Attempt{Result: Migrated, Message: "its live migration finished first, and the VM has left the host"}
+	case done.Migration == hostdrain.Aborted:
+		return &Attempt{Result: Aborted}
+	default:
+		return nil
+	}
 }
 
 func newAttempt(success Result, err error) *Attempt {
@@ -86,10 +115,10 @@ func (a *Attempt) cell() output.Cell {
 	}
 }
 
-// troubles are the reasons for which the VM will leave all the same.
+// troubles are the reasons for which the VM may leave all the same.
 func (v VM) troubles() []string {
 	var troubles []string
-	for _, attempt := range []*Attempt{v.Request, v.Mark} {
+	for _, attempt := range []*Attempt{v.Request, v.Mark, v.Migration} {
 		if attempt != nil && attempt.Message != "" {
 			troubles = append(troubles, attempt.Message)
 		}
@@ -101,7 +130,7 @@ func (v VM) troubles() []string {
 }
 
 func (r *Report) result() error {
-	if slices.ContainsFunc(r.VMs, func(v VM) bool { return v.Request.is(Failed) || v.Mark.is(Failed) }) {
+	if slices.ContainsFunc(r.VMs, func(v VM) bool { return v.Request.is(Failed) || v.Mark.is(Failed) || v.Migration.is(Failed) }) {
 		return &exit.Error{Code: exit.Failed}
 	}
 	return exit.AttentionIf(slices.ContainsFunc(r.VMs, func(v VM) bool { return len(v.troubles()) > 0 }))
@@ -113,7 +142,7 @@ func (r *Report) Draw(page *output.Page) {
 	var remarks []output.Remark
 	cancelled := 0
 	for _, v := range r.VMs {
-		rows = append(rows, []output.Cell{output.Plain.Text(v.Namespace), output.Plain.Text(v.VMI), v.Request.cell(), v.Mark.cell()})
+		rows = append(rows, []output.Cell{output.Plain.Text(v.Namespace), output.Plain.Text(v.VMI), v.Request.cell(), v.Mark.cell(), v.Migration.cell()})
 		if len(v.troubles()) == 0 {
 			cancelled++
 		}
@@ -129,7 +158,7 @@ func (r *Report) Draw(page *output.Page) {
 		summary += " The host is uncordoned."
 	}
 	page.Heading(summary)
-	page.Table([]string{"NAMESPACE", "VM", "REQUEST", "MARK"}, rows)
+	page.Table([]string{"NAMESPACE", "VM", "REQUEST", "MARK", "MIGRATION"}, rows)
 	page.Remarks(remarks)
 	page.Notes(r.Notes)
 }

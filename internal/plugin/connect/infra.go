@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -27,6 +29,9 @@ type Infra struct {
 	Namespace string
 	// Confined is true if all namespaces were asked for, and the credentials reach only Namespace.
 	Confined bool
+
+	// unverified is true if Namespace has no VMI, and may not exist.
+	unverified bool
 }
 
 func newInfra(ctx context.Context, endpoint *Endpoint, namespace string) (*Infra, error) {
@@ -47,12 +52,52 @@ func newInfra(ctx context.Context, endpoint *Endpoint, namespace string) (*Infra
 // Clients returns the clients that the packages under internal/maintenance work with.
 func (i *Infra) Clients() host.Clients { return host.Clients{Clientset: i.Clientset, VMIs: i.Client} }
 
-// Limits returns a note for the user if the credentials hide some VMs.
-func (i *Infra) Limits() []string {
-	if !i.Confined {
+// CheckNamespace fails for a namespace that does not exist, so that a typo does not look like one with no VMs.
+// The right to get namespaces is optional.
+func (i *Infra) CheckNamespace(ctx context.Context) error {
+	if i.Namespace == "" || i.Confined {
 		return nil
 	}
-	return []string{fmt.Sprintf("Only VMs in namespace %s are seen: your infra credentials may not list the others.", i.Namespace)}
+	_, err := i.Clientset.CoreV1().Namespaces().Get(ctx, i.Namespace, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("the infra cluster has no namespace %s; kubectl get namespaces lists them", i.Namespace)
+	}
+	if err == nil {
+		return nil
+	}
+	var list vmi.List
+	if err := i.Client.List(ctx, &list, client.InNamespace(i.Namespace), client.Limit(1)); err == nil && len(list.Items) == 0 {
+		i.unverified = true
+	}
+	return nil
+}
+
+// Limits returns notes for the user if the credentials hide some VMs, or a typo might.
+func (i *Infra) Limits() []string {
+	switch {
+	case i.Confined:
+		return []string{fmt.Sprintf("Only VMs in namespace %s are seen: your infra credentials may not list the others.", i.Namespace)}
+	case i.unverified:
+		return []string{fmt.Sprintf("Namespace %s has no VM at all, so check its name. To tell whether it exists needs the right to get namespaces, as in this release's ClusterRole %s.", i.Namespace, InfraViewer)}
+	default:
+		return nil
+	}
+}
+
+// RoomNotKnown is the note for someone who lacks the rights to check for room.
+const RoomNotKnown = "Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + InfraViewer + "."
+
+// HostNotKnown is the note for someone who may not read hosts.
+func HostNotKnown(name string) string {
+	return fmt.Sprintf("Whether host %s exists, is cordoned or is down is not known: that needs the right to get nodes, as in the ClusterRole %s.", name, InfraViewer)
+}
+
+// MigrationsNote says why it is not known what KubeVirt's own migrations wait for.
+func MigrationsNote(err error) string {
+	if apierrors.IsForbidden(err) {
+		return "What KubeVirt's own migrations wait for is not fully known: that needs the right to list migrations and pods, as in this release's ClusterRole " + InfraViewer + "."
+	}
+	return fmt.Sprintf("What KubeVirt's own migrations wait for is not fully known: %v.", err)
 }
 
 // ListVMIs lists the VMIs in the connection's namespace.

@@ -36,6 +36,8 @@ have left, and then evict the remaining pods as kubectl drain does.
 No VM that Evacuator moves is ever marked, so the tenants' policies apply even
 if KKP's controller runs too, which deletes the Machine of every marked VM.
 
+It warns if the other hosts lack room for a VM, and goes on.
+
 It is safe to interrupt and to run again. It exits with 0 once the host is
 empty, 3 if it needs a flag or a person to go on, 4 at its --timeout, and 5 if
 someone cancels it or uncordons the host.`,
@@ -89,6 +91,7 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 	if err := drainer.Begin(ctx); err != nil {
 		return withExitCode(err)
 	}
+	report.NoRoom = warnOfNoRoom(ctx, drainer, env.Err)
 	err = follow(ctx, drainer, opts.timeout, report, printer.Live(""))
 	if opts.format != "" {
 		return cmp.Or(env.Out.Report(opts.format, report), err)

@@ -29,7 +29,7 @@ func follow(ctx context.Context, drainer *hostdrain.Drainer, timeout time.Durati
 	for interval := shortestInterval; ; interval = min(interval*5/4, longestInterval) {
 		result, err := drainer.Pass(ctx, &state)
 		if result != nil {
-			report.Drained, report.VMs, report.Pods = result.Drained, result.VMs, result.Pods
+			report.setProgress(result)
 		}
 		if ctx.Err() != nil {
 			return stopped(ctx, drainer.Host, timeout)

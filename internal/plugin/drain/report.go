@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/render"
 )
@@ -19,6 +21,12 @@ type Report struct {
 	VMs []progress.Entry `json:"vms,omitempty"`
 	// Pods are those that remain once the VMs have left.
 	Pods []hostdrain.Pod `json:"pods,omitempty"`
+	// NoRoom are the VMs for which the other hosts had no room when the drain began.
+	NoRoom []hostdrain.Shortage `json:"noRoom,omitempty"`
+	// HostsDown has the host while it is down.
+	HostsDown []host.Outage `json:"hostsDown,omitempty"`
+	// Notes say what the drain cannot see.
+	Notes []string `json:"notes,omitempty"`
 	// Fault is why the last pass failed.
 	Fault string `json:"fault,omitempty"`
 
@@ -27,6 +35,24 @@ type Report struct {
 
 func newReport(hostName string, now time.Time) *Report {
 	return &Report{Host: hostName, started: now, now: now}
+}
+
+func (r *Report) setProgress(p *hostdrain.Progress) {
+	r.Drained, r.VMs, r.Pods, r.HostsDown, r.Notes = p.Drained, p.VMs, p.Pods, nil, nil
+	if p.HostDown != nil && !p.Drained {
+		r.HostsDown = []host.Outage{*p.HostDown}
+	}
+	if p.MigrationsErr != nil {
+		r.Notes = []string{connect.MigrationsNote(p.MigrationsErr)}
+	}
+}
+
+// podState leads with the reason if the pod's VM is held up.
+func podState(pod hostdrain.Pod) (output.Style, string) {
+	if pod.Reason == "" || pod.Reason == v1alpha1.ReasonMigrationInProgress {
+		return output.Plain, pod.Message
+	}
+	return render.StyleOf(pod.Reason), string(pod.Reason) + ". " + pod.Message
 }
 
 func (r *Report) setFault(fault error, now time.Time) {
@@ -66,12 +92,15 @@ func (r *Report) Draw(page *output.Page) {
 	if r.Fault != "" {
 		page.Paragraph(output.Warn.Text("Retrying:"), r.Fault)
 	}
+	render.Outages(page, r.HostsDown...)
 	render.Evacuations(page, r.VMs, false, r.now)
 	var rows [][]output.Cell
 	for _, pod := range r.Pods {
-		rows = append(rows, output.Cells(pod.Namespace, pod.Name, pod.Message))
+		style, state := podState(pod)
+		rows = append(rows, append(output.Cells(pod.Namespace, pod.Name), style.Text(state)))
 	}
 	page.Table([]string{"NAMESPACE", "POD", "STATE"}, rows)
+	page.Notes(r.Notes)
 	if r.Drained {
 		page.Gap()
 		page.Paragraph(output.Good.Text("Done."), "When the host is ready for VMs again, run kubectl uncordon "+r.Host)
@@ -80,9 +109,13 @@ func (r *Report) Draw(page *output.Page) {
 
 // Facts implements output.Progress.
 func (r *Report) Facts() []output.Fact {
-	facts := render.Facts(r.VMs)
+	facts := append(render.OutageFacts(r.HostsDown...), render.Facts(r.VMs)...)
 	for _, pod := range r.Pods {
-		facts = append(facts, output.Fact{Subject: "Pod " + pod.Namespace + "/" + pod.Name, State: pod.Message})
+		_, state := podState(pod)
+		facts = append(facts, output.Fact{Subject: "Pod " + pod.Namespace + "/" + pod.Name, State: state})
+	}
+	for _, note := range r.Notes {
+		facts = append(facts, output.Fact{Subject: "Note", State: note})
 	}
 	if r.Fault != "" {
 		facts = append(facts, output.Fact{Subject: "Retrying", State: r.Fault})

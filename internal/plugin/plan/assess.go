@@ -34,7 +34,11 @@ func (e *plannedEvacuation) describe() {
 	if vm.Policy == "" && vm.Strategy == v1alpha1.StrategyDelete {
 		vm.warn(WarningDeletedAtOnce, false, "No policy selects the node, so its Machine is deleted at once, whatever else is down")
 	}
-	vm.Hooks = hooksFor(e.view.Policies.Named(vm.Policy), vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
+	governing := e.view.Policies.Named(vm.Policy)
+	if governing != nil {
+		vm.onlyMigrates = slices.Index(governing.Strategies, v1alpha1.StrategyMigrate) == len(governing.Strategies)-1
+	}
+	vm.Hooks = hooksFor(governing, vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
 }
 
 func hooksFor(governing *policy.Policy, drains bool) []Hook {

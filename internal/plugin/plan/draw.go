@@ -26,6 +26,7 @@ var byMover = map[host.Mover]string{
 // Draw implements output.Report.
 func (r *Report) Draw(page *output.Page) {
 	page.Heading(r.summary())
+	render.Outages(page, r.HostsDown...)
 	r.drawVMs(page)
 	r.drawPools(page)
 	var remarks []output.Remark
@@ -38,6 +39,8 @@ func (r *Report) Draw(page *output.Page) {
 		finding := output.Good.Text("The other hosts have room.")
 		if estimate.Unplaced > 0 {
 			finding = output.Bad.Text("The other hosts lack room for " + output.Count(estimate.Unplaced, "VM") + ".")
+		} else if n := count(r.VMs, (*VM).lacksMigrationTarget); n > 0 {
+			finding = output.Warn.Text("The other hosts could take new VMs, but not the live migration of " + output.Count(n, "VM") + ".")
 		}
 		page.Gap()
 		page.Paragraph(finding, fmt.Sprintf("Needed: %s. Free on %s: %s.",
@@ -66,7 +69,7 @@ func (vm *VM) strategy() string {
 	switch {
 	case vm.Tenant != "":
 		return cmp.Or(string(vm.Strategy), "none")
-	case vm.Mover == host.Evacuator && vm.Migratable:
+	case vm.Mover == host.Evacuator && vm.Migratable && vm.migrationProblem == "":
 		return byMover[vm.Mover] + " (can migrate)"
 	default:
 		return byMover[vm.Mover]

@@ -31,9 +31,19 @@ type planner struct {
 }
 
 func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error) {
-	p.infra, p.report.Notes = infra, infra.Limits()
-	if _, err := host.Find(ctx, infra.Clientset, p.host); err != nil {
+	if err := infra.CheckNamespace(ctx); err != nil {
 		return err
+	}
+	p.infra, p.report.Notes, p.report.namespace = infra, infra.Limits(), infra.Namespace
+	node, err := host.Find(ctx, infra.Clientset, p.host)
+	if err != nil {
+		return err
+	}
+	if node == nil {
+		p.report.note(connect.HostNotKnown(p.host))
+	}
+	if outage := host.Down(node); outage != nil {
+		p.report.HostsDown = []host.Outage{*outage}
 	}
 	if p.vmis, err = infra.ListVMIs(ctx); err != nil {
 		return err
@@ -47,7 +57,7 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 		return nil
 	}
 	if err = cmp.Or(p.checkRoom(ctx), p.checkHotplug(ctx)); apierrors.IsForbidden(err) {
-		p.report.note("Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + connect.InfraViewer + ".")
+		p.report.note(connect.RoomNotKnown)
 		return nil
 	}
 	return err
@@ -60,7 +70,7 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 	case host.Shutdown:
 		vm.warn(WarningShutdown, false, "Its eviction strategy lets the drain shut it down, with no drain inside the guest")
 	case host.Nobody:
-		vm.warn(WarningCannotMigrate, true, "It must live-migrate and cannot; stop the VM, or change its eviction strategy")
+		vm.warn(WarningCannotMigrate, true, progress.CannotMigrate)
 	case host.Unknown:
 		vm.warn(v1alpha1.ReasonEvictionStrategyUnknown, true, "Cannot tell who moves the VM: "+host.WhyUnknown(v))
 	case host.Evacuator:
@@ -80,7 +90,7 @@ func (p *planner) checkRoom(ctx context.Context) error {
 	p.report.Room = cluster.Estimate(p.host, room.Targets{})
 	for _, vm := range p.report.VMs {
 		fit := p.report.Room.VMs[client.ObjectKeyFromObject(vm.vmi)]
-		vm.Size = fit.Size
+		vm.Size, vm.migrationProblem = fit.Size, fit.MigrationProblem
 		if fit.Problem != "" {
 			vm.warn(WarningNoRoom, true, fit.Problem)
 		}

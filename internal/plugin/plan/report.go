@@ -25,11 +25,15 @@ type Report struct {
 	Pools []*Pool `json:"pools,omitempty"`
 	// Workloads are those of the tenants that could be read, on the nodes that would be drained.
 	Workloads []*Workload `json:"workloads,omitempty"`
+	// HostsDown has Host if it is down.
+	HostsDown []host.Outage `json:"hostsDown,omitempty"`
 	// Room is nil if it is not known.
 	Room  *room.Estimate `json:"room,omitempty"`
 	Notes []string       `json:"notes,omitempty"`
 
 	now time.Time
+	// namespace is set if only its VMs were looked at.
+	namespace string
 }
 
 // VM is what would happen to one VM.
@@ -68,6 +72,10 @@ type VM struct {
 	Warnings    []Warning       `json:"warnings,omitempty"`
 
 	vmi *vmi.VMI
+	// migrationProblem says why no host would take the VM's live migration, although one would take its replacement.
+	migrationProblem string
+	// onlyMigrates is true if its policy has no strategy after Migrate.
+	onlyMigrates bool
 	// harms is true if a workload on the node would lose data or service.
 	harms bool
 	// userCluster is nil unless a hub serves the VM.
@@ -97,6 +105,7 @@ const (
 	WarningShutdown          v1alpha1.Reason = "Shutdown"
 	WarningCannotMigrate     v1alpha1.Reason = "CannotMigrate"
 	WarningNoRoom            v1alpha1.Reason = "NoRoom"
+	WarningNoMigrationTarget v1alpha1.Reason = "NoMigrationTarget"
 	WarningDeletedAtOnce     v1alpha1.Reason = "DeletedAtOnce"
 	WarningBudgetNeverAllows v1alpha1.Reason = "BudgetNeverAllows"
 	WarningUnreplaced        v1alpha1.Reason = "Unreplaced"
@@ -109,6 +118,21 @@ const (
 
 func (vm *VM) warn(reason v1alpha1.Reason, needsPerson bool, message string) {
 	vm.Warnings = append(vm.Warnings, Warning{Reason: reason, Message: message, NeedsPerson: needsPerson})
+}
+
+// lacksMigrationTarget is false if the tenant is known not to migrate the VM.
+func (vm *VM) lacksMigrationTarget() bool {
+	return vm.migrationProblem != "" && (vm.Tenant == "" || vm.Strategy == v1alpha1.StrategyMigrate)
+}
+
+func (vm *VM) warnOfMigration() {
+	switch {
+	case !vm.lacksMigrationTarget():
+	case vm.onlyMigrates:
+		vm.warn(WarningNoMigrationTarget, true, vm.migrationProblem+", and its policy has no other strategy")
+	default:
+		vm.warn(WarningNoMigrationTarget, false, vm.migrationProblem+", so it can only be replaced or restarted")
+	}
 }
 
 // Pool says how much capacity a pool of nodes would lose.
@@ -141,9 +165,11 @@ func (r *Report) finish() {
 		return cmp.Or(cmp.Compare(last(a), last(b)), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Order, b.Order), cmp.Compare(a.VMI, b.VMI))
 	})
 	slices.SortFunc(r.Workloads, compareWorkloads)
+	hostDown := slices.ContainsFunc(r.HostsDown, func(outage host.Outage) bool { return outage.NeedsPerson })
 	var unseen []string
 	for _, vm := range r.VMs {
-		vm.NeedsPerson = vm.NeedsPerson || slices.ContainsFunc(vm.Warnings, func(w Warning) bool { return w.NeedsPerson })
+		vm.warnOfMigration()
+		vm.NeedsPerson = vm.NeedsPerson || hostDown || slices.ContainsFunc(vm.Warnings, func(w Warning) bool { return w.NeedsPerson })
 		if vm.Mover == host.Evacuator && vm.Tenant == "" && vm.Reason != v1alpha1.ReasonUserClusterUnreachable {
 			unseen = append(unseen, vm.Namespace)
 		}

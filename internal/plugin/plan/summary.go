@@ -57,10 +57,14 @@ func (r *Report) exitError() error {
 }
 
 func (r *Report) summary() string {
-	if len(r.VMs) == 0 {
-		return "Host " + r.Host + " has no VM to move."
+	where := ""
+	if r.namespace != "" {
+		where = " in namespace " + r.namespace
 	}
-	summary := fmt.Sprintf("A drain of host %s would move %s", r.Host, output.Count(len(r.VMs), "VM"))
+	if len(r.VMs) == 0 {
+		return "Host " + r.Host + " has no VM to move" + where + "."
+	}
+	summary := fmt.Sprintf("A drain of host %s would move %s%s", r.Host, output.Count(len(r.VMs), "VM"), where)
 	if r.Host == "" {
 		summary = "A drain of their host would move " + output.Count(len(r.VMs), "node")
 	}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/output"
@@ -40,6 +41,23 @@ func Evacuations(page *output.Page, entries []progress.Entry, withHost bool, now
 	page.Remarks(remarks)
 }
 
+// Outages adds a paragraph for each host that is down.
+func Outages(page *output.Page, outages ...host.Outage) {
+	for _, outage := range outages {
+		page.Gap()
+		page.Paragraph(output.Bad.Text(string(v1alpha1.ReasonHostDown)+":"), outage.Message+".")
+	}
+}
+
+// OutageFacts returns one log line for each host that is down.
+func OutageFacts(outages ...host.Outage) []output.Fact {
+	var facts []output.Fact
+	for _, outage := range outages {
+		facts = append(facts, output.Fact{Subject: string(v1alpha1.ReasonHostDown), State: outage.Message})
+	}
+	return facts
+}
+
 // workloadRemarks names the workloads that an evacuation forced or left Pending.
 func workloadRemarks(e progress.Entry) []output.Remark {
 	var remarks []output.Remark
@@ -63,6 +81,7 @@ func workloadRemarks(e progress.Entry) []output.Remark {
 func StyleOf(reason v1alpha1.Reason) output.Style {
 	slow := []v1alpha1.Reason{
 		v1alpha1.ReasonPaused, v1alpha1.ReasonDryRun, v1alpha1.ReasonOutsideWindow, v1alpha1.ReasonHeld, v1alpha1.ReasonPDBBlocked, v1alpha1.ReasonMigrationBackoff,
+		v1alpha1.ReasonNoRoom, v1alpha1.ReasonMigrationAborting, v1alpha1.ReasonSeveralNodesDown,
 	}
 	switch {
 	case reason.NeedsPerson():

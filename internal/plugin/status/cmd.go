@@ -30,7 +30,10 @@ func NewCommand(env *cli.Env) *cobra.Command {
 The infra admin sees every tenant's VMs, including those that no manager has
 picked up. A tenant sees their own, with the pods and budgets that block them.
 
-It exits with 3 if an evacuation needs a person.`,
+With a host, it also says which other VMs are still on it.
+
+It exits with 3 if an evacuation needs a person, if a host with VMs is down, or if
+a cordoned host has a VM that nothing moves. 0 does not mean that a host is empty.`,
 		Example: `  # Why does the drain of host-7 hang?
   kubectl evacuator status host-7 --infra-kubeconfig infra.yaml
 
@@ -54,12 +57,12 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 	if clusters.Infra == nil && clusters.Tenant == nil || opts.watch && clusters.Failure() != nil {
 		return clusters.Failure()
 	}
-	s := newSource(clusters, opts.host, env.Namespace())
-	if err := s.checkHost(ctx); err != nil {
+	s := newSource(clusters, opts, env.Namespace())
+	if err := s.checkNames(ctx); err != nil {
 		return err
 	}
 	if opts.watch {
-		return watch(ctx, s, env.Out.Live(opts.format), opts.all)
+		return watch(ctx, s, env.Out.Live(opts.format))
 	}
 	// If only one of the two clusters could be read, its report is still printed.
 	report, failure := s.read(ctx, time.Now())
@@ -70,5 +73,5 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		report.dropFinished(nil)
 	}
 	report.Notes = s.notes(ctx, report)
-	return cmp.Or(env.Out.Report(opts.format, report), failure, clusters.Failure(), exit.AttentionIf(report.needingPerson() > 0))
+	return cmp.Or(env.Out.Report(opts.format, report), failure, clusters.Failure(), exit.AttentionIf(report.needsPerson()))
 }

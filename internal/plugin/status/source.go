@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -21,13 +22,18 @@ import (
 // source reads the clusters that are connected.
 type source struct {
 	connect.Clusters
-	host, namespace string
+	options
+	namespace string
 	// vmis and records are nil if their cluster is not connected.
 	vmis, records client.Reader
+
+	details hostDetails
+	// sourceHosts has the host that each VMI's latest evacuation was from.
+	sourceHosts map[types.UID]string
 }
 
-func newSource(clusters connect.Clusters, hostName, namespace string) *source {
-	s := &source{Clusters: clusters, host: hostName, namespace: namespace}
+func newSource(clusters connect.Clusters, opts options, namespace string) *source {
+	s := &source{Clusters: clusters, options: opts, namespace: namespace, sourceHosts: map[types.UID]string{}}
 	if s.Infra != nil {
 		s.vmis = s.Infra.Client
 	}
@@ -37,33 +43,56 @@ func newSource(clusters connect.Clusters, hostName, namespace string) *source {
 	return s
 }
 
-// checkHost fails for an unknown host, so that a typo does not look like a host with no evacuations.
-func (s *source) checkHost(ctx context.Context) error {
-	if s.Infra == nil || s.host == "" {
+// checkNames fails for an unknown host or namespace, so that a typo does not look like one with no evacuations.
+func (s *source) checkNames(ctx context.Context) error {
+	if s.Infra == nil {
 		return nil
 	}
+	if err := s.Infra.CheckNamespace(ctx); err != nil || s.host == "" {
+		return err
+	}
 	_, err := host.Find(ctx, s.Infra.Clientset, s.host)
+	if err != nil {
+		// Only a deleted host needs the VMIs. If they cannot be listed, it stays unknown.
+		vmis, _ := s.Infra.ListVMIs(ctx)
+		_, err = host.FindMarked(ctx, s.Infra.Clientset, s.host, vmis)
+	}
 	return err
 }
 
 // read returns a report if any cluster could be read, and an error if any could not.
 func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
-	fromVMIs, infraErr := s.readVMIs(ctx, now)
+	vmis, infraErr := s.readVMIs(ctx)
 	records, tenantErr := s.readRecords(ctx)
-	report := &Report{Host: s.host, SeesInfra: s.vmis != nil && infraErr == nil, SeesUser: s.records != nil && tenantErr == nil, now: now}
+	report := &Report{
+		Host: s.host, Namespace: s.namespace, SeesInfra: s.vmis != nil && infraErr == nil, SeesUser: s.records != nil && tenantErr == nil,
+		Evacuations: []progress.Entry{}, now: now,
+	}
 	if !report.SeesInfra && !report.SeesUser {
 		return nil, cmp.Or(infraErr, tenantErr)
 	}
-	report.Evacuations = []progress.Entry{}
-	for _, entry := range progress.Join(fromVMIs, records) {
+	var fromVMIs []progress.Entry
+	for _, v := range vmis {
+		if entry, found := progress.FromVMI(v, now); found {
+			fromVMIs = append(fromVMIs, entry)
+		}
+	}
+	entries := progress.Join(fromVMIs, records)
+	s.addSourceHosts(ctx, entries, vmis)
+	progress.Sort(entries)
+	for _, entry := range entries {
 		if (s.host == "" || entry.Host == s.host) && (s.namespace == "" || entry.Namespace == s.namespace) {
 			report.Evacuations = append(report.Evacuations, entry)
 		}
 	}
+	if report.SeesInfra {
+		report.Namespace = s.Infra.Namespace
+		s.addHosts(ctx, report, vmis)
+	}
 	return report, cmp.Or(infraErr, tenantErr)
 }
 
-func (s *source) readVMIs(ctx context.Context, now time.Time) ([]progress.Entry, error) {
+func (s *source) readVMIs(ctx context.Context) (vmisByUID, error) {
 	if s.vmis == nil {
 		return nil, nil
 	}
@@ -71,13 +100,11 @@ func (s *source) readVMIs(ctx context.Context, now time.Time) ([]progress.Entry,
 	if err := s.vmis.List(ctx, &list, client.InNamespace(s.Infra.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, explain(err, "VMIs", "name a namespace with --infra-namespace, or ask for the ClusterRole "+connect.InfraViewer)
 	}
-	var entries []progress.Entry
+	vmis := make(vmisByUID, len(list.Items))
 	for i := range list.Items {
-		if entry, found := progress.FromVMI(&list.Items[i], now); found {
-			entries = append(entries, entry)
-		}
+		vmis[list.Items[i].UID] = &list.Items[i]
 	}
-	return entries, nil
+	return vmis, nil
 }
 
 func (s *source) readRecords(ctx context.Context) ([]progress.Entry, error) {
@@ -117,24 +144,17 @@ func (s *source) notes(ctx context.Context, report *Report) []string {
 		return append(notes, "This is from the Evacuations of "+s.Tenant.Name+". A mark that the manager has not picked up shows only with --infra-kubeconfig.")
 	}
 	notes = slices.Concat(notes, s.Infra.Limits(), s.uncordoned(ctx, report.Evacuations))
+	if migrations := s.details.migrations; migrations != nil && migrations.Err != nil {
+		notes = append(notes, connect.MigrationsNote(migrations.Err))
+	}
+	if report.count(isOpen) == 0 && report.hasStranded() {
+		notes = append(notes, "To empty the host, run kubectl evacuator drain "+s.host)
+	}
+	if s.host != "" && !report.hostRead {
+		notes = append(notes, connect.HostNotKnown(s.host))
+	}
 	if slices.ContainsFunc(report.Evacuations, func(e progress.Entry) bool { return e.Evacuation == "" && e.Phase != "" && e.Reason != "" }) {
 		notes = append(notes, "Phases and blockers are as the tenants report them. To see which pod or budget is behind one, use that tenant's kubeconfig.")
-	}
-	return notes
-}
-
-// uncordoned warns of uncordoned hosts, since an admin may expect an uncordon to stop the evacuations.
-func (s *source) uncordoned(ctx context.Context, entries []progress.Entry) []string {
-	var hosts, notes []string
-	for _, entry := range entries {
-		if (entry.Marked || entry.Requested) && entry.Reason != v1alpha1.ReasonNotExternal {
-			hosts = append(hosts, entry.Host)
-		}
-	}
-	for _, name := range slices.Compact(hosts) {
-		if node, err := host.Get(ctx, s.Infra.Clientset, name); err == nil && !node.Spec.Unschedulable {
-			notes = append(notes, fmt.Sprintf("Host %s is not cordoned, but that stops no evacuation. To stop them, run kubectl evacuator cancel %s", name, name))
-		}
 	}
 	return notes
 }

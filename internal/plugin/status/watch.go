@@ -31,7 +31,7 @@ const (
 )
 
 // watch ends only when it is interrupted, which is not a failure.
-func watch(ctx context.Context, s *source, live *output.Live, all bool) error {
+func watch(ctx context.Context, s *source, live *output.Live) error {
 	if err := s.startCaches(ctx); err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func watch(ctx context.Context, s *source, live *output.Live, all bool) error {
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // The interruption is not a lost connection, and must not be shown as one.
 		}
-		seen.apply(report, all)
+		seen.apply(report, s.all)
 		report.Notes = notes
 		if _, err := live.Show(report, now); err != nil {
 			return err
