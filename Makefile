@@ -7,7 +7,7 @@ LDFLAGS := -X github.com/evacuator/evacuator/internal/process/version.versio
 MODULES := $(dir $(wildcard go.mod hack/*/go.mod hack/tools/*/go.mod))
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility
-HUB_TESTS := ./test/hub ./test/commands ./test/work
+HUB_TESTS := ./test/hub ./test/maintenance ./test/commands ./test/work
 
 # One setting for nearly everything lets all builds share Go's cache.
 export CGO_ENABLED := 0
@@ -38,9 +38,9 @@ test-all: test test-tools test-hub ## Run all tests.
 .PHONY: test-unit
 test-unit: ## Run the unit and controller tests, with the race detector.
 	@$(if $(RACE),,echo "warning: no C compiler, so the tests run without the race detector" >&2)
-	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$')
-	@# The property tests have one goroutine, and the race detector would make them ten times as slow.
-	@go test -count=1 ./internal/evacuation/decide
+	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$' -e '/order$$')
+	@# The property tests and simulations share no memory, and the race detector would make them ten times as slow.
+	@go test -count=1 ./internal/evacuation/decide ./internal/maintenance/order
 
 .PHONY: test-lab
 test-lab: ## Run the lab tests of the manager, one lab at a time.

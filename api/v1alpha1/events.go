@@ -12,6 +12,18 @@ const (
 	EventOutdatedCRD = "OutdatedCRD"
 	// EventForeignVMI is on a Machine or Node that has the name of another cluster's marked VMI.
 	EventForeignVMI = "ForeignVMI"
+	// EventHostDraining is on a HostMaintenance and on a host that has begun.
+	EventHostDraining = "HostDraining"
+	// EventHostEmpty is on a HostMaintenance and on a host whose work may begin.
+	EventHostEmpty = "HostEmpty"
+	// EventHostDone is on a HostMaintenance and on a host that is done.
+	EventHostDone = "HostDone"
+	// EventHostFailed is on a HostMaintenance and on a host that has failed.
+	EventHostFailed = "HostFailed"
+	// EventHostSkipped is on a HostMaintenance and on a host that is back in service, to be tried again later.
+	EventHostSkipped = "HostSkipped"
+	// EventMarksCleared is on a host whose marks --cancel-on-uncordon has cleared.
+	EventMarksCleared = "MarksCleared"
 )
 
 // Reasons that only conditions have.

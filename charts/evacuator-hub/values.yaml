@@ -29,6 +29,15 @@ seed:
     name: ""
     key: kubeconfig
 
+maintenance:
+  # Run HostMaintenances.
+  enabled: false
+  # The only namespace in which their Jobs may run. It must exist. Empty means that none may.
+  # Whoever may create a HostMaintenance with a Job is root on the hosts.
+  namespace: ""
+  # Clear the marks on a host's VMs when someone uncordons it, as kured does when its drain times out.
+  cancelOnUncordon: false
+
 # For UserClusters with spec.manifestWork.
 delivery:
   enabled: false

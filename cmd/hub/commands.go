@@ -9,8 +9,6 @@ import (
 	"os"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/clock"
@@ -23,7 +21,6 @@ import (
 	"github.com/evacuator/evacuator/internal/command/cloudpubsub"
 	"github.com/evacuator/evacuator/internal/command/intake"
 	"github.com/evacuator/evacuator/internal/command/message"
-	"github.com/evacuator/evacuator/internal/process/preflight"
 )
 
 const (
@@ -91,12 +88,8 @@ func (f *commandFlags) add(ctx context.Context, mgr manager.Manager, hub *option
 	if !f.enabled {
 		return nil
 	}
-	// A missing CRD or right would otherwise show only as a cache that never syncs.
-	switch err := mgr.GetAPIReader().List(ctx, &v1alpha1.CommandList{}, client.Limit(1)); {
-	case meta.IsNoMatchError(err):
-		return &preflight.Mistake{Cluster: "infra", Cause: "--enable-commands needs the Command CRD", Fix: "apply config/crd/hub"}
-	case apierrors.IsForbidden(err):
-		return &preflight.Mistake{Cluster: "infra", Cause: "this identity may not list Commands", Fix: "apply config/rbac/hub/commands.yaml"}
+	if err := checkListable(ctx, mgr, &v1alpha1.CommandList{}, "--enable-commands", "Command", "config/rbac/hub/commands.yaml"); err != nil {
+		return err
 	}
 	err := command.Add(ctx, mgr, command.Options{
 		Shard: hub.selector, Paused: hub.Paused, DryRun: hub.DryRun, Retention: hub.Retention,

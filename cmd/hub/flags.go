@@ -19,6 +19,7 @@ type options struct {
 	leaderElect                              bool
 	selector                                 labels.Selector
 	commands                                 commandFlags
+	maintenance                              maintenanceFlags
 	workService                              workServiceFlags
 }
 
@@ -31,6 +32,7 @@ func (o *options) Bind(flags *flag.FlagSet) {
 	o.selector = labels.Everything()
 	flags.Func("watch-label-selector", "Serve only the objects that match this label `selector`, so that several hubs can split a fleet.", o.setSelector)
 	o.commands.bind(flags)
+	o.maintenance.bind(flags)
 	o.workService.bind(flags)
 }
 
@@ -46,6 +48,7 @@ func (o *options) Validate() error {
 		o.Flags.Validate(),
 		daemon.CheckNamespace("--leader-election-namespace", o.leaseNamespace),
 		o.commands.validate(o.selector),
+		o.maintenance.validate(),
 		o.workService.validate(),
 	)
 }

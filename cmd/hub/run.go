@@ -65,6 +65,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 		usercluster.Add(ctx, mgr, o.fleetOptions(kubeconfigs["seed"])),
 		o.workService.add(mgr),
 		o.commands.add(ctx, mgr, o),
+		o.maintenance.add(ctx, mgr, o),
 		mgr.Add(p.Readiness),
 	); err != nil {
 		return err

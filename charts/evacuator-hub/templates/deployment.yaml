@@ -1,6 +1,7 @@
 {{- $seed := .Values.seed.kubeconfigSecret }}
 {{- $work := .Values.workService }}
 {{- $commands := .Values.commands }}
+{{- $maintenance := .Values.maintenance | default dict }}
 {{- $subscribes := and $commands.enabled $commands.subscription }}
 {{- if and $work.enabled (not $work.tlsSecret) }}
 {{- fail "the work service speaks only TLS; set workService.tlsSecret" }}
@@ -10,6 +11,7 @@
 {{- end }}
 
 {{- $flags := dict
+  "cancel-on-uncordon" $maintenance.cancelOnUncordon
   "default-eviction-strategy" .Values.defaultEvictionStrategy
   "dry-run" .Values.dryRun
   "health-listen-address" ":8086"
@@ -40,6 +42,9 @@
 {{- $_ := set $volumes "work-ca" (dict "secret" (dict "secretName" . "items" (list (dict "key" "ca.crt" "path" "ca.crt")))) }}
 {{- $_ := set $flags "work-client-ca-file" "/etc/evacuator/work-ca/ca.crt" }}
 {{- end }}
+{{- end }}
+{{- if $maintenance.enabled }}
+{{- $_ := merge $flags (dict "enable-maintenance" true "maintenance-namespace" $maintenance.namespace) }}
 {{- end }}
 {{- if $commands.enabled }}
 {{- $_ := merge $flags (dict "enable-commands" true "cluster-id" $commands.clusterID) }}

@@ -1,3 +1,5 @@
+{{- /* helm upgrade --reuse-values from an older release has no such key. */}}
+{{- $maintenance := .Values.maintenance | default dict }}
 {{- /* The files of config/rbac and config/admission, each with the value that turns it on. */}}
 {{- $files := dict
   "service_account" true
@@ -8,6 +10,8 @@
   "delivery" .Values.delivery.enabled
   "work-service" .Values.workService.enabled
   "work-subscriber" .Values.workService.enabled
+  "maintenance" (or $maintenance.enabled $maintenance.cancelOnUncordon)
+  "maintenance-jobs" (and $maintenance.enabled $maintenance.namespace)
   "commands" .Values.commands.enabled
   "command-origin" .Values.commands.enabled
 }}
@@ -17,6 +21,9 @@
 {{- $object := fromYaml . }}
 {{- if eq $object.kind "ServiceAccount" }}
 {{- $_ := set $object.metadata "annotations" $.Values.serviceAccountAnnotations }}
+{{- end }}
+{{- if eq $file "maintenance-jobs" }}
+{{- $_ := set $object.metadata "namespace" $maintenance.namespace }}
 {{- end }}
 {{- if and (eq $file "secrets") (eq $object.kind "ClusterRoleBinding") $.Values.secretNamespaces }}
 {{- range $.Values.secretNamespaces }}

@@ -38,6 +38,21 @@ func (c Clients) FindVMI(ctx context.Context, key types.NamespacedName) (*vmi.VM
 	return v, nil
 }
 
+// VMIsOn returns the VMIs that occupy the host.
+func (c Clients) VMIsOn(ctx context.Context, hostName string) ([]*vmi.VMI, error) {
+	var labelled vmi.List
+	if err := c.VMIs.List(ctx, &labelled, client.MatchingLabels{kubevirtv1.NodeNameLabel: hostName}); err != nil {
+		return nil, fmt.Errorf("listing VMIs: %w", err)
+	}
+	var vmis []*vmi.VMI
+	for i := range labelled.Items {
+		if Occupies(&labelled.Items[i], hostName) {
+			vmis = append(vmis, &labelled.Items[i])
+		}
+	}
+	return vmis, nil
+}
+
 // ClearMark asks KubeVirt to remove the VMI's mark. A VMI that is gone counts as cleared.
 func (c Clients) ClearMark(ctx context.Context, v *vmi.VMI) error {
 	body, err := json.Marshal(map[string]string{"evacuationNodeName": v.Mark})

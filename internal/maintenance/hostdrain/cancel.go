@@ -83,6 +83,22 @@ func Cancel(ctx context.Context, infra host.Clients, hostName string, vmis []vmi
 	})
 }
 
+// ClearMarks is like Cancel, but leaves requests alone. It returns the names of the VMs whose marks it has cleared.
+func ClearMarks(ctx context.Context, infra host.Clients, hostName string, vmis []*vmi.VMI) (cleared []string, err error) {
+	for _, v := range vmis {
+		if v.Mark != hostName {
+			continue
+		}
+		result := Cancellation{VM: client.ObjectKeyFromObject(v), Marked: true, MarkErr: infra.ClearMark(ctx, v)}
+		if result.MarkErr == nil {
+			cleared = append(cleared, result.VM.String())
+			result.abort(ctx, infra, hostName, infra.ListMigrations(ctx, v.Namespace))
+		}
+		err = errors.Join(err, result.MarkErr, result.MigrationErr)
+	}
+	return cleared, err
+}
+
 func withdraw(ctx context.Context, infra host.Clients, hostName string, v *vmi.VMI, now time.Time) Cancellation {
 	valid, malformed := predicate.Request(v)
 	entry, _ := progress.FromVMI(v, now)

@@ -54,12 +54,12 @@ func (d *Drainer) readContents(ctx context.Context) (*contents, error) {
 		return nil, fmt.Errorf("listing the pods of host %s: %w", d.Host, errs[0])
 	}
 	c := &contents{host: hostNode, pods: pods.Pods(), refusals: errs, vmis: map[types.NamespacedName]*vmi.VMI{}, infraDefault: d.DefaultStrategy}
-	var labelled vmi.List
-	if err := d.Infra.VMIs.List(ctx, &labelled, client.MatchingLabels{kubevirtv1.NodeNameLabel: d.Host}); err != nil {
-		return nil, fmt.Errorf("listing VMIs: %w", err)
+	onHost, err := d.Infra.VMIsOn(ctx, d.Host)
+	if err != nil {
+		return nil, err
 	}
-	for i := range labelled.Items {
-		c.vmis[client.ObjectKeyFromObject(&labelled.Items[i])] = &labelled.Items[i]
+	for _, v := range onHost {
+		c.vmis[client.ObjectKeyFromObject(v)] = v
 	}
 	// A VM that is starting, or migrating to or from the host, has a pod here and no such label.
 	for i := range c.pods {

@@ -71,10 +71,22 @@ type Pod struct {
 	Reason v1alpha1.Reason `json:"reason,omitempty"`
 	// Message says what the pod is waiting for.
 	Message string `json:"message"`
+	// Leaving is true if the pod is on its way out, and Blocked if something refuses to let it go. It may be neither.
+	Leaving bool `json:"-"`
+	Blocked bool `json:"-"`
 }
 
-// Begin cordons the host. It first checks that the drain can finish, since otherwise
-// a pod that may not be evicted would be found only hours later, when the VMs have left.
+// Check returns a BlockedError if the drain could not finish. Otherwise a pod
+// that may not be evicted would be found only hours later, when the VMs have left.
+func (d *Drainer) Check(ctx context.Context) error {
+	c, err := d.readContents(ctx)
+	if err != nil {
+		return err
+	}
+	return c.checkDrainable(d.DeleteEmptyDirData)
+}
+
+// Begin cordons the host, unless Check would fail.
 func (d *Drainer) Begin(ctx context.Context) error {
 	c, err := d.readContents(ctx)
 	if err != nil {

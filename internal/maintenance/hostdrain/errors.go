@@ -37,9 +37,14 @@ func (e *WithdrawnError) Error() string {
 // IsPermanent reports whether another pass would be pointless. It is false for
 // an outage of the API server, which a drain of several hours must outlast.
 func IsPermanent(err error) bool {
-	return is[*BlockedError](err) || is[*UncordonedError](err) || is[*WithdrawnError](err) || is[*host.UnknownError](err) ||
-		apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
+	return IsBlocked(err) || IsCalledOff(err) || is[*host.UnknownError](err) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
 }
+
+// IsBlocked reports whether the error is a BlockedError.
+func IsBlocked(err error) bool { return is[*BlockedError](err) }
+
+// IsCalledOff reports whether someone has uncordoned the host or cancelled the drain.
+func IsCalledOff(err error) bool { return is[*UncordonedError](err) || is[*WithdrawnError](err) }
 
 func is[E error](err error) bool {
 	_, found := errors.AsType[E](err)

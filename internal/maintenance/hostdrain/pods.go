@@ -29,6 +29,8 @@ const (
 	// evictAgainAfter is the same interval that kubectl drain uses.
 	evictAgainAfter     = 5 * time.Second
 	concurrentEvictions = 16
+	// stuckAfter is how long a pod may outlast its grace period before it counts as blocked.
+	stuckAfter = 5 * time.Minute
 )
 
 // expectedRefusal matches what KubeVirt's webhook answers when all is well: it has turned the
@@ -69,9 +71,25 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 	var pods []Pod
 	for i, pod := range remaining {
 		reason, message := c.waitsFor(pod, tracked[i].Refusal)
-		pods = append(pods, Pod{Namespace: pod.Namespace, Name: pod.Name, Reason: reason, Message: cmp.Or(postponed[pod.UID], message)})
+		described := Pod{Namespace: pod.Namespace, Name: pod.Name, Reason: reason, Message: cmp.Or(postponed[pod.UID], message)}
+		described.Leaving, described.Blocked = c.outlook(pod, reason, tracked[i].Refusal, d.Clock.Now())
+		pods = append(pods, described)
 	}
 	return pods, err
+}
+
+// outlook says whether waiting is likely to get the pod off the host.
+func (c *contents) outlook(pod *corev1.Pod, reason v1alpha1.Reason, refusal string, now time.Time) (leaving, blocked bool) {
+	switch v := c.vmIn(pod); {
+	case pod.DeletionTimestamp != nil:
+		overdue := now.Sub(pod.DeletionTimestamp.Time) > stuckAfter
+		return !overdue, overdue
+	case v == nil || v.Mark == "":
+		return false, refusal != "" || c.mover(pod) == host.Nobody
+	default:
+		return v.Migrating || reason == v1alpha1.ReasonMigrationQueued || c.mover(pod) == host.ClusterAPI,
+			reason == v1alpha1.ReasonNoRoom || reason == v1alpha1.ReasonMigrationBackoff || reason == progress.ReasonStaleMark
+	}
 }
 
 // checkMarks stops the drain if someone has cleared a mark, since its next eviction would undo that cancel.

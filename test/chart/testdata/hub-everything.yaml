@@ -9,6 +9,7 @@ allowRestart: true
 secretNamespaces: [default, kube-public]
 shards: [{name: a, selector: shard=a}, {name: rest, selector: "!shard"}]
 seed: {kubeconfigSecret: {name: seed}}
+maintenance: {enabled: true, namespace: kube-public, cancelOnUncordon: true}
 delivery: {enabled: true}
 workService: {enabled: true, tlsSecret: tls, clientCASecret: agents}
 commands: {enabled: true, clusterID: eu-1, subscription: projects/ops/subscriptions/eu-1, keysConfigMap: keys, credentialsSecret: google}

@@ -497,7 +497,7 @@ spec:
                             type: string
                           outcome:
                             description: 'outcome is how the VM left: Migrated, Replaced,
-                              Deleted, Restarted, Forced, CutOff or Stopped.'
+                              Deleted, Restarted, Forced, Stopped or RemovedExternally.'
                             type: string
                           to:
                             description: to is the host to which the VM migrated.
