@@ -29,7 +29,7 @@ func holdUnlessExternal(e *strategy.Evaluation) strategy.Result {
 
 // holdWhilePaused is overridden by nothing, not even by a forcing deadline.
 func holdWhilePaused(e *strategy.Evaluation) strategy.Result {
-	return strategy.Result{Reason: e.Pause.Reason, Message: e.Pause.Message}
+	return strategy.Result{Reason: e.Pause.Reason, Message: e.Pause.Message, Until: e.Pause.Until}
 }
 
 // MayRunHooks reports whether the hooks of an open record may create their resources now.

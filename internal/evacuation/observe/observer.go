@@ -13,9 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/planned"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine/provider"
 	"github.com/evacuator/evacuator/internal/process/access"
@@ -96,7 +98,7 @@ func (o *Observer) observe(ctx context.Context, name string, now time.Time, live
 	if view.Record != nil {
 		recordName = view.Record.Name
 	}
-	if err := view.gather(ctx, recordName, changed); err != nil {
+	if err := view.gather(ctx, recordName, changed, now); err != nil {
 		return nil, err
 	}
 	if view.Record == nil {
@@ -116,7 +118,7 @@ func (o *Observer) openIn(history record.History) *v1alpha1.Evacuation {
 }
 
 // gather reads the parts of a snapshot that every decision needs, in parallel.
-func (v *View) gather(ctx context.Context, recordName string, changed changedObjects) error {
+func (v *View) gather(ctx context.Context, recordName string, changed changedObjects, now time.Time) error {
 	var clusterPause pause.State
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -124,7 +126,7 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 		return err
 	})
 	group.Go(func() error {
-		clusterPause = v.observer.clusterPause(ctx, v.readers.User, v.live)
+		clusterPause = v.observer.clusterPause(ctx, v.readers.User, v.live, now)
 		return nil
 	})
 	group.Go(func() (err error) {
@@ -139,7 +141,10 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	v.Pause = pause.First(clusterPause, v.ownPause())
+	v.Pause = pause.First(clusterPause, v.ownPause(now))
+	if v.VMI != nil && v.Node != nil {
+		v.PlannedSince = planned.Since(v.Node, v.observer.InfraNamespace, annotation.Planned(v.VMI), now)
+	}
 	return nil
 }
 
@@ -162,10 +167,10 @@ func (v *View) gatherPolicies(ctx context.Context) (err error) {
 
 // ClusterPause returns the pause state of the whole cluster, with the annotation read from the cache.
 func (o *Observer) ClusterPause(ctx context.Context) pause.State {
-	return o.clusterPause(ctx, o.Cached.User, false)
+	return o.clusterPause(ctx, o.Cached.User, false, time.Now())
 }
 
-func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live bool) pause.State {
+func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live bool, now time.Time) pause.State {
 	for _, source := range o.PauseSources {
 		check := source.Check
 		if cached, has := source.(pause.CachedSource); has && !live {
@@ -179,19 +184,19 @@ func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live 
 	if err := reader.Get(ctx, client.ObjectKey{Name: o.MachineNamespace}, &namespace); err != nil {
 		return pause.Unknown("Namespace "+o.MachineNamespace, err)
 	}
-	return pause.Annotated("Namespace", &namespace)
+	return pause.AnnotatedAt("Namespace", &namespace, now)
 }
 
-func (v *View) ownPause() pause.State {
+func (v *View) ownPause(now time.Time) pause.State {
 	var states []pause.State
 	if v.Deployment != nil {
-		states = append(states, pause.Annotated("MachineDeployment", v.Deployment))
+		states = append(states, pause.AnnotatedAt("MachineDeployment", v.Deployment, now))
 	}
 	if v.Machine != nil {
-		states = append(states, pause.Annotated("Machine", v.Machine))
+		states = append(states, pause.AnnotatedAt("Machine", v.Machine, now))
 	}
 	if v.Node != nil {
-		states = append(states, pause.Annotated("Node", v.Node))
+		states = append(states, pause.AnnotatedAt("Node", v.Node, now))
 	}
 	return pause.First(states...)
 }

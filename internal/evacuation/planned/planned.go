@@ -103,6 +103,16 @@ func (c *Cluster) condition(m budget.Member, now time.Time) (_ *corev1.NodeCondi
 	return wanted, shown.Message != wanted.Message
 }
 
+// Since returns when the Node got its condition, which counts towards a policy's notice. It is zero before
+// the time that the notice names, since the tenant was not warned of an evacuation that comes sooner.
+func Since(n *corev1.Node, infraNamespace string, notice *v1alpha1.Planned, now time.Time) time.Time {
+	shown := node.Condition(n, corev1.NodeMaintenancePlanned)
+	if notice == nil || now.Before(notice.NotBefore.Time) || !ours(shown, infraNamespace) || shown.Status != corev1.ConditionTrue {
+		return time.Time{}
+	}
+	return shown.LastTransitionTime.Time
+}
+
 // Shown reports whether the Node has the condition or the taint from a VMI of the infra namespace.
 func Shown(n *corev1.Node, infraNamespace string) bool {
 	return ours(node.Condition(n, corev1.NodeMaintenancePlanned), infraNamespace) || slices.Contains(n.Spec.Taints, taintFor(infraNamespace))

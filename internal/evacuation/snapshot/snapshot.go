@@ -67,6 +67,9 @@ type Snapshot struct {
 	Deployment *machine.Deployment
 	Node       *corev1.Node
 
+	// PlannedSince is when the Node was told of a maintenance that may now begin, or zero.
+	PlannedSince time.Time
+
 	// MachineAPI has the names that the cluster's Machine API uses.
 	MachineAPI machine.API
 	Pause      pause.State

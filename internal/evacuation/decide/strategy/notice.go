@@ -66,7 +66,11 @@ func awaitNotice(e *Evaluation) Result {
 	if e.Preview && !e.Record.Status.Reached(v1alpha1.StepNotified) {
 		notifiedAt = e.Record.Spec.StartedAt.Time // A dry run stores no steps, and its notice must still end.
 	}
-	if end := notifiedAt.Add(max(e.Policy.Notice, shortestNotice)); e.Now.Before(end) {
+	toldAt := notifiedAt
+	if !e.PlannedSince.IsZero() && e.PlannedSince.Before(toldAt) {
+		toldAt = e.PlannedSince
+	}
+	if end := later(toldAt.Add(e.Policy.Notice), notifiedAt.Add(shortestNotice)); e.Now.Before(end) {
 		return e.waitWithinDeadline(end, v1alpha1.ReasonNoticePeriod, "Node %s is on notice until %s", e.Node.Name, phrase.Time(end))
 	}
 	return Result{}
