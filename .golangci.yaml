@@ -34,7 +34,7 @@ linters:
           list-mode: strict
           files:
             - "**/internal/evacuation/decide/**"
-            - "**/internal/evacuation/{budget,node,placement,policy,record,snapshot,undo,workload}/*.go"
+            - "**/internal/evacuation/{budget,node,placement,planned,policy,record,snapshot,undo,workload}/*.go"
             - "**/internal/kubevirt/eviction/*.go"
             - "**/internal/machine/*.go"
             - "**/internal/phrase/*.go"

@@ -33,7 +33,8 @@ func (o *options) Run(ctx context.Context, log logr.Logger) error {
 
 func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs map[string]*kubeconfig.Kubeconfig) error {
 	infra := kubeconfigs["infra"].Config
-	if err := preflight.Hub(ctx, infra, o.leaderElect, o.leaseNamespace); err != nil {
+	checkInfra := func(ctx context.Context) error { return preflight.Hub(ctx, infra, o.leaderElect, o.leaseNamespace) }
+	if err := checkInfra(ctx); err != nil {
 		return err
 	}
 	p.Log.Info("Starting", "version", version.String(), "selector", o.selector.String(), "dryRun", o.DryRun)
@@ -71,6 +72,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 		return err
 	}
 	p.PassedPreflight()
+	p.WatchRights(ctx, checkInfra)
 	return mgr.Start(ctx)
 }
 
