@@ -171,34 +171,40 @@ func TestAPDBThatNeverAllowsIsNamedWhileTheReplacementBoots(t *testing.T) {
 	tn.record(w, 1, And(blockedBy(v1alpha1.ReasonReplacementPending), HaveField("Conditions", ContainElement(HaveField("Type", v1alpha1.ConditionUndrainable)))))
 }
 
-func TestADeadNodeWaitsForNothingAndAFlapIsNotDeath(t *testing.T) {
-	tn := newTenant(t)
+func seenDown() OmegaMatcher {
+	return HaveField("Steps", ContainElement(HaveField("Name", v1alpha1.StepNodeDown)))
+}
+
+func TestADeadNodeWaitsForNothingOnceItWasSeenDownForLong(t *testing.T) {
+	tn := newSoleTenant(t) // Another test's node that is down would end the exemption.
 	tn.addPolicy("{strategies: [Delete], maxUnavailable: 0}")
-	unready := func(name string, since time.Duration) *worker {
-		w := tn.draftWorker(name)
-		w.node.Status.Conditions[0].Status, w.node.Status.Conditions[0].LastTransitionTime = corev1.ConditionUnknown, metav1.NewTime(time.Now().Add(-since))
-		return tn.add(w)
-	}
-	dead, flapping := unready("dead", time.Hour), unready("flapping", time.Second)
-	tn.addPDB(tn.addPod("stranded", dead), 1, 1)
+	w := tn.draftWorker("dead")
+	w.node.Status.Conditions[0].Status, w.node.Status.Conditions[0].LastTransitionTime = corev1.ConditionUnknown, metav1.NewTime(time.Now().Add(-time.Hour))
+	tn.addPDB(tn.addPod("stranded", tn.add(w)), 1, 1)
 	tn.start()
-	tn.mark(dead, flapping)
-	tn.machineGoes(dead)
-	tn.Expect(current(tn, user, dead.node).Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
-	tn.holds(flapping, v1alpha1.ReasonBudgetExhausted)
+	tn.mark(w)
+	tn.holds(w, v1alpha1.ReasonBudgetExhausted)
+	tn.record(w, 1, seenDown())
+
+	tn.skip(5 * time.Minute)
+	tn.machineGoes(w)
+	tn.Expect(current(tn, user, w.node).Annotations).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
+	tn.remove(user, w.node)
 }
 
 func TestANodeThatRevivesIsDrainedByMachineControllerAfterAll(t *testing.T) {
 	tn := newTenant(t)
 	tn.addPolicy("strategies: [Delete]")
+	tn.addWorker("b")
 	w := tn.draftWorker("a")
 	w.node.Status.Conditions[0].Status, w.node.Status.Conditions[0].LastTransitionTime = corev1.ConditionUnknown, metav1.NewTime(time.Now().Add(-time.Hour))
 	tn.mark(tn.add(w))
 	tn.on(http.MethodDelete, "/machines/", refusal(http.StatusInternalServerError, "the webhook is down"))
 	tn.start()
-	tn.holds(w, v1alpha1.ReasonStepFailed)
+	tn.record(w, 1, seenDown())
+	tn.skip(5 * time.Minute)
 	annotations := func() map[string]string { return current(tn, user, w.node).Annotations }
-	tn.Expect(annotations()).To(HaveKey(machinecontroller.SkipEvictionAnnotation))
+	tn.Eventually(annotations).Should(HaveKey(machinecontroller.SkipEvictionAnnotation))
 
 	ready := client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
 	tn.Expect(user.Status().Patch(t.Context(), w.node, ready)).To(Succeed())
