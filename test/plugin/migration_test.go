@@ -20,7 +20,7 @@ import (
 
 // liveMigrateVMs are VMs that KubeVirt itself migrates.
 func (w *world) liveMigrateVMs(name string) *fixture.PoolBuilder {
-	return w.unmanagedVMs(name).EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).Migratable()
+	return w.Pool(name).WithoutMachines().EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).Migratable()
 }
 
 // migrationPhases returns the phases of these VMs' unfinished migrations.
@@ -66,7 +66,7 @@ func TestCancelAbortsKubeVirtsOwnMigrations(t *testing.T) {
 	w.Expect(w.run(3, formerAdmin, "cancel", w.home)).To(And(ContainSubstring("Cancelled 0 of 3"), ContainSubstring("right to list and delete migrations")))
 	w.Expect(draining.exits(5)).To(ContainSubstring("the drain stops"))
 	w.Expect(w.migrationPhases(vms)).To(twoRunAndOneWaits)
-	w.Expect(w.run(0, adminViewer, "status", w.home)).To(And(ContainSubstring("not empty"), ContainSubstring("KubeVirt is live-migrating")))
+	w.Eventually(func() string { return w.run(0, adminViewer, "status", w.home) }).Should(And(ContainSubstring("not empty"), ContainSubstring("KubeVirt is live-migrating")))
 
 	w.Expect(reportOf[cancel.Report](w, 0, admin, "cancel", w.home).VMs).To(And(HaveLen(3), HaveEach(HaveField("Migration.Result", cancel.Aborted))))
 	w.Expect(w.migrationPhases(vms)).To(BeEmpty())

@@ -28,14 +28,17 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// vmiStore is a client for a few VMIs. It ignores selectors, and patches only annotations.
+// vmiStore is a client for a few VMIs. It has no migrations, ignores selectors, and patches only annotations.
 type vmiStore struct {
 	client.Client
 	items []*vmi.VMI
 }
 
 func (s *vmiStore) List(_ context.Context, list client.ObjectList, _ ...client.ListOption) error {
-	into := list.(*vmi.List)
+	into, ofVMIs := list.(*vmi.List)
+	if !ofVMIs {
+		return nil
+	}
 	for _, v := range s.items {
 		into.Items = append(into.Items, *v.DeepCopy())
 	}

@@ -5,8 +5,14 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clienttesting "k8s.io/client-go/testing"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
+	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 func TestPodsLeaveAfterThoseThatTheyServe(t *testing.T) {
@@ -50,4 +56,42 @@ func TestPodsLeaveAfterThoseThatTheyServe(t *testing.T) {
 			NewWithT(t).Expect(next).To(Equal(c.want))
 		})
 	}
+}
+
+// withLiveMigrateVM leaves only the VM web on the host, for KubeVirt to migrate. Its eviction gets this refusal.
+func withLiveMigrateVM(t *testing.T, refusal string) (*fixture, *corev1.Pod) {
+	f := beginDrain(t)
+	f.vmis.items, f.web.EvictionStrategy, f.web.Migratable = []*vmi.VMI{f.web}, kubevirtv1.EvictionStrategyLiveMigrate, true
+	launcher := barePod("tool")
+	launcher.Labels, launcher.Annotations = map[string]string{kubevirtv1.AppLabel: "virt-launcher"}, map[string]string{kubevirtv1.DomainAnnotation: "web"}
+	f.Expect(f.pods.CoreV1().Pods("shop").Update(f.ctx, launcher, metav1.UpdateOptions{})).Error().NotTo(HaveOccurred())
+	f.pods.PrependReactor("create", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+		f.evictions++
+		return true, nil, apierrors.NewTooManyRequests(`admission webhook "a" denied the request: `+refusal, 0)
+	})
+	return f, launcher
+}
+
+func TestOnlyARefusalThatIsNotKubeVirtsOwnIsShown(t *testing.T) {
+	f, launcher := withLiveMigrateVM(t, `Eviction triggered evacuation of VMI "shop/web"`)
+	f.Expect(f.pass()).To(HaveField("Pods", ConsistOf(HaveField("Message", progress.WaitingForKubeVirt))))
+	f.web.Host, launcher.Status.Phase = "there", corev1.PodSucceeded
+	f.Expect(f.pods.CoreV1().Pods("shop").Update(f.ctx, launcher, metav1.UpdateOptions{})).Error().NotTo(HaveOccurred())
+	f.Expect(f.pass()).To(HaveField("Pods", ConsistOf(HaveField("Message", "It is shutting down"))))
+
+	f, _ = withLiveMigrateVM(t, "frozen until Monday")
+	f.Expect(f.pass()).To(HaveField("Pods", ConsistOf(HaveField("Message", ContainSubstring("frozen until Monday")))))
+}
+
+func TestADrainDoesNotMarkAgainAfterACancel(t *testing.T) {
+	f, _ := withLiveMigrateVM(t, `Eviction triggered evacuation of VMI "shop/web"`)
+	f.Expect(f.pass()).To(HaveField("Drained", false))
+	f.web.Mark = "here"
+	f.Expect(f.pass()).To(HaveField("Drained", false))
+
+	f.web.Mark = ""
+	f.clock.Step(evictAgainAfter)
+	_, err := f.pass()
+	f.Expect(err).To(BeAssignableToTypeOf(&WithdrawnError{}))
+	f.Expect(f.evictions).To(Equal(1))
 }
