@@ -5,6 +5,7 @@ SHELL := bash
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/evacuator/evacuator/internal/process/version.version=$(VERSION)
 MODULES := $(dir $(wildcard go.mod hack/*/go.mod hack/tools/*/go.mod))
+LAB_MODULES := hack/setcontrollers hack/clusterapi hack/clusterapi-kubevirt
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility
 HUB_TESTS := ./test/hub ./test/maintenance ./test/commands ./test/work
@@ -59,9 +60,9 @@ test-hub: ## Run the tests of the built hub, and the end-to-end scenarios throug
 .PHONY: lint
 lint: ## Run go vet and golangci-lint on all code.
 	go vet ./...
-	go vet -C hack/setcontrollers ./...
+	for module in $(LAB_MODULES); do go vet -C "$$module" ./...; done
 	$(call tool,golangci-lint) run ./...
-	linter=$(call tool,golangci-lint); cd hack/setcontrollers && "$$linter" run ./...
+	linter=$(call tool,golangci-lint); for module in $(LAB_MODULES); do (cd "$$module" && "$$linter" run ./...); done
 
 .PHONY: generate
 generate: generate-api ## Regenerate code, manifests and reference pages.

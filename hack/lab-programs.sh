@@ -17,9 +17,17 @@ fi
 
 kubernetes_version=$(awk '$1 == "k8s.io/kubernetes" { print $2 }' "$hack/controlplane/go.mod")
 controlplane_dir=$cache/controlplane-$kubernetes_version
+
+# A program whose main package is ours has a module of the same name, and is kept by a hash of that.
 # git computes the hash, because Linux and macOS have different checksum tools.
-sources_hash=$(cat "$hack"/setcontrollers/{go.mod,go.sum,*.go} | git hash-object --stdin)
-setcontrollers_dir=$cache/setcontrollers-${sources_hash:0:12}
+module_dir() {
+	local hash
+	hash=$(cat "$hack/$1"/{go.mod,go.sum,*.go} | git hash-object --stdin)
+	echo "$cache/$1-${hash:0:12}"
+}
+setcontrollers_dir=$(module_dir setcontrollers)
+clusterapi_dir=$(module_dir clusterapi)
+provider_dir=$(module_dir clusterapi-kubevirt)
 
 partial=
 trap 'rm -f "$partial"' EXIT
@@ -48,6 +56,24 @@ ensure() {
 	echo "lab: built $target in $((SECONDS - started))s" >&2
 }
 
+# ensure_manifests PROGRAM DIRECTORY DEPENDENCY PATTERN...
+# Joins YAML files of a Go module that the program depends on into PROGRAM.yaml, next to the program.
+ensure_manifests() {
+	local module=$hack/$1 target=$2/$1.yaml dependency=$3 source pattern
+	if [[ -f $target ]]; then
+		return
+	fi
+	GOWORK=off go mod download -C "$module" "$dependency"
+	source=$(GOWORK=off go list -C "$module" -m -f '{{.Dir}}' "$dependency")
+	mkdir -p "$2"
+	partial=$target.partial.$$
+	for pattern in "${@:4}"; do
+		# shellcheck disable=SC2086 # the pattern is to be expanded
+		awk 'FNR == 1 { print "---" } { print }' "$source"/$pattern
+	done >"$partial"
+	mv "$partial" "$target"
+}
+
 # Without these a Kubernetes program calls itself v0.0.0.
 version_ldflags() {
 	local package=k8s.io/component-base/version major minor
@@ -56,7 +82,7 @@ version_ldflags() {
 }
 
 if [[ $# -eq 0 ]]; then
-	set -- etcd kube-apiserver kube-controller-manager kube-scheduler kubectl setcontrollers
+	set -- etcd kube-apiserver kube-controller-manager kube-scheduler kubectl setcontrollers clusterapi clusterapi-kubevirt
 fi
 for program in "$@"; do
 	case $program in
@@ -69,6 +95,15 @@ for program in "$@"; do
 	setcontrollers)
 		ensure setcontrollers "$setcontrollers_dir" setcontrollers .
 		;;
+	clusterapi)
+		ensure clusterapi "$clusterapi_dir" clusterapi .
+		ensure_manifests clusterapi "$clusterapi_dir" sigs.k8s.io/cluster-api \
+			'core/config/crd/bases/cluster.x-k8s.io_*.yaml' core/config/webhook/manifests.yaml
+		;;
+	clusterapi-kubevirt)
+		ensure clusterapi-kubevirt "$provider_dir" clusterapi-kubevirt .
+		ensure_manifests clusterapi-kubevirt "$provider_dir" sigs.k8s.io/cluster-api-provider-kubevirt 'config/crd/bases/*.yaml'
+		;;
 	*)
 		echo "lab: unknown program \"$program\"" >&2
 		exit 2
@@ -76,4 +111,4 @@ for program in "$@"; do
 	esac
 done
 
-echo "${assets:+$assets:}$controlplane_dir:$setcontrollers_dir"
+echo "${assets:+$assets:}$controlplane_dir:$setcontrollers_dir:$clusterapi_dir:$provider_dir"

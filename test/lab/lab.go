@@ -1,6 +1,6 @@
 // Package lab runs an infra cluster with KubeVirt and any number of user
-// clusters on top of it, as processes on loopback. The control planes and
-// machine-controller's set controllers are real; the rest is simulated, and
+// clusters on top of it, as processes on loopback. The control planes, Cluster API
+// and machine-controller's set controllers are real; the rest is simulated, and
 // controlled only through API objects. See docs/lab.md.
 package lab
 
@@ -18,6 +18,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/evacuator/evacuator/test/lab/clusterapi"
 	"github.com/evacuator/evacuator/test/lab/controlplane"
 	"github.com/evacuator/evacuator/test/lab/crds"
 	"github.com/evacuator/evacuator/test/lab/kubelet"
@@ -34,6 +35,9 @@ type Options struct {
 	KubeVirt kubevirt.Options
 	// CRDs are installed in the infra cluster besides KubeVirt's.
 	CRDs []*apiextensionsv1.CustomResourceDefinition
+	// Management says where Cluster API runs. By default that is the infra cluster if one of
+	// Tenants needs it, and otherwise nowhere.
+	Management Placement
 	// Tenants start alongside the infra cluster, which is faster than AddTenant.
 	Tenants []TenantOptions
 }
@@ -44,6 +48,8 @@ type Lab struct {
 	Dir string
 	// Infra is the cluster of hosts and VMs. It starts without hosts.
 	Infra *controlplane.Cluster
+	// Management is the cluster that runs Cluster API, and nil if none does.
+	Management *clusterapi.Management
 	// Tenants are those of Options.Tenants, in that order.
 	Tenants []*Tenant
 
@@ -71,7 +77,11 @@ func (l *Lab) start(ctx context.Context, opts Options) error {
 		return err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
+	placement := opts.placement()
 	group.Go(func() error { return l.startInfra(groupCtx, opts) })
+	if placement == InOwnCluster {
+		group.Go(func() error { return l.startManagementCluster(groupCtx) })
+	}
 	for i := range opts.Tenants {
 		group.Go(func() (err error) {
 			l.Tenants[i], err = l.startUserCluster(groupCtx, opts.Tenants[i])
@@ -112,13 +122,21 @@ func (l *Lab) openDir() (err error) {
 }
 
 func (l *Lab) startInfra(ctx context.Context, opts Options) (err error) {
-	l.Infra, err = controlplane.Start(ctx, controlplane.Options{
+	infra := controlplane.Options{
 		Name:        "infra",
 		Dir:         filepath.Join(l.Dir, "infra"),
 		Controllers: true,
 		Quotas:      true,
 		CRDs:        append(append(crds.KubeVirt(), crds.KubeVirtInstallation()), opts.CRDs...),
-	})
+	}
+	if opts.placement() != "" {
+		infra.CRDs = append(infra.CRDs, crds.DataVolume())
+	}
+	if opts.placement() == InInfraCluster {
+		l.Infra, err = l.startManagement(ctx, infra)
+	} else {
+		l.Infra, err = controlplane.Start(ctx, infra)
+	}
 	if err != nil {
 		return err
 	}

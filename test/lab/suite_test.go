@@ -61,6 +61,7 @@ func connect(l *lab.Lab, tenant *lab.Tenant) (*fixture.Site, error) {
 		InfraNamespace:  tenant.InfraNamespace,
 		UserKubeconfig:  tenant.Kubeconfig,
 		ClusterName:     tenant.Name,
+		Managed:         tenant.Managed,
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/lab/cloudcontroller"
+	"github.com/evacuator/evacuator/test/lab/clusterapi"
 	"github.com/evacuator/evacuator/test/lab/controlplane"
 	"github.com/evacuator/evacuator/test/lab/crds"
 	"github.com/evacuator/evacuator/test/lab/kubelet"
@@ -27,10 +28,15 @@ import (
 type TenantOptions struct {
 	// Name is the cluster's name, and is required.
 	Name string
-	// InfraNamespace is where its VMs run; tenants may share one. The default is "cluster-" and the name.
+	// InfraNamespace is where its VMs run; tenants may share one. The default is "cluster-" and the name,
+	// or with HyperShift "clusters-" and the name.
 	InfraNamespace string
 	// NoMachines leaves out machine-controller and its CRDs, as with kubeadm or k3s.
 	NoMachines bool
+	// ClusterAPI makes the tenant's Machines Cluster API's, in the lab's management cluster.
+	ClusterAPI bool
+	// HyperShift implies ClusterAPI, and names and labels things as HyperShift does.
+	HyperShift bool
 	// Standalone runs machine-controller as outside KKP, so the VMs' cluster labels are empty.
 	Standalone bool
 	// CloudController deletes a Node whose VMI is missing, and taints one whose VMI has ended.
@@ -39,11 +45,17 @@ type TenantOptions struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 }
 
-// Tenant is a running user cluster. It starts without nodes, and its Machines belong in kube-system.
+func (o TenantOptions) usesClusterAPI() bool { return o.ClusterAPI || o.HyperShift }
+
+func (o TenantOptions) usesMachineController() bool { return !o.NoMachines && !o.usesClusterAPI() }
+
+// Tenant is a running user cluster. It starts without nodes. machine-controller's Machines belong in kube-system.
 type Tenant struct {
 	*controlplane.Cluster
 	// TenantOptions has its defaults filled in.
 	TenantOptions
+	// Managed says where the tenant's Cluster is, and is nil without Cluster API.
+	Managed *clusterapi.Cluster
 }
 
 // AddTenant starts another user cluster, which runs until the lab stops.
@@ -63,9 +75,12 @@ func (l *Lab) startUserCluster(ctx context.Context, opts TenantOptions) (*Tenant
 	if err := l.reserveName(opts.Name); err != nil {
 		return nil, err
 	}
+	if opts.HyperShift {
+		opts.InfraNamespace = cmp.Or(opts.InfraNamespace, clusterapi.HyperShiftNamespace(opts.Name))
+	}
 	opts.InfraNamespace = cmp.Or(opts.InfraNamespace, "cluster-"+opts.Name)
 	definitions := opts.CRDs
-	if !opts.NoMachines {
+	if opts.usesMachineController() {
 		definitions = append(crds.Machines(), definitions...)
 	}
 	cluster, err := controlplane.Start(ctx, controlplane.Options{
@@ -78,7 +93,7 @@ func (l *Lab) startUserCluster(ctx context.Context, opts TenantOptions) (*Tenant
 		return nil, err
 	}
 	l.onStop(cluster.Stop)
-	if !opts.NoMachines {
+	if opts.usesMachineController() {
 		if _, err := cluster.Run("setcontrollers", "--kubeconfig="+cluster.Kubeconfig); err != nil {
 			return nil, err
 		}
@@ -108,12 +123,15 @@ func (l *Lab) simulate(ctx context.Context, tenant *Tenant) error {
 	both := simulator.Tenant{Name: tenant.Name, InfraNamespace: tenant.InfraNamespace, User: user, Infra: l.infraSimulators}
 
 	err = kubelet.AddGuests(both)
-	if !tenant.NoMachines {
+	if tenant.usesMachineController() {
 		opts := machinecontroller.Options{Namespace: metav1.NamespaceSystem}
 		if !tenant.Standalone {
 			opts.ClusterID, opts.ProjectID = tenant.Name, "project-of-"+tenant.Name
 		}
 		err = errors.Join(err, machinecontroller.Add(both, opts))
+	}
+	if tenant.usesClusterAPI() {
+		err = errors.Join(err, l.manage(ctx, tenant, both))
 	}
 	if tenant.CloudController {
 		err = errors.Join(err, cloudcontroller.Add(both))

@@ -41,6 +41,16 @@ func Machines() []*apiextensionsv1.CustomResourceDefinition {
 	}
 }
 
+// DataVolume returns the kind of KubeVirt's Containerized Data Importer. Nothing in the lab reconciles it.
+func DataVolume() *apiextensionsv1.CustomResourceDefinition {
+	return define(schema.GroupVersion{Group: "cdi.kubevirt.io", Version: "v1beta1"}, "DataVolume", shortNames("dv", "dvs"), statusSubresource)
+}
+
+// ControlPlane returns the kind of a control plane provider of Cluster API. Nothing in the lab reconciles it.
+func ControlPlane(kind schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
+	return define(kind.GroupVersion(), kind.Kind, statusSubresource)
+}
+
 // KKP returns the Cluster kind of the Kubermatic Kubernetes Platform.
 func KKP() []*apiextensionsv1.CustomResourceDefinition {
 	api := schema.GroupVersion{Group: "kubermatic.k8c.io", Version: "v1"}
