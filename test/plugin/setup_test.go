@@ -6,11 +6,16 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/plugin"
 	"github.com/evacuator/evacuator/internal/plugin/doctor"
+	"github.com/evacuator/evacuator/internal/plugin/pause"
+	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 )
 
@@ -35,6 +40,26 @@ func TestPauseHoldsUntilEveryPauseHasEnded(t *testing.T) {
 	w.run(0, tenant, "resume", target)
 	w.Eventually(w.statusOf(tenantViewer, "--all")).Should(endAs(vm, v1alpha1.OutcomeDeleted))
 	w.Expect(w.run(0, tenant, "resume")).To(ContainSubstring("There was no pause"))
+}
+
+func TestAPauseThatHasEndedNeitherCountsNorVoidsTheNext(t *testing.T) {
+	w := newWorld(t, "until")
+	_, members := w.create(w.Pool("workers").On(w.home, 1))
+	node, target := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: members[0].Node}}, "node/"+members[0].Node
+	end := func() string {
+		w.must(w.User.Get(t.Context(), client.ObjectKeyFromObject(node), node))
+		return node.Annotations[v1alpha1.PausedUntilAnnotation]
+	}
+
+	w.Expect(w.run(0, tenant, "pause", target, "--reason", "sale", "--until", "2999-01-01T00:00:00Z")).To(ContainSubstring("until 2999-01-01T00:00:00Z"))
+	w.Expect(end()).To(Equal("2999-01-01T00:00:00Z"))
+	w.must(fixture.Annotate(t.Context(), w.User, node, v1alpha1.PausedUntilAnnotation, "2001-01-01T00:00:00Z"))
+	w.Expect(w.run(0, tenant, "__complete", "resume", "")).NotTo(ContainSubstring(target))
+
+	w.Expect(reportOf[pause.Report](w, 0, tenant, "pause", target, "--reason", "again").WasPaused).To(BeFalse())
+	node.Annotations = nil
+	w.Expect(end()).To(BeEmpty())
+	w.Expect(w.run(0, tenant, "resume", target)).To(ContainSubstring("Resumed"))
 }
 
 func TestDoctorNamesEachFindingAndItsFix(t *testing.T) {

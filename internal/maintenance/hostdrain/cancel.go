@@ -106,7 +106,7 @@ func withdraw(ctx context.Context, infra host.Clients, hostName string, v *vmi.V
 		VM:        client.ObjectKeyFromObject(v),
 		Requested: v.Host == hostName && (valid != nil || malformed != nil),
 		Marked:    v.Mark == hostName,
-		TooLate:   v.DeletionTimestamp != nil || entry.Reason == v1alpha1.ReasonVMILeaving || entry.Reason == v1alpha1.ReasonHostDown,
+		TooLate:   v.DeletionTimestamp != nil || entry.Reason == v1alpha1.ReasonVMILeaving || entry.Reason == v1alpha1.ReasonHostDown && entry.Phase == v1alpha1.PhaseDeleting,
 	}
 	if result.Requested {
 		// With no resource version, a change to the VMI cannot make the cancel fail.

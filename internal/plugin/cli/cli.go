@@ -37,14 +37,19 @@ func AddDefaultStrategy(cmd *cobra.Command, strategy *kubevirtv1.EvictionStrateg
 
 // AddDeadline adds --deadline. The deadline stays nil unless it is given.
 func AddDeadline(cmd *cobra.Command, deadline **metav1.Time, usage string) {
-	cmd.Flags().Func("deadline", usage, func(text string) (err error) {
-		*deadline, err = parseDeadline(text, time.Now())
+	AddFutureTime(cmd, "deadline", deadline, usage)
+}
+
+// AddFutureTime adds a flag that takes a duration from now, or a time.
+func AddFutureTime(cmd *cobra.Command, name string, at **metav1.Time, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		*at, err = parseFutureTime(text, time.Now())
 		return err
 	})
 }
 
-// parseDeadline refuses a time in the past, because a mistyped date would force every VM at once.
-func parseDeadline(text string, now time.Time) (*metav1.Time, error) {
+// parseFutureTime refuses a time in the past, because a mistyped date would force every VM at once, or void a pause.
+func parseFutureTime(text string, now time.Time) (*metav1.Time, error) {
 	at, err := time.Parse(time.RFC3339, text)
 	if delay, delayErr := time.ParseDuration(text); delayErr == nil {
 		at, err = now.Add(delay), nil
@@ -53,9 +58,9 @@ func parseDeadline(text string, now time.Time) (*metav1.Time, error) {
 	case err != nil:
 		return nil, errors.New("use a duration such as 90m or 48h, or a time such as 2027-01-09T04:00:00Z")
 	case !at.After(now):
-		return nil, errors.New("it must be in the future; to force at once, use 1s")
+		return nil, errors.New("it must be in the future; the soonest is 1s")
 	default:
-		// A request stores whole seconds, so round up.
+		// Annotations store whole seconds, so round up.
 		return new(metav1.NewTime(at.Add(time.Second - 1).Truncate(time.Second))), nil
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
@@ -19,18 +19,20 @@ import (
 
 // NewPauseCommand returns the command.
 func NewPauseCommand(env *cli.Env) *cobra.Command {
-	reason := new(string)
-	cmd := newCommand(env, reason)
+	wanted := &Pause{}
+	cmd := newCommand(env, wanted)
 	cmd.Use = "pause [KIND/NAME] --reason TEXT"
 	cmd.Short = "Hold evacuations in your cluster, a pool or one node"
 	cmd.Long = `Hold the evacuations of your whole cluster, or of one machinedeployment, machine
-or node. No step is taken and no deadline forces one until you resume.
+or node. No step is taken and no deadline forces one until you resume, or
+until the time that you give.
 
 The infra admin's drain waits meanwhile. They see that you have paused, but not
 the reason. A pause does not stop KKP's own controller from acting on a mark.`
-	cmd.Example = `  kubectl evacuator pause --reason "release 4.2, until Friday"
+	cmd.Example = `  kubectl evacuator pause --reason "release 4.2" --until 48h
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
-	cmd.Flags().StringVar(reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")
+	cmd.Flags().StringVar(&wanted.Reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")
+	cli.AddFutureTime(cmd, "until", &wanted.Until, "End the pause after this `duration`, or at this RFC 3339 time (default: never)")
 	return cmd
 }
 
@@ -46,8 +48,8 @@ node, and list what else is still paused.`
 	return cmd
 }
 
-// newCommand returns a command that pauses for the reason, or resumes if that is nil.
-func newCommand(env *cli.Env, reason *string) *cobra.Command {
+// newCommand returns a command that sets the wanted pause, or resumes if that is nil.
+func newCommand(env *cli.Env, wanted *Pause) *cobra.Command {
 	var format output.Format
 	var chosen target
 	cmd := &cobra.Command{
@@ -55,12 +57,12 @@ func newCommand(env *cli.Env, reason *string) *cobra.Command {
 			chosen, err = parseTarget(args)
 			return err
 		},
-		ValidArgsFunction: cli.CompleteArg(func(ctx context.Context) ([]string, error) { return targets(ctx, env, reason == nil) }),
+		ValidArgsFunction: cli.CompleteArg(func(ctx context.Context) ([]string, error) { return targets(ctx, env, wanted == nil) }),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if reason != nil && strings.TrimSpace(*reason) == "" {
+			if wanted != nil && strings.TrimSpace(wanted.Reason) == "" {
 				return exit.Errorf(exit.Usage, "a pause holds the infra admin's drains; say why with --reason")
 			}
-			report, err := run(cmd.Context(), env, chosen, reason)
+			report, err := run(cmd.Context(), env, chosen, wanted)
 			if err != nil {
 				return err
 			}
@@ -71,13 +73,16 @@ func newCommand(env *cli.Env, reason *string) *cobra.Command {
 	return cmd
 }
 
-func run(ctx context.Context, env *cli.Env, chosen target, reason *string) (*Report, error) {
+func run(ctx context.Context, env *cli.Env, chosen target, wanted *Pause) (*Report, error) {
 	tenant, err := env.Tenant(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("only the tenant can pause and resume: %w", err)
 	}
-	report := &Report{Target: chosen.String(), Paused: reason != nil, cluster: tenant.Name}
-	report.WasPaused, err = chosen.set(ctx, tenant, reason)
+	report := &Report{Target: chosen.String(), Paused: wanted != nil, cluster: tenant.Name}
+	if wanted != nil {
+		report.Until = wanted.Until
+	}
+	report.WasPaused, err = chosen.set(ctx, tenant, wanted)
 	if apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("%w; ask for the ClusterRole %s", err, connect.TenantPauser)
 	}
@@ -98,8 +103,8 @@ func targets(ctx context.Context, env *cli.Env, paused bool) ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	err = visit(ctx, tenant, func(t target, annotations map[string]string) {
-		if _, is := annotations[v1alpha1.PausedAnnotation]; is == paused && t.name != "" {
+	err = visit(ctx, tenant, func(t target, object metav1.Object) {
+		if (t.pauseOf(object) != nil) == paused && t.name != "" {
 			names = append(names, t.String())
 		}
 	})

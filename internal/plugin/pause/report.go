@@ -1,6 +1,8 @@
 package pause
 
 import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
@@ -12,6 +14,8 @@ type Report struct {
 	Target    string `json:"target"`
 	Paused    bool   `json:"paused"`
 	WasPaused bool   `json:"wasPaused"`
+	// Until is when the new pause ends by itself, if it does.
+	Until *metav1.Time `json:"until,omitempty"`
 	// Others are the pauses of other targets.
 	Others []Pause  `json:"others"`
 	Notes  []string `json:"notes,omitempty"`
@@ -27,6 +31,8 @@ func (r *Report) Draw(page *output.Page) {
 	}
 	target += " (" + r.cluster + ")"
 	switch {
+	case r.Until != nil:
+		page.Heading("Paused " + target + " until " + phrase.Time(r.Until.Time) + ".")
 	case r.Paused:
 		page.Heading("Paused " + target + ".")
 	case r.WasPaused:
@@ -39,8 +45,12 @@ func (r *Report) Draw(page *output.Page) {
 	}
 	var rows [][]output.Cell
 	for _, pause := range r.Others {
-		rows = append(rows, []output.Cell{output.Warn.Text(pause.Target), output.Plain.Text(phrase.Shorten(pause.Reason, maxReasonBytes))})
+		var until string
+		if pause.Until != nil {
+			until = phrase.Time(pause.Until.Time)
+		}
+		rows = append(rows, []output.Cell{output.Warn.Text(pause.Target), output.Plain.Text(phrase.Shorten(pause.Reason, maxReasonBytes)), output.Plain.Text(until)})
 	}
-	page.Table([]string{others, "REASON"}, rows)
+	page.Table([]string{others, "REASON", "UNTIL"}, rows)
 	page.Notes(r.Notes)
 }

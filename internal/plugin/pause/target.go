@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,7 +18,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
+	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
+	"github.com/evacuator/evacuator/pkg/pause"
 )
 
 // kind is something that can be paused. The first of its names is the one to show.
@@ -77,8 +80,8 @@ func (t target) object(tenant *connect.Tenant) *metav1.PartialObjectMetadata {
 	return object
 }
 
-// set pauses the target, or resumes it if the reason is nil. It reports whether it was paused before.
-func (t target) set(ctx context.Context, tenant *connect.Tenant, reason *string) (wasPaused bool, err error) {
+// set pauses the target, or resumes it if no pause is wanted. It reports whether it was paused before.
+func (t target) set(ctx context.Context, tenant *connect.Tenant, wanted *Pause) (wasPaused bool, err error) {
 	if t.ofMachines() && !tenant.HasMachines {
 		return false, errors.New("this cluster has no Machines; name a node/NAME instead")
 	}
@@ -86,25 +89,33 @@ func (t target) set(ctx context.Context, tenant *connect.Tenant, reason *string)
 	if err := tenant.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 		return false, err
 	}
-	wasPaused = metav1.HasAnnotation(object.ObjectMeta, v1alpha1.PausedAnnotation)
-	if !wasPaused && reason == nil {
+	wasPaused = t.pauseOf(object) != nil
+	// An end that is left over from an earlier pause would void the next, so it is always set or removed.
+	annotations := map[string]*string{v1alpha1.PausedAnnotation: nil, v1alpha1.PausedUntilAnnotation: nil}
+	switch {
+	case wanted != nil:
+		annotations[v1alpha1.PausedAnnotation] = &wanted.Reason
+		if wanted.Until != nil {
+			annotations[v1alpha1.PausedUntilAnnotation] = new(phrase.Time(wanted.Until.Time))
+		}
+	case !metav1.HasAnnotation(object.ObjectMeta, v1alpha1.PausedAnnotation) && !metav1.HasAnnotation(object.ObjectMeta, v1alpha1.PausedUntilAnnotation):
 		return false, nil
 	}
-	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": {v1alpha1.PausedAnnotation: reason}}})
+	patch, err := json.Marshal(map[string]map[string]map[string]*string{"metadata": {"annotations": annotations}})
 	if err != nil {
 		return false, err
 	}
 	return wasPaused, tenant.Client.Patch(ctx, t.object(tenant), client.RawPatch(types.MergePatchType, patch))
 }
 
-// visit calls back with the whole cluster and each of its parts, and their annotations.
-func visit(ctx context.Context, tenant *connect.Tenant, visitor func(target, map[string]string)) error {
+// visit calls back with the whole cluster and each of its parts.
+func visit(ctx context.Context, tenant *connect.Tenant, visitor func(target, metav1.Object)) error {
 	whole := target{kind: wholeCluster}
 	namespace := whole.object(tenant)
 	if err := tenant.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); err != nil {
 		return err
 	}
-	visitor(whole, namespace.Annotations)
+	visitor(whole, namespace)
 	for _, part := range parts {
 		if part.ofMachines() && !tenant.HasMachines {
 			continue
@@ -115,7 +126,7 @@ func visit(ctx context.Context, tenant *connect.Tenant, visitor func(target, map
 			return err
 		}
 		for i := range list.Items {
-			visitor(target{part, list.Items[i].Name}, list.Items[i].Annotations)
+			visitor(target{part, list.Items[i].Name}, &list.Items[i])
 		}
 	}
 	return nil
@@ -126,14 +137,29 @@ type Pause struct {
 	// Target is "cluster", or KIND/NAME.
 	Target string `json:"target"`
 	Reason string `json:"reason"`
+	// Until is nil for a pause that does not end by itself.
+	Until *metav1.Time `json:"until,omitempty"`
+}
+
+// pauseOf returns nil if the target's object is not paused, or its pause has ended.
+func (t target) pauseOf(object metav1.Object) *Pause {
+	state := pause.AnnotatedAt(t.Kind, object, time.Now())
+	if !state.Holds() {
+		return nil
+	}
+	p := &Pause{Target: t.String(), Reason: object.GetAnnotations()[v1alpha1.PausedAnnotation]}
+	if !state.Until.IsZero() {
+		p.Until = new(metav1.NewTime(state.Until))
+	}
+	return p
 }
 
 // List returns all that is paused by annotation in a user cluster.
 func List(ctx context.Context, tenant *connect.Tenant) ([]Pause, error) {
 	pauses := []Pause{}
-	err := visit(ctx, tenant, func(t target, annotations map[string]string) {
-		if reason, paused := annotations[v1alpha1.PausedAnnotation]; paused {
-			pauses = append(pauses, Pause{t.String(), reason})
+	err := visit(ctx, tenant, func(t target, object metav1.Object) {
+		if p := t.pauseOf(object); p != nil {
+			pauses = append(pauses, *p)
 		}
 	})
 	return pauses, err
