@@ -132,7 +132,7 @@ func TestADrainMovesTheVMsAndThenEvictsThePods(t *testing.T) {
 	f.vmis.items, f.web.Host = []*vmi.VMI{f.web}, "there"
 	f.Expect(f.pass()).To(And(
 		HaveField("VMs", HaveExactElements(HaveField("Phase", PhaseLeft), HaveField("Outcome", v1alpha1.OutcomeMigrated))),
-		HaveField("Pods", ConsistOf(Pod{Namespace: "shop", Name: "tool", Message: "the budget allows none"})),
+		HaveField("Pods", ConsistOf(Pod{Namespace: "shop", Name: "tool", Message: "the budget allows none", Blocked: true})),
 	))
 	f.Expect(f.web.Annotations).To(BeEmpty(), "the void request is removed")
 
