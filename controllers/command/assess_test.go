@@ -211,6 +211,14 @@ func TestReconcile(t *testing.T) {
 			false, "command-c", `status: {lastHandledReconcileAt: command-c, conditions: [{type: Ready, status: "False", reason: SourceNotReady, message: chart}]}`,
 			`Running/InProgress: Flux is reconciling HelmRelease w1: "chart"`,
 		},
+		"waits for its artifact": {
+			false, "command-c", `status: {lastHandledReconcileAt: command-c, conditions: [{type: Ready, status: "False", reason: ArtifactFailed, message: Source artifact not found}]}`,
+			`Running/InProgress: Flux is reconciling HelmRelease w1: "Source artifact not found"`,
+		},
+		"the artifact lacks the path": {
+			false, "command-c", `status: {lastHandledReconcileAt: command-c, conditions: [{type: Ready, status: "False", reason: ArtifactFailed, message: "kustomization path not found: apps"}]}`,
+			`Failed/ActionFailed: Flux could not reconcile HelmRelease w1: "kustomization path not found: apps"`,
+		},
 		"stalled": {
 			false, "command-c", `status: {lastHandledReconcileAt: command-c, conditions: [{type: Ready, status: Unknown}, {type: Stalled, status: "True", message: no retries}]}`,
 			`Failed/ActionFailed: Flux has given up on HelmRelease w1: "no retries"`,

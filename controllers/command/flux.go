@@ -3,7 +3,7 @@ package command
 import (
 	"context"
 	"encoding/json"
-	"slices"
+	"strings"
 
 	fluxmeta "github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -45,8 +45,18 @@ func (o *fluxObject) latestRelease() (version int64) {
 	return version
 }
 
-// Flux retries by itself if Ready is false for one of these reasons.
-var transientFluxReasons = []string{fluxmeta.DependencyNotReadyReason, "SourceNotReady", "HealthCheckCanceled"}
+// fluxWaits reports whether Ready is false only until something else is ready, after which Flux goes on by itself.
+func fluxWaits(ready *metav1.Condition) bool {
+	switch ready.Reason {
+	case fluxmeta.DependencyNotReadyReason, "SourceNotReady", "HealthCheckCanceled":
+		return true
+	case fluxmeta.ArtifactFailedReason:
+		// The source is missing or cannot be fetched yet. Only the message tells that from a wrong spec.path.
+		return !strings.Contains(ready.Message, "path not found")
+	default:
+		return false
+	}
+}
 
 func atFluxObject(request *rest.Request, command *v1alpha1.Command) *rest.Request {
 	kind := fluxResources[command.Spec.Target.Kind]
@@ -109,7 +119,7 @@ func outcomeOf(command *v1alpha1.Command, object *fluxObject) decision {
 		return failed(v1alpha1.CommandReasonInterrupted, "Flux has reconciled %s but made no new release, which can happen after a wait, a later request or drift; send a new Command", describe(command))
 	case ready.Status == metav1.ConditionTrue:
 		return succeeded(command, "Flux has reconciled %s: %s", describe(command), quote(ready.Message))
-	case ready.Status == metav1.ConditionFalse && !slices.Contains(transientFluxReasons, ready.Reason):
+	case ready.Status == metav1.ConditionFalse && !fluxWaits(ready):
 		return failed(v1alpha1.CommandReasonActionFailed, "Flux could not reconcile %s: %s", describe(command), quote(ready.Message))
 	default:
 		return running("Flux is reconciling %s: %s", describe(command), quote(ready.Message))
