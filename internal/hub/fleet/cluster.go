@@ -40,6 +40,7 @@ func (c *Cluster) Connect(loaded *kubeconfig.Kubeconfig) State {
 		}
 		c.log.V(1).Info("Connecting")
 		c.connection, connection.probing = connection, c.fleet.spawn(connection.probe)
+		connection.leaveFleet = context.AfterFunc(c.fleet.stopped, connection.transport.close)
 	}
 	state := c.connection.getState()
 	if !state.Good() {
@@ -61,6 +62,7 @@ func (c *Cluster) Disconnect() {
 		if lastManager != nil {
 			<-lastManager.done // The manager needs the connection to release the lease.
 		}
+		connection.leaveFleet()
 		connection.transport.close()
 	}()
 }
@@ -92,6 +94,13 @@ func (c *Cluster) Stop() {
 	if c.manager != nil {
 		c.lastManager.stop()
 		c.manager = nil
+	}
+}
+
+// Retry has the next Run start the controllers at once if they have failed, however long their backoff.
+func (c *Cluster) Retry() {
+	if c.manager != nil && c.manager.getState().Reason.NeedsPerson() {
+		c.Stop()
 	}
 }
 

@@ -37,6 +37,8 @@ type connection struct {
 	client      client.Client
 	server      rest.Interface
 	probing     *task
+	// leaveFleet cancels the closing of the transport at the Fleet's end, so that the Fleet forgets it.
+	leaveFleet func() bool
 }
 
 // newConnection sets up the clients. It sends no request.

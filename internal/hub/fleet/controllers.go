@@ -3,9 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -29,6 +27,9 @@ import (
 
 // startTimeout fails a start that hangs, so that the hub reports the outage on the cluster's VMIs.
 const startTimeout = time.Minute
+
+// retryTooLarge is long, because each try reads the cluster up to the hub's limit.
+const retryTooLarge = 10 * time.Minute
 
 var errSlowStart = fmt.Errorf("its objects could not be read, or its lease taken, within %s; see the hub's log", startTimeout)
 
@@ -63,14 +64,14 @@ func (m *clusterManager) keepRunning(ctx context.Context) {
 		if time.Since(startedAt) > 2*backoff.Cap {
 			backoff = initialBackoff
 		}
-		if missing, found := errors.AsType[missingRights](err); found {
-			m.setState(Statef(v1alpha1.UserClusterAccessDenied, "%v; %s", missing, bindRoles))
-		} else {
-			m.setState(Failed(v1alpha1.UserClusterManagerUnavailable, "evacuate the cluster", err))
+		state, delay := Failed(v1alpha1.UserClusterManagerUnavailable, "evacuate the cluster", err), backoff.Step()
+		if state.Reason == v1alpha1.UserClusterTooLarge {
+			delay = retryTooLarge
 		}
+		m.setState(state)
 		select {
 		case <-ctx.Done():
-		case <-time.After(backoff.Step()):
+		case <-time.After(delay):
 		}
 	}
 }
@@ -83,7 +84,8 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 			cancel(errSlowStart)
 		}
 	}).Stop()
-	mgr, err := m.newManager(ctx, cancel)
+	rights := m.newRightsMonitor()
+	mgr, err := m.newManager(ctx, rights.monitoredConfig(), cancel)
 	if err != nil {
 		return err
 	}
@@ -95,28 +97,25 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 	if err := m.Infra.Add(ctx, mgr, options); err != nil {
 		return err
 	}
-	if err := cmp.Or(m.checkRights(ctx, mgr), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
+	if err := cmp.Or(rights.start(ctx, mgr.GetRESTMapper(), cancel), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
 		return err
 	}
-	return cmp.Or(mgr.Start(ctx), context.Cause(ctx))
+	err = mgr.Start(ctx)
+	return cmp.Or(context.Cause(ctx), err) // After an abort, the manager's own error is only a symptom.
 }
 
-func (m *clusterManager) newManager(ctx context.Context, abort func(error)) (manager.Manager, error) {
+func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, abort func(error)) (manager.Manager, error) {
 	identity := fmt.Sprintf("evacuator-hub_%s_%s", m.cluster.fleet.identity, m.cluster.uid)
-	lease, err := newLease(m.connection.config, identity, func(holder string) {
+	lease, err := newLease(cluster, identity, func(holder string) {
 		m.setState(Statef(v1alpha1.UserClusterLeaseHeld, "%s holds the lease %s/%s, so the hub stands by", phrase.Quote(holder), access.LeaseNamespace, access.LeaseName))
 	})
 	if err != nil {
 		return nil, err
 	}
-	caches, err := m.cacheOptions(abort)
-	if err != nil {
-		return nil, err
-	}
-	return manager.New(m.connection.config, manager.Options{
+	return manager.New(cluster, manager.Options{
 		Scheme:         controllers.NewScheme(),
 		MapperProvider: controllers.NewMapper,
-		Cache:          caches,
+		Cache:          m.cacheOptions(abort),
 		NewCache:       supervise.StoppableCache(ctx),
 		BaseContext:    func() context.Context { return ctx },
 		// The manager's log is dropped, since it reports each stop as a lost election. Its errors are reported
@@ -129,23 +128,21 @@ func (m *clusterManager) newManager(ctx context.Context, abort func(error)) (man
 		LeaderElectionID:                    access.LeaseName,
 		LeaderElectionResourceLockInterface: lease,
 		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       new(leaseDuration),
+		RenewDeadline:                       new(renewDeadline),
 	})
 }
 
-func (m *clusterManager) cacheOptions(abort func(error)) (cache.Options, error) {
+func (m *clusterManager) cacheOptions(abort func(error)) cache.Options {
 	options := controllers.CacheOptions(m.Options.MachineNamespace)
+	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, exceeded: abort}).newInformer
 	options.DefaultWatchErrorHandler = func(ctx context.Context, reflector *toolscache.Reflector, err error) {
-		switch {
-		case errors.Is(err, errTooLarge):
-			abort(errTooLarge)
-		case apierrors.IsNotFound(err):
+		if apierrors.IsNotFound(err) {
 			m.cluster.noteDrift() // One of our CRDs may have been deleted.
 		}
 		toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
 	}
-	authenticated, err := rest.TransportFor(m.connection.config)
-	options.HTTPClient = &http.Client{Transport: &cacheLimiter{next: authenticated, exceeded: abort}}
-	return options, err
+	return options
 }
 
 // reportRunning returns a runnable, which the manager starts once the caches have synced and the lease

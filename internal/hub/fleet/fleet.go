@@ -30,6 +30,9 @@ type Fleet struct {
 	identity string
 	ctx      context.Context
 	stop     context.CancelFunc
+	// stopped ends once every task has. The connections are closed then.
+	stopped     context.Context
+	markStopped context.CancelFunc
 
 	mu       sync.Mutex
 	clusters map[types.NamespacedName]*Cluster
@@ -40,18 +43,24 @@ type Fleet struct {
 func New(ctx context.Context, options Options) *Fleet {
 	f := &Fleet{options: options, identity: string(uuid.NewUUID()), clusters: map[types.NamespacedName]*Cluster{}}
 	f.ctx, f.stop = context.WithCancel(ctx)
+	f.stopped, f.markStopped = context.WithCancel(context.WithoutCancel(ctx))
 	return f
 }
 
 // Start implements manager.Runnable. It returns once every cluster's lease has been released.
+//
+// It changes no Cluster, because the reconcilers stop at the same time, and may still be using one.
 func (f *Fleet) Start(ctx context.Context) error {
 	<-ctx.Done()
 	f.mu.Lock()
 	f.stop()
 	f.mu.Unlock()
 	f.tasks.Wait()
-	for _, key := range f.keys() {
-		f.Remove(key)
+	f.markStopped()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, cluster := range f.clusters {
+		metrics.Unregister(cluster.registry())
 	}
 	return nil
 }
@@ -83,16 +92,6 @@ func (f *Fleet) Remove(key types.NamespacedName) {
 		cluster.Disconnect()
 		metrics.Unregister(cluster.registry())
 	}
-}
-
-func (f *Fleet) keys() []types.NamespacedName {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	var keys []types.NamespacedName
-	for key := range f.clusters {
-		keys = append(keys, key)
-	}
-	return keys
 }
 
 // task is a goroutine that the Fleet waits for when it stops.

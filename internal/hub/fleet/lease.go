@@ -12,8 +12,13 @@ import (
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
-// leaseTimeout is short enough for a second try within the leader election's renew deadline.
-const leaseTimeout = 5 * time.Second
+// These are longer than client-go's defaults, so that the lease can be renewed through an admission
+// webhook that hangs for its default 10 s and then fails open.
+const (
+	leaseTimeout  = 15 * time.Second
+	renewDeadline = 20 * time.Second
+	leaseDuration = 30 * time.Second
+)
 
 // lease locks the same Lease as a manager inside the cluster would, so the two never act at once. It
 // calls heldBy when someone else holds it.

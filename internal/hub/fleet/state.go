@@ -28,10 +28,17 @@ func Statef(reason v1alpha1.UserClusterReason, format string, args ...any) State
 func (s State) Good() bool { return s.Reason == v1alpha1.UserClusterSucceeded }
 
 // Failed returns the State for a failed request to a user cluster. The reason is AccessDenied for a
-// problem with certificates, credentials or rights, and otherwise the one given.
+// problem with certificates, credentials or rights, TooLarge for one of the hub's limits, and otherwise the
+// one given.
 func Failed(reason v1alpha1.UserClusterReason, doing string, err error) State {
 	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
 		return Statef(v1alpha1.UserClusterAccessDenied, "The server's certificate is not trusted: %v; correct the kubeconfig's server or certificate-authority-data", untrusted.Err)
+	}
+	if missing, found := errors.AsType[missingRights](err); found {
+		return Statef(v1alpha1.UserClusterAccessDenied, "%v; %s", missing, bindRoles)
+	}
+	if exceeded, found := errors.AsType[tooLarge](err); found {
+		return Statef(v1alpha1.UserClusterTooLarge, "The cluster is too large for the hub: %v", exceeded)
 	}
 	switch {
 	case apierrors.IsUnauthorized(err):

@@ -3,8 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -15,20 +13,9 @@ import (
 	"k8s.io/client-go/util/connrotation"
 )
 
-const (
-	// maxResponseBytes is the most that is read of one response. A watch that reaches it is opened again.
-	maxResponseBytes = 32 << 20
-	// maxCacheBytes is the most that a cluster's manager reads into its caches before it is restarted with
-	// empty ones.
-	maxCacheBytes = 128 << 20
+const dialTimeout = 10 * time.Second
 
-	dialTimeout = 10 * time.Second
-)
-
-var (
-	errTooLarge = fmt.Errorf("a response exceeds the hub's limit of %d MiB; run a manager for a cluster this large", maxResponseBytes>>20)
-	errRedirect = errors.New("the server redirects, and the hub sends credentials to no other address; correct the kubeconfig's server")
-)
+var errRedirect = errors.New("the server redirects, and the hub sends credentials to no other address; correct the kubeconfig's server")
 
 // transport belongs to one cluster. client-go caches its transports for the life of the process, and
 // so would keep a removed cluster's credentials.
@@ -66,13 +53,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < http.StatusBadRequest {
 		return nil, errors.Join(errRedirect, response.Body.Close())
 	}
-	left := maxResponseBytes
-	response.Body = &countingBody{response.Body, func(read int) error {
-		if left -= read; left < 0 {
-			return errTooLarge
-		}
-		return nil
-	}}
+	response.Body = &limitedBody{response.Body, responseLimitOf(request.Context())}
 	return response, nil
 }
 
@@ -82,42 +63,4 @@ func (t *transport) closeConnections() { t.dialer.CloseAll() }
 func (t *transport) close() {
 	t.closed.Store(true)
 	t.closeConnections()
-}
-
-// countingBody passes the size of each read to count, and fails the read if count returns an error.
-type countingBody struct {
-	io.ReadCloser
-	count func(read int) error
-}
-
-func (b *countingBody) Read(buffer []byte) (int, error) {
-	read, err := b.ReadCloser.Read(buffer)
-	if over := b.count(read); over != nil {
-		return 0, over
-	}
-	return read, err
-}
-
-// cacheLimiter calls exceeded once its responses add up to maxCacheBytes. That bounds the memory taken
-// by a cluster that streams objects without end.
-type cacheLimiter struct {
-	next     http.RoundTripper
-	read     atomic.Int64
-	exceeded func(error)
-}
-
-var errCacheLimit = fmt.Errorf("its watches have sent %d MiB, so the hub empties its caches and starts again", maxCacheBytes>>20)
-
-func (a *cacheLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := a.next.RoundTrip(request)
-	if err == nil {
-		response.Body = &countingBody{response.Body, func(read int) error {
-			if a.read.Add(int64(read)) <= maxCacheBytes {
-				return nil
-			}
-			a.exceeded(errCacheLimit)
-			return errCacheLimit
-		}}
-	}
-	return response, err
 }

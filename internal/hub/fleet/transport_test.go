@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// endless returns a transport, and a function that reads from a server which never stops sending.
-func endless(t *testing.T) (*transport, func(http.RoundTripper) (int64, error)) {
+func TestAnEndlessResponseIsCutOff(t *testing.T) {
+	g := NewWithT(t)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
 		for chunk := make([]byte, 1<<16); ; {
 			if _, err := out.Write(chunk); err != nil {
@@ -21,41 +21,23 @@ func endless(t *testing.T) (*transport, func(http.RoundTripper) (int64, error)) 
 	}))
 	t.Cleanup(server.Close)
 	own, err := newTransport(&rest.Config{Host: server.URL})
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return own, func(through http.RoundTripper) (int64, error) {
+	g.Expect(err).NotTo(HaveOccurred())
+	read := func() (int64, error) {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
-		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		response, err := through.RoundTrip(request)
+		g.Expect(err).NotTo(HaveOccurred())
+		response, err := own.RoundTrip(request)
 		if err != nil {
 			return 0, err
 		}
 		defer func() { _ = response.Body.Close() }()
 		return io.Copy(io.Discard, response.Body)
 	}
-}
 
-func TestAnEndlessResponseIsCutOff(t *testing.T) {
-	g := NewWithT(t)
-	own, read := endless(t)
-	size, err := read(own)
-	g.Expect(err).To(MatchError(errTooLarge))
+	size, err := read()
+	g.Expect(err).To(MatchError(errResponseTooLarge))
 	g.Expect(size).To(BeNumerically("~", maxResponseBytes, 1<<20))
 
 	own.close()
-	_, err = read(own)
+	_, err = read()
 	g.Expect(err).To(MatchError(ContainSubstring("closed")))
-}
-
-func TestEndlessWatchesStopTheManager(t *testing.T) {
-	g := NewWithT(t)
-	own, read := endless(t)
-	var cause error
-	var total int64
-	limited := &cacheLimiter{next: own, exceeded: func(err error) { cause = err }}
-	for range 1 + maxCacheBytes/maxResponseBytes {
-		size, _ := read(limited)
-		total += size
-	}
-	g.Expect(cause).To(MatchError(errCacheLimit))
-	g.Expect(total).To(BeNumerically("~", maxCacheBytes, 1<<20))
 }

@@ -1,0 +1,130 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+)
+
+// maxCacheBytes is the most that the objects in one cluster's caches may add up to, as the server sent them.
+const maxCacheBytes = 128 << 20
+
+// cacheLimit bounds the memory of one cluster's caches. It counts the objects that exist and not the
+// traffic, so a watch may send any number of changes.
+type cacheLimit struct {
+	maxBytes int
+	exceeded func(error)
+
+	// mu also guards the sizes of each measuredSource.
+	mu    sync.Mutex
+	total int
+}
+
+// newInformer fits cache.Options.NewInformer.
+func (l *cacheLimit) newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	measured := &measuredSource{limit: l, next: toolscache.ToListerWatcherWithContext(source), sizes: map[toolscache.ObjectName]int{}}
+	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: measured.list, WatchFuncWithContext: measured.watch}, kind, resync, indexers)
+}
+
+// measuredSource lists and watches for one informer, and counts what the informer holds.
+type measuredSource struct {
+	limit *cacheLimit
+	next  toolscache.ListerWatcherWithContext
+	sizes map[toolscache.ObjectName]int
+}
+
+func (s *measuredSource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	listed, err := s.next.ListWithContext(withResponseLimit(ctx, &responseLimit{exceeded: s.limit.exceeded}), options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Continue == "" {
+		s.forgetAll()
+	}
+	return listed, meta.EachListItem(listed, func(object runtime.Object) error { return s.count(watch.Added, object) })
+}
+
+func (s *measuredSource) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	eventLimit := &responseLimit{exceeded: s.limit.exceeded}
+	source, err := s.next.WatchWithContext(withResponseLimit(ctx, eventLimit), options)
+	if err != nil {
+		return nil, err
+	}
+	if ptr.Deref(options.SendInitialEvents, false) {
+		s.forgetAll()
+	}
+	// watch.Filter would leak its goroutine when the informer stops with an event unread.
+	events := make(chan watch.Event)
+	passed := watch.NewProxyWatcher(events)
+	go func() {
+		defer close(events)
+		defer source.Stop()
+		for {
+			select {
+			case <-passed.StopChan():
+				return
+			case event, open := <-source.ResultChan():
+				if eventLimit.reset(); !open || s.count(event.Type, event.Object) != nil {
+					return
+				}
+				select {
+				case <-passed.StopChan():
+				case events <- event:
+				}
+			}
+		}
+	}()
+	return passed, nil
+}
+
+// count notes an object's new size. It returns an error if that takes the caches over their limit.
+func (s *measuredSource) count(event watch.EventType, object runtime.Object) error {
+	named, isObject := object.(metav1.Object)
+	if !isObject || event == watch.Bookmark {
+		return nil
+	}
+	name, size := toolscache.MetaObjectToName(named), sizeOf(object)
+	s.limit.mu.Lock()
+	defer s.limit.mu.Unlock()
+	s.limit.total -= s.sizes[name]
+	if event == watch.Deleted {
+		delete(s.sizes, name)
+		return nil
+	}
+	s.sizes[name] = size
+	if s.limit.total += size; s.limit.total <= s.limit.maxBytes {
+		return nil
+	}
+	err := tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations exceed the limit of %d MiB", s.limit.maxBytes>>20))
+	s.limit.exceeded(err)
+	return err
+}
+
+// forgetAll is for an informer that reads all its objects afresh.
+func (s *measuredSource) forgetAll() {
+	s.limit.mu.Lock()
+	defer s.limit.mu.Unlock()
+	for _, size := range s.sizes {
+		s.limit.total -= size
+	}
+	clear(s.sizes)
+}
+
+func sizeOf(object runtime.Object) int {
+	// Nodes are most of the traffic, and their size as protobuf costs no encoding.
+	if node, isNode := object.(*corev1.Node); isNode {
+		return node.Size()
+	}
+	encoded, _ := json.Marshal(object) // It has just been decoded, so it can be encoded.
+	return len(encoded)
+}
