@@ -39,7 +39,8 @@ const (
 
 // Options are the hub's settings for all its clusters.
 type Options struct {
-	// Evacuation has the options that no UserCluster sets.
+	// Evacuation has the options that no UserCluster sets. Its PauseSources pause every cluster, and each
+	// cluster calls them on its own. A delivered manager could not obey them, so none is delivered then.
 	Evacuation controllers.Options
 	// Paused pauses every cluster.
 	Paused bool
@@ -58,6 +59,9 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	if options.Shard == nil {
 		options.Shard = labels.Everything()
 	}
+	if options.Evacuation.Registry == nil {
+		options.Evacuation.Registry = ctrlmetrics.Registry
+	}
 	shared, err := controllers.NewSharedInfra(ctx, mgr)
 	if err != nil {
 		return err
@@ -69,7 +73,7 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	infra, changes := client.WithFieldOwner(mgr.GetClient(), fieldManager), &fleetChanges{}
 	r := &reconciler{
 		Options: options, sharedInfra: shared, infra: infra, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager), clock: clock.RealClock{},
-		fleet:    fleet.New(ctx, fleet.Options{Changed: changes.enqueue, Registry: ctrlmetrics.Registry, Log: mgr.GetLogger()}),
+		fleet:    fleet.New(ctx, fleet.Options{Changed: changes.enqueue, Registry: options.Evacuation.Registry, Log: mgr.GetLogger()}),
 		memories: map[types.NamespacedName]*memory{},
 	}
 	c, err := newController(mgr, "usercluster", workers, r)
@@ -80,7 +84,7 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	r.watchWorks = sync.OnceValue(func() error {
 		works := &metav1.PartialObjectMetadata{}
 		works.SetGroupVersionKind(workKind)
-		return c.Watch(source.Kind[client.Object](mgr.GetCache(), works, handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &v1alpha1.UserCluster{})))
+		return c.Watch(source.Kind[client.Object](mgr.GetCache(), works, handler.EnqueueRequestsFromMapFunc(clusterOfWork)))
 	})
 	errs := []error{
 		mgr.Add(r.fleet),

@@ -1,9 +1,11 @@
 package usercluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -53,17 +55,29 @@ func (e *notOwned) Error() string {
 	return fmt.Sprintf("%s exists and is someone else's; choose another name, or hand it over with the labels %s", e.object, e.ownerLabels)
 }
 
+// apply applies the CRDs first, since the other objects need them.
 func (a *applier) apply(ctx context.Context, wanted objects) error {
-	for _, object := range wanted {
-		apply := a.applyOwned
-		if ssautils.IsCRD(object) {
-			apply = a.applyCRD
-		}
-		if err := apply(ctx, object); err != nil {
-			return err
-		}
+	crds, others := slices.DeleteFunc(slices.Clone(wanted), isNoCRD), slices.DeleteFunc(slices.Clone(wanted), ssautils.IsCRD)
+	if err := inParallel(ctx, crds, a.applyCRD); err != nil {
+		return err
 	}
-	return nil
+	return inParallel(ctx, others, a.applyOwned)
+}
+
+func isNoCRD(object *unstructured.Unstructured) bool { return !ssautils.IsCRD(object) }
+
+// inParallel changes all the objects at once, so that a slow admission webhook delays them once and not
+// once each. It returns the error of the first object that has one, which keeps the status steady.
+func inParallel(ctx context.Context, all objects, change func(context.Context, *unstructured.Unstructured) error) error {
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
+	errs := make([]error, len(all))
+	var changes sync.WaitGroup
+	for i, object := range all {
+		changes.Go(func() { errs[i] = change(ctx, object) })
+	}
+	changes.Wait()
+	return cmp.Or(errs...)
 }
 
 func (a *applier) applyCRD(ctx context.Context, crd *unstructured.Unstructured) error {
@@ -95,18 +109,17 @@ func (a *applier) applyOwned(ctx context.Context, object *unstructured.Unstructu
 
 // prune deletes the stale objects that we own. It returns an error while finalizers keep one of them.
 func (a *applier) prune(ctx context.Context, stale objects) error {
-	for _, object := range slices.DeleteFunc(stale, ssautils.IsCRD) {
-		stored, err := a.find(ctx, object)
-		if stored != nil && a.owns(stored) {
-			if err = a.Client().Delete(ctx, stored, client.Preconditions{UID: new(stored.GetUID())}); err == nil && len(stored.GetFinalizers()) > 0 {
-				err = fmt.Errorf("%s waits for its finalizers", ssautils.FmtUnstructured(object))
-			}
-		}
-		if client.IgnoreNotFound(err) != nil {
-			return err
+	return inParallel(ctx, slices.DeleteFunc(stale, ssautils.IsCRD), a.deleteOwned)
+}
+
+func (a *applier) deleteOwned(ctx context.Context, object *unstructured.Unstructured) error {
+	stored, err := a.find(ctx, object)
+	if stored != nil && a.owns(stored) {
+		if err = a.Client().Delete(ctx, stored, client.Preconditions{UID: new(stored.GetUID())}); err == nil && len(stored.GetFinalizers()) > 0 {
+			err = fmt.Errorf("%s waits for its finalizers", ssautils.FmtUnstructured(object))
 		}
 	}
-	return nil
+	return client.IgnoreNotFound(err)
 }
 
 // find returns nil if there is no such object.

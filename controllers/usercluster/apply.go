@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	// applyTimeout is for one object. Its dry run and its write may each meet an admission webhook that
+	// hangs for 10 s and then fails open.
 	applyTimeout = 30 * time.Second
 	// applyEvery is the interval of the periodic apply, which corrects drift that no watch reports.
 	applyEvery = 10 * time.Minute
@@ -82,8 +84,6 @@ func (s *scope) apply(ctx context.Context) (attempt, error) {
 		return attempt{}, err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
-	defer cancel()
 	user := s.applier()
 	if err := user.apply(ctx, wanted); err != nil {
 		if _, foreign := errors.AsType[*notOwned](err); foreign {

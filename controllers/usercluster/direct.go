@@ -21,8 +21,15 @@ func (s *scope) serveDirectly(ctx context.Context) (err error) {
 	if s.conditions.applied, err = s.keepApplied(ctx); err != nil {
 		return err
 	}
-	s.conditions.available = s.remote().Run(s.controllers())
+	s.runControllers()
 	return nil
+}
+
+func (s *scope) runControllers() {
+	if s.reconcileRequested() {
+		s.remote().Retry()
+	}
+	s.conditions.available = s.remote().Run(s.controllers())
 }
 
 func (s *scope) connect(ctx context.Context) error {
@@ -68,6 +75,7 @@ func (s *scope) evacuationOptions() controllers.Options {
 	options.InfraNamespace, options.MachineNamespace = s.cluster.Namespace, string(s.cluster.Spec.MachineNamespace)
 	options.ClusterName, options.RequireClusterLabel = settings.ClusterName, settings.RequireClusterLabel
 	options.ExpectedPolicies, options.WindDown = settings.ExpectedPolicies, settings.WindDown
+	options.PauseSources = nil // They are in pauseSources.
 	options.HookNamespaces = slices.Clone(options.HookNamespaces)
 	for _, namespace := range s.cluster.Spec.HookNamespaces {
 		options.HookNamespaces = append(options.HookNamespaces, string(namespace))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,28 +20,40 @@ import (
 
 const abandonHint = "If the cluster is gone for good, annotate this UserCluster with " + v1alpha1.AbandonAnnotation
 
+// offboardWait says what a deletion waits for. It is zero when nothing is left.
+type offboardWait struct {
+	message string
+	// stuck is true if the hub cannot do its part, as opposed to waiting for work that is under way.
+	stuck bool
+}
+
+// stuckOn returns the wait for a clean-up that a fault prevents. The fault comes last, because it may be long.
+func stuckOn(waitingFor string, fault fleet.State) offboardWait {
+	return offboardWait{fmt.Sprintf("Waiting %s. %s. %s", waitingFor, abandonHint, fault.Message), fault.Reason != v1alpha1.UserClusterProgressing}
+}
+
 // offboard removes the finalizer once nothing is left to wait for.
 func (s *scope) offboard(ctx context.Context) (err error) {
-	var waitingFor string
+	var waiting offboardWait
 	switch {
-	case skipsCleanup(s.cluster):
-	case s.cluster.Spec.ManifestWork != nil:
-		waitingFor, err = s.withdrawWork(ctx)
-	default:
-		waitingFor, err = s.offboardDirectly(ctx)
+	case s.cluster.Spec.ManifestWork != nil && len(s.cluster.Status.Inventory) > 0:
+		waiting.message, err = s.withdrawWork(ctx)
+	case !skipsCleanup(s.cluster):
+		waiting, err = s.offboardDirectly(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if waitingFor != "" {
-		s.conditions.offboarding = fleet.Statef(v1alpha1.UserClusterOffboarding, "%s", waitingFor)
+	givenUp := waiting.stuck && s.clusterIsBeingDestroyed(ctx)
+	if waiting.message != "" && !givenUp {
+		s.conditions.offboarding = fleet.Statef(v1alpha1.UserClusterOffboarding, "%s", waiting.message)
 		return s.report(ctx)
 	}
 	s.remote().Disconnect()
 	if err := s.clearStatusAnnotations(ctx); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot remove the status annotations from the cluster's VMIs; leaving them")
 	}
-	log.FromContext(ctx).Info("Removing the UserCluster's finalizer", "cleanedUp", !skipsCleanup(s.cluster))
+	log.FromContext(ctx).Info("Removing the UserCluster's finalizer", "cleanedUp", !skipsCleanup(s.cluster) && !givenUp)
 	return s.editFinalizers(ctx, controllerutil.RemoveFinalizer)
 }
 
@@ -52,48 +63,52 @@ func skipsCleanup(cluster *v1alpha1.UserCluster) bool {
 	return cluster.DeletionTimestamp != nil && (metav1.HasAnnotation(cluster.ObjectMeta, v1alpha1.AbandonAnnotation) || len(cluster.Status.Inventory) == 0)
 }
 
-// offboardDirectly ends the evacuations of a cluster that has a kubeconfig, and then prunes our
-// objects. It returns a message that says what it is waiting for, or "" when it is done.
-func (s *scope) offboardDirectly(ctx context.Context) (waitingFor string, err error) {
+// offboardDirectly ends the evacuations of a cluster that has a kubeconfig, and then prunes our objects.
+func (s *scope) offboardDirectly(ctx context.Context) (offboardWait, error) {
 	if err := s.connect(ctx); err != nil {
-		return "", err
+		return offboardWait{}, err
 	}
 	if !s.conditions.connected.Good() {
-		return fmt.Sprintf("Waiting to reach the cluster. %s. %s", abandonHint, s.conditions.connected.Message), nil
+		return stuckOn("to reach the cluster", s.conditions.connected), nil
 	}
 	// Each new message changes the status, which triggers another reconcile. The interval keeps that from
 	// becoming a busy loop against the user cluster.
-	if s.clock.Since(s.memory.checkedAt) >= recheckSoon {
-		s.memory.waitingFor = s.cleanUp(ctx)
+	interval := recheckSoon
+	if s.memory.available.Reason == v1alpha1.UserClusterTooLarge {
+		interval = recheckReady
+	}
+	if s.clock.Since(s.memory.checkedAt) >= interval || s.reconcileRequested() {
+		s.memory.waiting = s.cleanUp(ctx)
 		s.memory.checkedAt, s.memory.available = s.clock.Now(), s.conditions.available
 	}
-	s.requeueAfter, s.conditions.available = recheckSoon, s.memory.available
-	return s.memory.waitingFor, nil
+	s.requeueAfter, s.conditions.available = interval, s.memory.available
+	return s.memory.waiting, nil
 }
 
-func (s *scope) cleanUp(ctx context.Context) (waitingFor string) {
-	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
-	defer cancel()
+func (s *scope) cleanUp(ctx context.Context) offboardWait {
 	// If this UserCluster is a duplicate, any evacuations belong to the older one.
 	if s.neighbours.OlderDuplicate(s.cluster) == nil {
-		if waitingFor := s.windDown(ctx); waitingFor != "" {
-			return waitingFor
+		if waiting := s.windDown(ctx); waiting.message != "" {
+			return waiting
 		}
 	}
 	if err := s.applier().prune(ctx, unwanted(s.cluster.Status.Inventory, nil)); err != nil {
-		return fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err).Message
+		return stuckOn("to remove the hub's policies", fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err))
 	}
-	return ""
+	return offboardWait{}
 }
 
-func (s *scope) windDown(ctx context.Context) (waitingFor string) {
-	s.conditions.available = s.remote().Run(s.controllers())
-	if s.conditions.available.Reason == v1alpha1.UserClusterProgressing {
-		return "Waiting for the cluster's controllers to wind down" // Until then, another Evacuation may be created.
+func (s *scope) windDown(ctx context.Context) offboardWait {
+	s.runControllers()
+	available := s.conditions.available
+	if available.Reason == v1alpha1.UserClusterProgressing {
+		return offboardWait{message: "Waiting for the cluster's controllers to wind down"} // Until then, another Evacuation may be created.
 	}
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
 	var records v1alpha1.EvacuationList
 	if err := s.remote().Client().List(ctx, &records); client.IgnoreNotFound(err) != nil {
-		return fleet.Failed(v1alpha1.UserClusterUnreachable, "list the Evacuations", err).Message
+		return stuckOn("to read the cluster", fleet.Failed(v1alpha1.UserClusterUnreachable, "list the Evacuations", err))
 	}
 	var running []string
 	for i := range records.Items {
@@ -102,20 +117,22 @@ func (s *scope) windDown(ctx context.Context) (waitingFor string) {
 			running = append(running, evacuation.Name)
 		}
 	}
-	if len(running) == 0 {
-		return ""
+	switch {
+	case len(running) == 0:
+		return offboardWait{}
+	case available.Good() || available.Reason == v1alpha1.UserClusterLeaseHeld:
+		return offboardWait{message: "Waiting for evacuations to end or be undone: " + phrase.Names(running)}
+	default:
+		return stuckOn("to undo the evacuations "+phrase.Names(running), available)
 	}
-	return "Waiting for evacuations to end or be undone: " + phrase.Names(running)
 }
 
-// annotatedVMIs returns the VMIs whose status annotation names this cluster.
-func (s *scope) annotatedVMIs(ctx context.Context) ([]vmi.VMI, error) {
-	var vmis vmi.List
-	err := s.infra.List(ctx, &vmis, client.InNamespace(s.cluster.Namespace))
-	return slices.DeleteFunc(vmis.Items, func(v vmi.VMI) bool {
-		current := annotation.Status(&v)
-		return current == nil || current.ClusterName != s.cluster.ClusterName()
-	}), err
+// ownStatus returns the VMI's status annotation if it names this cluster, and otherwise nil.
+func ownStatus(v *vmi.VMI, cluster *v1alpha1.UserCluster) *v1alpha1.Answer {
+	if current := annotation.Status(v); current != nil && current.ClusterName == cluster.ClusterName() {
+		return current
+	}
+	return nil
 }
 
 // clearStatusAnnotations removes the cluster's status annotations, which nobody will update any more.
@@ -123,9 +140,12 @@ func (s *scope) clearStatusAnnotations(ctx context.Context) error {
 	if s.Evacuation.DryRun || s.neighbours.OlderDuplicate(s.cluster) != nil {
 		return nil
 	}
-	annotatedVMIs, err := s.annotatedVMIs(ctx)
-	for i := range annotatedVMIs {
-		err = errors.Join(err, annotation.WriteStatus(ctx, s.infra, &annotatedVMIs[i], nil))
+	var vmis vmi.List
+	err := s.infra.List(ctx, &vmis, client.InNamespace(s.cluster.Namespace))
+	for i := range vmis.Items {
+		if v := &vmis.Items[i]; ownStatus(v, s.cluster) != nil {
+			err = errors.Join(err, annotation.WriteStatus(ctx, s.infra, v, nil))
+		}
 	}
 	return err
 }

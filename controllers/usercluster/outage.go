@@ -3,11 +3,13 @@ package usercluster
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/clock"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -28,8 +30,8 @@ import (
 // stopped.
 const staleAfter = 2 * annotation.HeartbeatEvery
 
-// outageReconciler writes the reason UserClusterUnreachable into the status annotation of each VMI
-// that has a mark or a request, while no controller is evacuating its cluster.
+// outageReconciler writes the cause into the status annotation of each VMI that has a mark or a request,
+// while no controller is evacuating its cluster.
 type outageReconciler struct {
 	infra client.Client
 	shard labels.Selector
@@ -42,7 +44,7 @@ func addOutageController(mgr manager.Manager, r *outageReconciler) error {
 		return err
 	}
 	outageChanged := ctrlpredicate.TypedFuncs[*v1alpha1.UserCluster]{UpdateFunc: func(e event.TypedUpdateEvent[*v1alpha1.UserCluster]) bool {
-		return !outageStart(e.ObjectOld).Equal(outageStart(e.ObjectNew))
+		return !outageStart(e.ObjectOld).Equal(outageStart(e.ObjectNew)) || outageReason(e.ObjectOld) != outageReason(e.ObjectNew)
 	}}
 	return errors.Join(
 		c.Watch(source.Kind(mgr.GetCache(), &vmi.VMI{}, &handler.TypedEnqueueRequestForObject[*vmi.VMI]{}, ctrlpredicate.NewTypedPredicateFuncs(affectedByOutage))),
@@ -52,11 +54,24 @@ func addOutageController(mgr manager.Manager, r *outageReconciler) error {
 }
 
 func affectedByOutage(v *vmi.VMI) bool {
-	return predicate.Asks(v) || saysUnreachable(annotation.Status(v))
+	return predicate.Asks(v) || saysOutage(annotation.Status(v))
 }
 
-func saysUnreachable(current *v1alpha1.Answer) bool {
-	return current != nil && current.Reason == v1alpha1.ReasonUserClusterUnreachable
+// saysOutage reports whether the status has a reason that outageReason can return.
+func saysOutage(current *v1alpha1.Answer) bool {
+	return current != nil && slices.Contains([]v1alpha1.Reason{v1alpha1.ReasonUserClusterUnreachable, v1alpha1.ReasonRightsMissing, v1alpha1.ReasonNoRecord}, current.Reason)
+}
+
+// outageReason returns the reason for the VMIs of a cluster that has an outage.
+func outageReason(cluster *v1alpha1.UserCluster) v1alpha1.Reason {
+	switch v1alpha1.UserClusterReason(ptr.Deref(tenancy.Outage(cluster), metav1.Condition{}).Reason) {
+	case v1alpha1.UserClusterAccessDenied:
+		return v1alpha1.ReasonRightsMissing
+	case v1alpha1.UserClusterTooLarge:
+		return v1alpha1.ReasonNoRecord
+	default:
+		return v1alpha1.ReasonUserClusterUnreachable
+	}
 }
 
 func (r *outageReconciler) vmisOf(ctx context.Context, cluster *v1alpha1.UserCluster) []reconcile.Request {
@@ -114,30 +129,29 @@ func outageStatus(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (nex
 	if current != nil {
 		age = max(now.Sub(current.Heartbeat.Time), 0)
 	}
-	switch ours := saysUnreachable(current) && current.ClusterName == cluster.ClusterName(); {
+	switch ours := saysOutage(current) && current.ClusterName == cluster.ClusterName(); {
 	case outage.IsZero() && ours && age < staleAfter:
 		return nil, false, staleAfter - age // The outage is over. Give the cluster's controllers time to write their own status.
 	case outage.IsZero() || !predicate.Asks(v):
 		return nil, ours, 0
-	case ours && age < annotation.HeartbeatEvery:
+	case ours && current.Reason == outageReason(cluster) && age < annotation.HeartbeatEvery:
 		return nil, false, annotation.HeartbeatEvery - age
 	case !ours && current != nil && !current.Phase.Finished() && current.Heartbeat.After(outage) && age < staleAfter:
 		return nil, false, staleAfter - age // A manager inside the cluster is still updating the status.
 	default:
-		return unreachable(v, current, cluster.ClusterName(), metav1.NewTime(now)), true, annotation.HeartbeatEvery
+		return statusDuringOutage(v, current, cluster, metav1.NewTime(now)), true, annotation.HeartbeatEvery
 	}
 }
 
-// unreachable returns the status for an outage. It keeps the phase and times of an evacuation that is
-// under way.
-func unreachable(v *vmi.VMI, current *v1alpha1.Answer, clusterName string, now metav1.Time) *v1alpha1.Answer {
+// statusDuringOutage keeps the phase and times of an evacuation that is under way.
+func statusDuringOutage(v *vmi.VMI, current *v1alpha1.Answer, cluster *v1alpha1.UserCluster, now metav1.Time) *v1alpha1.Answer {
 	next := v1alpha1.Answer{VMIUID: v.UID, Phase: v1alpha1.PhaseWaiting, StartedAt: now}
 	if current != nil && !current.Phase.Finished() {
 		next = *current
 	}
-	if !saysUnreachable(&next) {
-		next.Reason, next.Since, next.Until = v1alpha1.ReasonUserClusterUnreachable, now, nil
+	if reason := outageReason(cluster); next.Reason != reason {
+		next.Reason, next.Since, next.Until = reason, now, nil
 	}
-	next.Version, next.ClusterName, next.Heartbeat = v1alpha1.AnswerVersion, clusterName, now
+	next.Version, next.ClusterName, next.Heartbeat = v1alpha1.AnswerVersion, cluster.ClusterName(), now
 	return &next
 }

@@ -1,6 +1,7 @@
 package usercluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"testing"
 	"time"
@@ -29,6 +30,7 @@ func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 		unmarked bool
 		current  *v1alpha1.Answer
 		want     string
+		reason   v1alpha1.Reason
 		recheck  time.Duration
 	}{
 		"a new mark":                            {cluster: down, want: write, recheck: time.Minute},
@@ -37,6 +39,8 @@ func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 		"a manager that has fallen silent":      {cluster: down, current: said(busy, 2*time.Minute), want: write, recheck: time.Minute},
 		"a heartbeat that is not due":           {cluster: down, current: said(unreachable, 20*time.Second), want: leave, recheck: 40 * time.Second},
 		"a heartbeat that is due":               {cluster: down, current: said(unreachable, time.Minute), want: write, recheck: time.Minute},
+		"the rights were revoked":               {cluster: v1alpha1.UserClusterAccessDenied, current: said(unreachable, 0), want: write, reason: v1alpha1.ReasonRightsMissing, recheck: time.Minute},
+		"the cluster is too large":              {cluster: v1alpha1.UserClusterTooLarge, want: write, reason: v1alpha1.ReasonNoRecord, recheck: time.Minute},
 		"a mark that was cleared":               {cluster: down, unmarked: true, current: said(unreachable, 0), want: remove},
 		"someone else holds the lease":          {cluster: leaseHeld, want: leave},
 		"the cluster is back":                   {cluster: up, current: said(unreachable, time.Minute), want: leave, recheck: time.Minute},
@@ -66,11 +70,11 @@ func TestTheStatusAnnotationDuringAnOutage(t *testing.T) {
 				g.Expect(next).To(BeNil())
 				return
 			}
-			since := now
-			if saysUnreachable(c.current) {
+			since, reason := now, cmp.Or(c.reason, unreachable)
+			if c.current != nil && c.current.Reason == reason {
 				since = c.current.Since.Time
 			}
-			g.Expect(next).To(And(HaveField("Reason", unreachable), HaveField("Heartbeat.Time", now), HaveField("Since.Time", BeTemporally("==", since))))
+			g.Expect(next).To(And(HaveField("Reason", reason), HaveField("Heartbeat.Time", now), HaveField("Since.Time", BeTemporally("==", since))))
 		})
 	}
 }

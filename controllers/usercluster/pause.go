@@ -3,6 +3,7 @@ package usercluster
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,7 +61,7 @@ func (s *scope) notifyPauseChange() {
 
 // pauseSources returns a function that outlives this reconcile, and so must not capture the scope.
 func (s *scope) pauseSources() func() ([]pause.Source, error) {
-	var sources []pause.Source
+	sources := slices.Clone(s.Evacuation.PauseSources)
 	if s.Paused {
 		sources = append(sources, pause.Fixed(pause.Paused("The hub runs with --paused")))
 	}

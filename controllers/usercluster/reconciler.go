@@ -31,8 +31,9 @@ const (
 	// recheckSoon is the wait after a conflict, and between checks of a cluster that is being offboarded.
 	recheckSoon = time.Second
 
-	// reconcileTimeout is the longest that one cluster holds a worker.
-	reconcileTimeout = time.Minute
+	// reconcileTimeout is the longest that one cluster holds a worker. It has room to apply the CRDs, to
+	// apply the policies and to prune.
+	reconcileTimeout = 4 * applyTimeout
 )
 
 type reconciler struct {
@@ -59,11 +60,12 @@ type memory struct {
 	applied    attempt
 	// work is the revision and generation that the ManifestWork had after our last apply.
 	work workVersion
-	// While the cluster is being offboarded, waitingFor and available are the result of the check at
-	// checkedAt.
-	checkedAt  time.Time
-	waitingFor string
-	available  fleet.State
+	// While the cluster is being offboarded, waiting and available are the result of the check at checkedAt.
+	checkedAt time.Time
+	waiting   offboardWait
+	available fleet.State
+	// deliveredEvacuations is filled while a delivered manager is being wound down.
+	deliveredEvacuations deliveredEvacuations
 
 	pause        pause.State
 	pauseChanged chan struct{}
@@ -169,7 +171,7 @@ func (r *reconciler) memoryOf(cluster *v1alpha1.UserCluster) *memory {
 	defer r.mu.Unlock()
 	key := client.ObjectKeyFromObject(cluster)
 	if known := r.memories[key]; known == nil || known.uid != cluster.UID {
-		r.memories[key] = &memory{uid: cluster.UID, pauseChanged: make(chan struct{}, 1)}
+		r.memories[key] = &memory{uid: cluster.UID, deliveredEvacuations: deliveredEvacuations{}, pauseChanged: make(chan struct{}, 1)}
 	}
 	return r.memories[key]
 }

@@ -77,6 +77,10 @@ func (s *scope) requestedAt() string {
 	return requestedAt
 }
 
+func (s *scope) reconcileRequested() bool {
+	return s.requestedAt() != s.cluster.Status.LastHandledReconcileAt
+}
+
 func (s *scope) setCondition(conditionType string, state fleet.State) {
 	switch state = cmp.Or(state, notReached); state.Reason {
 	case v1alpha1.UserClusterSucceeded:

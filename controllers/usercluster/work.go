@@ -2,7 +2,6 @@ package usercluster
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/fluxcd/pkg/ssa"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,11 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	workv1 "open-cluster-management.io/api/work/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/hub/fleet"
-	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
-	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 // workVersion tells whether the ManifestWork must be applied again.
@@ -39,6 +37,11 @@ func (s *scope) deliver(ctx context.Context) error {
 		s.conditions.connected = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "ManifestWork %s has been deleted; it is created again once the agent has cleaned up", work.Name)
 		return nil
 	}
+	return s.updateWork(ctx, work)
+}
+
+// updateWork applies the ManifestWork if it is nil or out of date, and sets the conditions.
+func (s *scope) updateWork(ctx context.Context, work *workv1.ManifestWork) error {
 	deployment, err := managerDeployment(s)
 	if err != nil {
 		return err
@@ -82,6 +85,8 @@ func (s *scope) cannotDeliver(work *workv1.ManifestWork, readErr error) *fleet.S
 		return because("The hub has no image for the manager; set its --manager-image")
 	case s.Seed != nil:
 		return because("A delivered manager would not obey the hub's --seed-kubeconfig; serve this cluster from a hub without one")
+	case len(s.Evacuation.PauseSources) > 0:
+		return because("A delivered manager would not obey the hub's pause sources; serve this cluster from a hub without any")
 	case meta.IsNoMatchError(readErr):
 		return because("The infra cluster has no ManifestWork CRD; install Open Cluster Management, or that CRD alone")
 	case apierrors.IsForbidden(readErr):
@@ -93,10 +98,25 @@ func (s *scope) cannotDeliver(work *workv1.ManifestWork, readErr error) *fleet.S
 	}
 }
 
-// ownsWork compares names and not UIDs, since a restore from a backup changes the UIDs.
 func (s *scope) ownsWork(work *workv1.ManifestWork) bool {
-	controller := metav1.GetControllerOfNoCopy(work)
-	return controller != nil && controller.Kind == "UserCluster" && controller.Name == s.cluster.Name
+	return userClusterOf(work) == s.cluster.Name
+}
+
+// userClusterOf returns the name of the UserCluster that a ManifestWork belongs to, or "". It goes by names
+// and not UIDs, since a restore from a backup changes the UIDs.
+func userClusterOf(work metav1.Object) string {
+	// Release v0.1 set an owner reference instead of the label.
+	if controller := metav1.GetControllerOfNoCopy(work); controller != nil && controller.Kind == "UserCluster" {
+		return controller.Name
+	}
+	return work.GetLabels()[userClusterLabel]
+}
+
+func clusterOfWork(_ context.Context, work client.Object) []reconcile.Request {
+	if name := userClusterOf(work); name != "" {
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: work.GetNamespace(), Name: name}}}
+	}
+	return nil
 }
 
 // applyWork returns the stored ManifestWork, or the State that says why it could not be stored.
@@ -123,41 +143,4 @@ func (s *scope) applyWork(ctx context.Context) (work *workv1.ManifestWork, refus
 	}
 	work, err = s.readWork(ctx)
 	return work, nil, err
-}
-
-// withdrawWork deletes the ManifestWork once no evacuation is under way. It returns a message that
-// says what it is waiting for, or "" when it is done.
-func (s *scope) withdrawWork(ctx context.Context) (waitingFor string, err error) {
-	work, err := s.readWork(ctx)
-	if meta.IsNoMatchError(err) || err == nil && (work == nil || !s.ownsWork(work)) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	if err := s.watchWorks(); err != nil {
-		return "", err
-	}
-	if work.DeletionTimestamp == nil {
-		if evacuatingVMIs, err := s.evacuatingVMIs(ctx); err != nil || len(evacuatingVMIs) > 0 {
-			return "Waiting for the manager to end its evacuations of " + phrase.Names(evacuatingVMIs), err
-		}
-		if err := s.infra.Delete(ctx, work, client.Preconditions{UID: &work.UID}); client.IgnoreNotFound(err) != nil {
-			return "", fmt.Errorf("deleting ManifestWork %s: %w", work.Name, err)
-		}
-	}
-	return fmt.Sprintf("Waiting for the work agent to remove what ManifestWork %s delivered. %s", work.Name, abandonHint), nil
-}
-
-// evacuatingVMIs returns the VMIs that a running manager is evacuating. It goes by their status
-// annotations, since the hub cannot read the user cluster.
-func (s *scope) evacuatingVMIs(ctx context.Context) ([]string, error) {
-	annotatedVMIs, err := s.annotatedVMIs(ctx)
-	var names []string
-	for i := range annotatedVMIs {
-		current := annotation.Status(&annotatedVMIs[i])
-		if current.Phase != v1alpha1.PhaseWaiting && !current.Phase.Finished() && !saysUnreachable(current) && s.clock.Since(current.Heartbeat.Time) < staleAfter {
-			names = append(names, annotatedVMIs[i].Name)
-		}
-	}
-	return names, err
 }

@@ -14,6 +14,10 @@ import (
 // aggregateLabel marks the role by which the work agent applies and deletes our policies.
 const aggregateLabel = "open-cluster-management.io/aggregate-to-work"
 
+// userClusterLabel ties a ManifestWork to its UserCluster. With an owner reference, a deletion in the
+// foreground would remove the manager before it has undone its evacuations.
+const userClusterLabel = "usercluster.evacuator.dev/name"
+
 var workKind = schema.GroupVersion(workv1.GroupVersion).WithKind("ManifestWork")
 
 // The Deployment's fields that the agent reports.
@@ -39,9 +43,7 @@ func workName(cluster *v1alpha1.UserCluster) string { return "evacuator-" + clus
 
 // workFor wraps the objects for the agent of the UserCluster's namespace.
 func workFor(cluster *v1alpha1.UserCluster, delivered objects) (*workv1.ManifestWork, error) {
-	owner := metav1.NewControllerRef(cluster, v1alpha1.GroupVersion.WithKind("UserCluster"))
-	owner.BlockOwnerDeletion = nil
-	work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: workName(cluster), OwnerReferences: []metav1.OwnerReference{*owner}}}
+	work := &workv1.ManifestWork{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: workName(cluster), Labels: map[string]string{userClusterLabel: cluster.Name}}}
 	work.SetGroupVersionKind(workKind)
 	kept := &workv1.SelectivelyOrphan{}
 	work.Spec.DeleteOption = &workv1.DeleteOption{PropagationPolicy: workv1.DeletePropagationPolicyTypeSelectivelyOrphan, SelectivelyOrphan: kept}

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 )
 
@@ -51,6 +53,9 @@ func managerDeployment(s *scope) (objects, error) {
 	pod := &deployment.Spec.Template.Spec
 	pod.Containers[0].Image = s.ManagerImage
 	pod.Containers[0].Args = append(pod.Containers[0].Args, s.managerFlags()...)
+	if s.evacuationOptions().WindDown {
+		pod.Containers[0].Env = append(pod.Containers[0].Env, corev1.EnvVar{Name: v1alpha1.WindDownVariable, Value: "true"})
+	}
 	pod.Volumes[0].Secret.SecretName = string(s.cluster.Spec.ManifestWork.InfraKubeconfigSecretName)
 	spec, err := json.Marshal(deployment.Spec)
 	if err != nil {

@@ -39,6 +39,8 @@ func hang(_ http.ResponseWriter, request *http.Request) {
 	<-request.Context().Done()
 }
 
+func badGateway(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }
+
 func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 	w := newWorld(t, true)
 	var stalled, followed atomic.Bool
@@ -104,14 +106,14 @@ func TestARotatedSecretTakesEffectAndALostClusterCanBeAbandoned(t *testing.T) {
 	c := w.join("t1", expired, `policies: [{name: default, spec: {nodeSelector: {matchLabels: {pool: none}}}}]`)
 	w.Expect(w.awaitReason(c, v1alpha1.UserClusterAccessDenied)).To(HaveSuffix("renew its token or certificate"))
 	v := w.marked("t1")
-	w.awaitStatusAnnotation(v, v1alpha1.ReasonUserClusterUnreachable)
+	w.awaitStatusAnnotation(v, v1alpha1.ReasonRightsMissing)
 
 	// No reconcile is requested: the hub polls the Secret.
 	w.must(infra.admin.PutSecret(w.ctx, w.namespace, c.Name, w.user.account))
 	w.awaitGone(w.user, v.machine)
 	w.awaitStatusAnnotation(v, v1alpha1.ReasonVMILeaving)
 
-	rotate(c, w.fakeAPIServer(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))
+	rotate(c, w.fakeAPIServer(badGateway))
 	w.awaitStatusAnnotation(v, v1alpha1.ReasonUserClusterUnreachable)
 	w.Expect(w.statusOf(v).Phase).To(Equal(v1alpha1.PhaseDeleting), "what was known stays")
 	w.must(infra.Delete(w.ctx, c))

@@ -70,7 +70,7 @@ func run(m *testing.M) error {
 		return err
 	})
 	group.Go(func() (err error) {
-		if clusters[0], err = start(ctx, controlplane.Options{Name: "infra", CRDs: crds.KubeVirt()}); err == nil {
+		if clusters[0], err = start(ctx, controlplane.Options{Name: "infra", CRDs: append(crds.KubeVirt(), crds.KKP()...)}); err == nil {
 			infra = clusters[0]
 			infra.account, err = harness.SetupHub(ctx, dir, infra.admin)
 		}

@@ -121,7 +121,7 @@ func (s *scene) connect() {
 	s.disconnect = func() { cancel(); running.Wait() }
 }
 
-// runDeliveredManager does what a kubelet would: the built program, with the pod's arguments, account and Secret.
+// runDeliveredManager does what a kubelet would: the built program, with the pod's arguments, environment, account and Secret.
 func (s *scene) runDeliveredManager() *harness.Manager {
 	ctx := s.t.Context()
 	credentials := harness.Credentials{User: harness.Kubeconfig(filepath.Join(s.dir, "pod.kubeconfig")), Infra: harness.Kubeconfig(filepath.Join(s.dir, "infra.kubeconfig"))}
@@ -134,6 +134,7 @@ func (s *scene) runDeliveredManager() *harness.Manager {
 			flags = append(flags, flag)
 		}
 	}
+	s.t.Setenv(v1alpha1.WindDownVariable, s.pod(`{.containers[0].env[?(@.name=="`+v1alpha1.WindDownVariable+`")].value}`))
 	manager, err := harness.StartManager(ctx, harness.ManagerOptions{Credentials: credentials, Flags: flags, LogFile: filepath.Join(s.dir, "manager.log")})
 	s.must(err)
 	s.t.Cleanup(manager.Kill)

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab/process"
 )
@@ -38,11 +39,12 @@ func TestAClusterThatTheHubCannotDial(t *testing.T) {
 	s.change()
 	s.reconnect()
 	s.remove()
+	s.removeWithTheNamespace()
 }
 
 func (s *scene) deliver() {
 	ctx, infraKubeconfig := s.t.Context(), harness.Kubeconfig(filepath.Join(s.dir, "manager-infra.kubeconfig"))
-	s.must(s.infraAdmin.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace}, infraKubeconfig))
+	s.must(s.infraAdmin.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: namespace, Features: "status,restart"}, infraKubeconfig))
 	s.user("create", "namespace", harness.Namespace)
 	s.must(s.userAdmin.PutSecret(ctx, harness.Namespace, "infra", infraKubeconfig))
 
@@ -64,7 +66,7 @@ func (s *scene) deliver() {
 
 	manager := s.runDeliveredManager()
 	s.user("wait", "evacuationpolicy/default", "--for=condition=Ready", "--timeout=1m")
-	manager.Kill()
+	manager.Stop()
 	s.apply(s.userAdmin, "{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: tenants}, spec: {priority: 9}}")
 }
 
@@ -99,19 +101,50 @@ func (s *scene) reconnect() {
 	s.Eventually(otherObjects).Should(Equal("configmap/appears"))
 }
 
+// remove deletes the UserCluster while an evacuation waits, and has already changed its Node.
 func (s *scene) remove() {
-	s.disconnect()
-	s.infra("delete", "usercluster", clusterName, "--wait=false")
-	s.awaitReady("False Offboarding: Waiting for the work agent")
+	s.apply(s.userAdmin, "{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: tenants}, spec: {priority: 9, strategies: [Restart], notice: 1h}}")
+	manager, vmi := s.runDeliveredManager(), s.infra("get", "vmis", "--output=jsonpath={.items[0].metadata.name}")
+	s.must(s.Mark(s.t.Context(), vmi))
+	s.Eventually(s.infra).WithArguments("get", "vmi", vmi, `--output=jsonpath={.metadata.annotations.evacuator\.dev/status}`).Should(
+		And(ContainSubstring(`"Waiting"`), ContainSubstring(`"NoticePeriod"`)))
+	taints := func() string { return s.user("get", "nodes", "--output=jsonpath={.items[*].spec.taints[*].key}") }
+	s.Expect(taints()).To(ContainSubstring(v1alpha1.EvacuatingTaint))
 
+	s.disconnect()
+	// In the foreground, the garbage collector deletes whatever the UserCluster owns first.
+	s.infra("delete", "usercluster", clusterName, "--wait=false", "--cascade=foreground")
+	s.awaitReady("False Offboarding: Waiting for the manager to be restarted")
 	s.connect()
-	s.Eventually(func() error { _, err := s.ready(); return err }).Should(Satisfy(apierrors.IsNotFound))
+	s.awaitReady("False Offboarding: Waiting for the manager to end or undo its evacuations of " + vmi)
+
+	manager.Stop()
+	s.runDeliveredManager()
+	s.awaitGone()
+	s.Expect(taints()).NotTo(ContainSubstring(v1alpha1.EvacuatingTaint))
+	s.Expect(s.user("get", "evacuations", "--output=jsonpath={.items[*].status.outcome}")).To(Equal("Cancelled"))
 	s.Expect(s.infra("get", "manifestworks", "--output=name")).To(Equal("manifestwork.work.open-cluster-management.io/appears"))
 	s.Expect(s.policies()).To(ConsistOf("tenants=9"))
 	s.Expect(s.user("get", "--ignore-not-found", "--output=name",
 		"deployment/evacuator", "serviceaccount/evacuator", "clusterrole/evacuator", "clusterrolebinding/evacuator")).To(BeEmpty())
 	s.Expect(s.user("get", "--output=jsonpath={.items[*].metadata.deletionTimestamp}",
 		"crd/evacuations.evacuator.dev", "crd/evacuationpolicies.evacuator.dev", "namespace/"+harness.Namespace, "secret/infra", "configmap/appears")).To(BeEmpty())
+}
+
+// removeWithTheNamespace leaves no agent to confirm, as when KKP deletes a cluster.
+func (s *scene) removeWithTheNamespace() {
+	s.infra("delete", "manifestwork", "appears")
+	s.apply(s.infraAdmin, userCluster)
+	s.awaitReady("True")
+	s.disconnect()
+	s.infra("delete", "namespace", namespace, "--wait=false")
+	s.awaitGone()
+	s.Eventually(s.infra).WithArguments("get", "manifestworks", "--output=name").Should(BeEmpty())
+}
+
+func (s *scene) awaitGone() {
+	s.t.Helper()
+	s.Eventually(func() error { _, err := s.ready(); return err }).Should(Satisfy(apierrors.IsNotFound))
 }
 
 func TestTheHubRefusesHalfAWorkService(t *testing.T) {
