@@ -139,19 +139,6 @@ func outageStatus(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (nex
 	case !ours && current != nil && !current.Phase.Finished() && current.Heartbeat.After(outage) && age < staleAfter:
 		return nil, false, staleAfter - age // A manager inside the cluster is still updating the status.
 	default:
-		return statusDuringOutage(v, current, cluster, metav1.NewTime(now)), true, annotation.HeartbeatEvery
+		return annotation.Interrupted(v, cluster.ClusterName(), outageReason(cluster), now), true, annotation.HeartbeatEvery
 	}
-}
-
-// statusDuringOutage keeps the phase and times of an evacuation that is under way.
-func statusDuringOutage(v *vmi.VMI, current *v1alpha1.Answer, cluster *v1alpha1.UserCluster, now metav1.Time) *v1alpha1.Answer {
-	next := v1alpha1.Answer{VMIUID: v.UID, Phase: v1alpha1.PhaseWaiting, StartedAt: now}
-	if current != nil && !current.Phase.Finished() {
-		next = *current
-	}
-	if reason := outageReason(cluster); next.Reason != reason {
-		next.Reason, next.Since, next.Until = reason, now, nil
-	}
-	next.Version, next.ClusterName, next.Heartbeat = v1alpha1.AnswerVersion, cluster.ClusterName(), now
-	return &next
 }
