@@ -33,7 +33,7 @@ func (r *expiryReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	if left := r.retention - r.clock.Since(finishedAt); left > 0 {
 		return reconcile.Result{RequeueAfter: left}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, freshFor)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	return requeueAfter(0, r.client.Delete(ctx, evacuation, client.Preconditions{UID: &evacuation.UID}))
 }

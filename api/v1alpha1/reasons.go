@@ -123,7 +123,7 @@ const (
 	ReasonStepStuck Reason = "StepStuck"
 	// ReasonRightsMissing means that the manager lacks a right that it cannot work without.
 	ReasonRightsMissing Reason = "RightsMissing"
-	// ReasonNoRecord means that the Evacuation cannot be created. It appears only on the VMI.
+	// ReasonNoRecord means that the Evacuation cannot be created or updated. It appears only on the VMI.
 	ReasonNoRecord Reason = "NoRecord"
 	// ReasonInfraUnreachable means that the infra cluster cannot be read.
 	ReasonInfraUnreachable Reason = "InfraUnreachable"

@@ -22,8 +22,9 @@ import (
 const (
 	// claimUsableFor is how long a drain may act on its claim before it must renew it.
 	claimUsableFor = 30 * time.Second
-	// claimHonouredFor is how long other drains respect it. The margin covers a request that is under way.
-	claimHonouredFor = 2 * claimUsableFor
+	// claimHonouredFor is how long other drains respect it. The margin covers a request that is under way, which
+	// admission webhooks can delay by more than half a minute.
+	claimHonouredFor = 3 * claimUsableFor
 	// claimUrgentFor is how long evictions that have just become possible go ahead of storing further
 	// claims. It is short, so that an eviction that keeps being refused does not hold up other workloads.
 	claimUrgentFor = 5 * time.Second
