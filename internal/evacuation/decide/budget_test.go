@@ -75,6 +75,15 @@ func TestAHeldNodeDoesNotHoldUpTheQueue(t *testing.T) {
 	s.ended(v1alpha1.OutcomeDeleted, 3)
 }
 
+func TestANodeThatTheTenantHasCordonedDoesNotWaitForThoseThatWaitForIt(t *testing.T) {
+	s := newScene(t, four, "strategies: [Delete]")
+	s.vm(4).node.Spec.Unschedulable = true
+	s.marks(1, 4)
+	s.playOut()
+	s.ended(v1alpha1.OutcomeDeleted, 1, 4)
+	NewWithT(t).Expect(s.fewest).To(Equal(3))
+}
+
 func TestUnreadyAndBootingNodesDoNotServe(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2}")
 	s.setReady(s.vm(4), false)

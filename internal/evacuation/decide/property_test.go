@@ -75,6 +75,7 @@ func drawTrial(t *rapid.T) *trial {
 		policy = nil
 	}
 	tr.world = newWorld(tr.shape, policy)
+	tr.movesChangeAddress = tr.shape.controlPlane && tr.flip("moves change addresses")
 	if rarely("max-delay") {
 		tr.settings.MaxDelay = 2 * time.Hour
 	}
@@ -236,6 +237,7 @@ func (tr *trial) judged(i *intention) bool {
 	case step.DeleteVMI:
 		disruptive = true
 		tr.judgeDeletion(i, string(s.VMI.UID), podsRan)
+		tr.require(!tr.hasCutOff(v1alpha1.StrategyRestart), "%s was restarted after another restart had cut a node off", v.name)
 	}
 	_, migrates := i.Step.(step.CreateMigration)
 	detaches := !detached && tr.detached(v)
@@ -244,12 +246,7 @@ func (tr *trial) judged(i *intention) bool {
 		tr.require(v.marked(), "%s moved forward with no mark", v.name)
 	}
 	if migrates {
-		tr.require(!slices.ContainsFunc(i.snapshot.Cluster.CutOffs, func(e v1alpha1.Evacuation) bool { return e.Status.Strategy != v1alpha1.StrategyRestart }),
-			"%s migrated after another migration had cut a node off", v.name)
-		for _, other := range tr.all() {
-			migrating := other != v && other.vmi != nil && slices.ContainsFunc(other.migrations, func(m snapshot.Migration) bool { return m.Ours && !m.Ended() && !m.Aborting })
-			tr.require(!tr.shape.controlPlane || !migrating || !tr.stillClaims(other), "control-plane nodes %s and %s migrate at once", v.name, other.name)
-		}
+		tr.judgeMigration(v)
 	}
 	if detaches {
 		tr.judgeSurge()
@@ -258,6 +255,22 @@ func (tr *trial) judged(i *intention) bool {
 		tr.judgeDisruption(i, served && !v.serves())
 	}
 	return true
+}
+
+func (tr *trial) judgeMigration(v *vm) {
+	// A migration that was under way may end just as the next one is created. Control-plane nodes go in turn.
+	tr.require(!tr.shape.controlPlane || !tr.hasCutOff(v1alpha1.StrategyMigrate), "%s migrated after another migration had cut a node off", v.name)
+	for _, other := range tr.all() {
+		migrating := other != v && other.vmi != nil && slices.ContainsFunc(other.migrations, func(m snapshot.Migration) bool { return m.Ours && !m.Ended() && !m.Aborting })
+		tr.require(!tr.shape.controlPlane || !migrating || !tr.stillClaims(other), "control-plane nodes %s and %s migrate at once", v.name, other.name)
+	}
+}
+
+func (tr *trial) hasCutOff(by v1alpha1.Strategy) bool {
+	return slices.ContainsFunc(tr.all(), func(v *vm) bool {
+		e := tr.records[v.name]
+		return e != nil && e.HoldsOthers() && e.Status.Strategy == by
+	})
 }
 
 // stillClaims is false after a pause or the loss of a record, which let a migration run on unclaimed.

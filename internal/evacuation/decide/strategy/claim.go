@@ -22,7 +22,12 @@ func awaitSpareNode(e *Evaluation) Result {
 
 // awaitTurn waits until the pool can spare the node, and those that are ahead of it in line.
 func awaitTurn(e *Evaluation, pool *budget.Pool) Result {
-	return e.blameShortage(pool, awaitBudget(e, pool, e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))))
+	ahead := e.unlessClaimed(pool.Ahead(e.Now, v1alpha1.StrategyDelete, v1alpha1.StrategyRestart))
+	if e.Node.Spec.Unschedulable {
+		// The tenant's cordon uses up budget, so the uncordoned nodes that are ahead may be waiting for this one.
+		ahead = budget.Filter(ahead, func(m budget.Member) bool { return m.Node.Spec.Unschedulable })
+	}
+	return e.blameShortage(pool, awaitBudget(e, pool, ahead))
 }
 
 func awaitBudget(e *Evaluation, pool *budget.Pool, ahead []budget.Member) Result {
