@@ -74,6 +74,7 @@ func TestAWebhookThatHangsAndFailsOpenOnlySlowsTheHub(t *testing.T) {
 		return w.user.Create(ctx, policy("probe"), client.DryRunAll)
 	}).Should(MatchError(context.DeadlineExceeded))
 
+	w.SetDefaultEventuallyTimeout(2 * time.Minute) // The webhook alone takes 30 s.
 	c := w.join("t1", w.user.account, `policies: [{name: a}, {name: b}, {name: c}, {name: d}]`)
 	w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 	w.Expect(w.leaseHolder()).To(HavePrefix("evacuator-hub_"))
