@@ -41,6 +41,8 @@ type reconciler struct {
 
 	// busy is true while any maintenance has not succeeded.
 	busy atomic.Bool
+	// staleSince is that of the last sync.
+	staleSince map[string]time.Time
 	// nextChoice limits how often a maintenance that could begin no host reads the whole cluster again.
 	nextChoice map[types.UID]time.Time
 }

@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,6 +33,8 @@ const (
 	concurrentWrites = 16
 	// writeFor is how long one kind of write may keep the drains that are under way waiting. The next reconcile does the rest.
 	writeFor = 30 * time.Second
+	// staleFor is how long a conflict is put down to the cache. One that lasts is reported, since a webhook may be its cause.
+	staleFor = 30 * time.Second
 )
 
 // requestOwner is the owner of a maintenance's requests.
@@ -54,6 +57,8 @@ type syncResult struct {
 	pending bool
 	// err is the first failure, in the order of the objects' names.
 	err error
+	// staleSince says since when each write has been meeting a conflict, or an object that is missing.
+	staleSince map[string]time.Time
 }
 
 // write is one change to one object.
@@ -65,26 +70,30 @@ type write struct {
 // sync brings hosts and VMIs in line with the statuses. It updates the snapshot's Nodes.
 // Requests go before the cordons that they came with, and taints and notices come before any new request.
 func (r *reconciler) sync(ctx context.Context, s *snapshot) syncResult {
-	var result syncResult
-	result.send(ctx, r.withdrawals(s))
-	result.send(ctx, r.hostWrites(s))
-	result.send(ctx, r.noticeWrites(s))
+	result := syncResult{staleSince: map[string]time.Time{}}
+	r.send(ctx, &result, r.withdrawals(s))
+	r.send(ctx, &result, r.hostWrites(s))
+	r.send(ctx, &result, r.noticeWrites(s))
+	r.staleSince = result.staleSince
 	return result
 }
 
-func (result *syncResult) send(ctx context.Context, writes []write) {
+func (r *reconciler) send(ctx context.Context, result *syncResult, writes []write) {
 	slices.SortFunc(writes, func(a, b write) int { return strings.Compare(a.object, b.object) })
 	errs, sent := make([]error, len(writes)), make([]bool, len(writes))
 	sending, stop := context.WithTimeout(ctx, writeFor)
 	defer stop()
 	workqueue.ParallelizeUntil(sending, concurrentWrites, len(writes), func(i int) { errs[i], sent[i] = writes[i].send(ctx), true })
 	for i, err := range errs {
-		switch {
-		case !sent[i] || apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-			result.pending = true
-		case result.err == nil:
-			result.err = err
+		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+			since := cmp.Or(r.staleSince[writes[i].object], r.Clock.Now())
+			result.staleSince[writes[i].object] = since
+			if r.Clock.Since(since) < staleFor {
+				result.pending = true
+				continue
+			}
 		}
+		result.pending, result.err = result.pending || !sent[i], cmp.Or(result.err, err)
 	}
 }
 
