@@ -30,7 +30,7 @@ func TestStatusNeverLetsAHostPassForEmpty(t *testing.T) {
 }
 
 func TestEveryCommandSaysThatAHostIsDown(t *testing.T) {
-	w := newWorld(t, "down")
+	w := newWorld(t, "dead")
 	w.create(w.Pool("workers").On(w.home, 1))
 	w.must(w.SetHostKnob(t.Context(), w.home, knob.PoweredOff, "true"))
 	wayOut := And(ContainSubstring("HostDown: Host "+w.home), ContainSubstring("kubectl taint node "+w.home+" node.kubernetes.io/out-of-service"), ContainSubstring("powered off"))
