@@ -74,6 +74,9 @@ func (v *View) starting(ctx context.Context) (map[string]*vmi.VMI, error) {
 	self := budget.Member{Name: v.name, Node: v.Node, Machine: v.Machine, Record: v.Record}
 	members := budget.NewPool(&v.Cluster.Inventory, self, v.Deployment, v.Policies).Starting()
 	found := map[string]*vmi.VMI{}
+	if v.observer.Live.Infra == nil {
+		return found, nil // A plan reads only the user cluster through its Observer.
+	}
 	for _, m := range members[:min(len(members), maxStartingReads)] {
 		instance, err := v.startingVMI(ctx, m.Name)
 		if err != nil {
