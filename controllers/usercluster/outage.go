@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -44,7 +42,7 @@ func addOutageController(mgr manager.Manager, r *outageReconciler) error {
 		return err
 	}
 	outageChanged := ctrlpredicate.TypedFuncs[*v1alpha1.UserCluster]{UpdateFunc: func(e event.TypedUpdateEvent[*v1alpha1.UserCluster]) bool {
-		return !outageStart(e.ObjectOld).Equal(outageStart(e.ObjectNew)) || outageReason(e.ObjectOld) != outageReason(e.ObjectNew)
+		return !outageStart(e.ObjectOld).Equal(outageStart(e.ObjectNew)) || tenancy.OutageReason(e.ObjectOld) != tenancy.OutageReason(e.ObjectNew)
 	}}
 	return errors.Join(
 		c.Watch(source.Kind(mgr.GetCache(), &vmi.VMI{}, &handler.TypedEnqueueRequestForObject[*vmi.VMI]{}, ctrlpredicate.NewTypedPredicateFuncs(affectedByOutage))),
@@ -57,21 +55,9 @@ func affectedByOutage(v *vmi.VMI) bool {
 	return predicate.Asks(v) || saysOutage(annotation.Status(v))
 }
 
-// saysOutage reports whether the status has a reason that outageReason can return.
+// saysOutage reports whether the status has a reason that tenancy.OutageReason can return.
 func saysOutage(current *v1alpha1.Answer) bool {
 	return current != nil && slices.Contains([]v1alpha1.Reason{v1alpha1.ReasonUserClusterUnreachable, v1alpha1.ReasonRightsMissing, v1alpha1.ReasonNoRecord}, current.Reason)
-}
-
-// outageReason returns the reason for the VMIs of a cluster that has an outage.
-func outageReason(cluster *v1alpha1.UserCluster) v1alpha1.Reason {
-	switch v1alpha1.UserClusterReason(ptr.Deref(tenancy.Outage(cluster), metav1.Condition{}).Reason) {
-	case v1alpha1.UserClusterAccessDenied:
-		return v1alpha1.ReasonRightsMissing
-	case v1alpha1.UserClusterTooLarge:
-		return v1alpha1.ReasonNoRecord
-	default:
-		return v1alpha1.ReasonUserClusterUnreachable
-	}
 }
 
 func (r *outageReconciler) vmisOf(ctx context.Context, cluster *v1alpha1.UserCluster) []reconcile.Request {
@@ -134,11 +120,11 @@ func outageStatus(v *vmi.VMI, cluster *v1alpha1.UserCluster, now time.Time) (nex
 		return nil, false, staleAfter - age // The outage is over. Give the cluster's controllers time to write their own status.
 	case outage.IsZero() || !predicate.Asks(v):
 		return nil, ours, 0
-	case ours && current.Reason == outageReason(cluster) && age < annotation.HeartbeatEvery:
+	case ours && current.Reason == tenancy.OutageReason(cluster) && age < annotation.HeartbeatEvery:
 		return nil, false, annotation.HeartbeatEvery - age
 	case !ours && current != nil && !current.Phase.Finished() && current.Heartbeat.After(outage) && age < staleAfter:
 		return nil, false, staleAfter - age // A manager inside the cluster is still updating the status.
 	default:
-		return annotation.Interrupted(v, cluster.ClusterName(), outageReason(cluster), now), true, annotation.HeartbeatEvery
+		return annotation.Interrupted(v, cluster.ClusterName(), tenancy.OutageReason(cluster), now), true, annotation.HeartbeatEvery
 	}
 }

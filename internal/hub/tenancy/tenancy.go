@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -122,3 +123,15 @@ func Secret(ctx context.Context, infra client.Reader, cluster *v1alpha1.UserClus
 type SecretError struct{ message string }
 
 func (e *SecretError) Error() string { return e.message }
+
+// OutageReason returns the reason for the VMIs of a cluster that has an outage.
+func OutageReason(cluster *v1alpha1.UserCluster) v1alpha1.Reason {
+	switch v1alpha1.UserClusterReason(ptr.Deref(Outage(cluster), metav1.Condition{}).Reason) {
+	case v1alpha1.UserClusterAccessDenied:
+		return v1alpha1.ReasonRightsMissing
+	case v1alpha1.UserClusterTooLarge:
+		return v1alpha1.ReasonNoRecord
+	default:
+		return v1alpha1.ReasonUserClusterUnreachable
+	}
+}

@@ -140,7 +140,7 @@ func (p *planner) addClusterState(h *hubTenant) {
 		vm.userCluster = h
 		switch {
 		case outage != nil:
-			vm.Reason, vm.NeedsPerson = v1alpha1.ReasonUserClusterUnreachable, true
+			vm.Reason, vm.NeedsPerson = tenancy.OutageReason(h.cluster), true
 			vm.Message = fmt.Sprintf("Nothing evacuates the cluster of %s: %s", h.name(), outage.Message)
 		case paused.Holds() && vm.Tenant == "":
 			vm.Reason, vm.Message, vm.NeedsPerson = paused.Reason, paused.Message, paused.Reason.NeedsPerson()
