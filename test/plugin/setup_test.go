@@ -70,14 +70,14 @@ func TestDoctorNamesEachFindingAndItsFix(t *testing.T) {
 	for _, section := range report.Clusters {
 		w.Expect(section.Checks).To(ContainElement(HaveField("Name", HavePrefix("Command"))))
 		w.Expect(section.Checks).To(HaveEach(Or(HaveField("Result", doctor.Pass), HaveField("Name", BeElementOf("Pauses", "Policies")),
-			And(HaveField("Name", "Optional rights"), HaveField("Result", doctor.Skip)))))
+			And(HaveField("Name", BeElementOf("Optional rights", "HostMaintenance")), HaveField("Result", doctor.Skip)))))
 	}
 	w.Expect(w.run(0, adminViewer, "doctor")).To(And(MatchRegexp(`warn +Command drain .*\n +fix: ask for the ClusterRole evacuator-infra-drainer`), MatchRegexp(`skip +Connection`)))
 
 	manager := []string{"doctor", "--manager", "--infra-kubeconfig", string(managerInfra)}
 	w.Expect(w.run(0, harness.Kubeconfig(site.UserKubeconfig), append(manager, "--as", "system:serviceaccount:evacuator-system:evacuator")...)).To(And(
 		MatchRegexp(`pass +CRD fields`), MatchRegexp(`pass +Optional rights`), MatchRegexp(`pass +Feature migrate`), MatchRegexp(`warn +Feature hosts .*\n +fix: .*hosts.yaml`)))
-	w.Expect(w.run(3, tenant, manager...)).To(And(MatchRegexp(`fail +Manager's rights +this identity may not`), MatchRegexp(`warn +Optional rights +the manager may not patch pods`)))
+	w.Expect(w.run(3, tenant, manager...)).To(And(MatchRegexp(`fail +Manager's rights +this identity may not`), MatchRegexp(`warn +Optional rights +the manager may not .*patch pods`)))
 	w.Expect(w.run(3, nobody, "doctor")).To(ContainSubstring("there is no kubeconfig"))
 	w.Expect(w.run(3, nobody, "doctor", "--infra-kubeconfig", string(tenant))).To(ContainSubstring("does not run KubeVirt"))
 }

@@ -74,7 +74,7 @@ func run(ctx context.Context, m *testing.M) (err error) {
 	var ready errgroup.Group
 	ready.Go(func() error { return manager.WaitReady(ctx) })
 	ready.Go(func() (err error) {
-		adminViewer, admin, err = enrol(ctx, infraRoot, "infra", "evacuator-infra-viewer", "evacuator-infra-drainer")
+		adminViewer, admin, err = enrol(ctx, infraRoot, "infra", "evacuator-infra-viewer", "evacuator-infra-drainer", "evacuator-infra-maintainer")
 		return err
 	})
 	ready.Go(func() (err error) {
@@ -97,17 +97,20 @@ func enrolFormerAdmin(ctx context.Context, root harness.Kubeconfig) error {
 	return root.WriteAccountKubeconfig(ctx, "kube-public", "former-admin", formerAdmin)
 }
 
-// enrol applies a file of config/rbac/plugin. It returns the kubeconfigs of someone with its first role, and of someone with both.
-func enrol(ctx context.Context, root harness.Kubeconfig, file, viewerRole, actorRole string) (viewer, actor harness.Kubeconfig, err error) {
+// enrol applies a file of config/rbac/plugin. It returns the kubeconfigs of someone with its first role, and of someone with all.
+func enrol(ctx context.Context, root harness.Kubeconfig, file, viewerRole string, actorRoles ...string) (viewer, actor harness.Kubeconfig, err error) {
 	if err := root.Apply(ctx, "config/rbac/plugin/"+file+".yaml"); err != nil {
 		return "", "", err
 	}
-	for _, args := range [][]string{
+	commands := [][]string{
 		{"create", "serviceaccount", "viewer", "--namespace=kube-public"},
 		{"create", "serviceaccount", "actor", "--namespace=kube-public"},
 		{"create", "clusterrolebinding", viewerRole, "--clusterrole", viewerRole, "--serviceaccount=kube-public:viewer", "--serviceaccount=kube-public:actor"},
-		{"create", "clusterrolebinding", actorRole, "--clusterrole", actorRole, "--serviceaccount=kube-public:actor"},
-	} {
+	}
+	for _, role := range actorRoles {
+		commands = append(commands, []string{"create", "clusterrolebinding", role, "--clusterrole", role, "--serviceaccount=kube-public:actor"})
+	}
+	for _, args := range commands {
 		if _, err := root.Kubectl(ctx, args...); err != nil {
 			return "", "", err
 		}

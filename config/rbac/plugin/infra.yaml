@@ -1,6 +1,6 @@
 # For people who use `kubectl evacuator` in the infra cluster. Bind with a ClusterRoleBinding.
 #
-# status, plan and doctor.
+# status, plan, report and doctor.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -13,6 +13,14 @@ rules:
   - apiGroups: [evacuator.dev]
     resources: [userclusters]
     verbs: [list]
+  # Maintenances and their history. This shows the template of a maintenance's Job too.
+  - apiGroups: [evacuator.dev]
+    resources: [hostmaintenances]
+    verbs: [get, list, watch]
+  # Optional: whether a host of a planned maintenance has a pod that cannot be evicted.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get]
   # Whether Restart can apply.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachines]
@@ -62,3 +70,15 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [get]
+---
+# maintain, together with the viewer. If the hub has a --maintenance-namespace, this role is root on every host.
+# Annotating a host as done needs the drainer's right to patch nodes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: evacuator-infra-maintainer
+rules:
+  # The plugin only creates. The others are for changing and stopping a maintenance with kubectl.
+  - apiGroups: [evacuator.dev]
+    resources: [hostmaintenances]
+    verbs: [create, patch, update, delete]

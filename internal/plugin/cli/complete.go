@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
@@ -52,9 +51,9 @@ func CompleteFlag(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 func (e *Env) Hosts(ctx context.Context) ([]string, error) {
 	var names []string
 	if infra, err := e.Infra(ctx); err == nil {
-		if nodes, err := infra.Clientset.CoreV1().Nodes().List(ctx, metav1.ListOptions{}); err == nil {
-			for i := range nodes.Items {
-				names = append(names, nodes.Items[i].Name)
+		if nodes, err := infra.ListHosts(ctx); err == nil {
+			for i := range nodes {
+				names = append(names, nodes[i].Name)
 			}
 			return names, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -98,6 +99,15 @@ func MigrationsNote(err error) string {
 		return "What KubeVirt's own migrations wait for is not fully known: that needs the right to list migrations and pods, as in this release's ClusterRole " + InfraViewer + "."
 	}
 	return fmt.Sprintf("What KubeVirt's own migrations wait for is not fully known: %v.", err)
+}
+
+// ListHosts lists the infra cluster's nodes.
+func (i *Infra) ListHosts(ctx context.Context) ([]corev1.Node, error) {
+	list, err := i.Clientset.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, explain(err, "listing hosts", InfraViewer)
+	}
+	return list.Items, nil
 }
 
 // ListVMIs lists the VMIs in the connection's namespace.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -62,18 +61,9 @@ func (c *Maintenances) Create(ctx context.Context, m *v1alpha1.HostMaintenance) 
 	return explainMaintenance(c.client.Create(ctx, m, client.FieldValidation("Strict")), "creating HostMaintenance "+m.Name, InfraMaintainer)
 }
 
-// InfraMaintainer is the role in config/rbac/plugin that allows starting a maintenance.
-const InfraMaintainer = "evacuator-infra-maintainer"
-
 func explainMaintenance(err error, action, role string) error {
-	switch {
-	case err == nil:
-		return nil
-	case meta.IsNoMatchError(err):
+	if meta.IsNoMatchError(err) {
 		return ErrNoMaintenanceCRD
-	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%s: %w; ask for this release's ClusterRole %s", action, err, role)
-	default:
-		return fmt.Errorf("%s: %w", action, err)
 	}
+	return explain(err, action, role)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/process/access"
@@ -12,10 +14,11 @@ import (
 
 // The roles in config/rbac/plugin.
 const (
-	InfraViewer  = "evacuator-infra-viewer"
-	InfraDrainer = "evacuator-infra-drainer"
-	TenantViewer = "evacuator-viewer"
-	TenantPauser = "evacuator-pauser"
+	InfraViewer     = "evacuator-infra-viewer"
+	InfraDrainer    = "evacuator-infra-drainer"
+	InfraMaintainer = "evacuator-infra-maintainer"
+	TenantViewer    = "evacuator-viewer"
+	TenantPauser    = "evacuator-pauser"
 )
 
 // Need is the rights that a command needs in one cluster.
@@ -51,6 +54,17 @@ func (i *Infra) Needs() []Need {
 	}
 }
 
+// MaintenanceNeeds is like Needs, for the commands that work only where there are HostMaintenances.
+func MaintenanceNeeds() []Need {
+	may := func(verb string) access.Right {
+		return access.Right{Verb: verb, Group: HostMaintenances.Group, Resource: HostMaintenances.Resource}
+	}
+	return []Need{
+		{"report", InfraViewer, []access.Right{may("get"), may("list")}},
+		{"maintain", InfraMaintainer, []access.Right{may("create")}},
+	}
+}
+
 // Needs returns what each command needs in the user cluster.
 func (t *Tenant) Needs() []Need {
 	// A plan reads what the manager reads.
@@ -68,6 +82,18 @@ func (t *Tenant) Needs() []Need {
 		}},
 		{"plan", TenantViewer, plan},
 		{"pause", TenantPauser, pause},
+	}
+}
+
+// explain adds to an error what was being done, and the role that would have allowed it.
+func explain(err error, action, role string) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%s: %w; ask for this release's ClusterRole %s", action, err, role)
+	default:
+		return fmt.Errorf("%s: %w", action, err)
 	}
 }
 

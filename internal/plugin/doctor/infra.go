@@ -21,6 +21,7 @@ func (s *Section) examineInfra(ctx context.Context, infra *connect.Infra) {
 	s.kubeVirt(ctx, infra)
 	if !s.forManager {
 		s.commands(ctx, infra.Endpoint, infra.Needs())
+		s.maintenance(ctx, infra)
 	}
 	// Credentials for one namespace are most likely a manager's.
 	if s.forManager || infra.Confined {
@@ -43,6 +44,20 @@ func (s *Section) kubeVirt(ctx context.Context, infra *connect.Infra) {
 		s.add("KubeVirt", Pass, name+", which can clear a mark", "")
 	default:
 		s.add("KubeVirt", Warn, name+", which cannot clear a mark", "upgrade to 1.7; until then use kubectl evacuator drain, whose requests can be withdrawn")
+	}
+}
+
+// maintenance is skipped without the CRD, since drain works without a hub.
+func (s *Section) maintenance(ctx context.Context, infra *connect.Infra) {
+	const name = "HostMaintenance"
+	switch served, err := infra.Serves(ctx, connect.HostMaintenances); {
+	case err != nil:
+		s.add(name, Fail, err.Error(), "")
+	case served:
+		s.add(name, Pass, "its CRD is installed", "")
+		s.commands(ctx, infra.Endpoint, connect.MaintenanceNeeds())
+	default:
+		s.add(name, Skip, "its CRD is not installed; to use maintain and report, "+connect.InstallMaintenance, "")
 	}
 }
 

@@ -111,7 +111,11 @@ func (s *Section) pauses(ctx context.Context, tenant *connect.Tenant) {
 	default:
 		var targets []string
 		for _, p := range pauses {
-			targets = append(targets, p.Target+" ("+phrase.Quote(p.Reason)+")")
+			text := p.Target + " (" + phrase.Quote(p.Reason) + ")"
+			if p.Until != nil {
+				text += " until " + phrase.Time(p.Until.Time)
+			}
+			targets = append(targets, text)
 		}
 		s.add("Pauses", Warn, output.Count(len(pauses), "pause")+": "+phrase.Names(targets), "end each with kubectl evacuator resume, or host drains will wait")
 	}

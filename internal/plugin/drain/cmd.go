@@ -44,7 +44,7 @@ someone cancels it or uncordons the host.`,
 		Example: `  # Give the tenants four hours, then force
   kubectl evacuator drain host-7 --deadline 4h
 
-  # Patch the hosts one after another, and stop at the first failure
+  # With no hub for kubectl evacuator maintain: patch the hosts in turn, until one fails
   for host in $(kubectl get nodes -o name); do
     kubectl evacuator drain "$host" && ./patch "$host" && kubectl uncordon "$host" || break
   done`,

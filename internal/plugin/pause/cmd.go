@@ -28,7 +28,10 @@ or node. No step is taken and no deadline forces one until you resume, or
 until the time that you give.
 
 The infra admin's drain waits meanwhile. They see that you have paused, but not
-the reason. A pause does not stop KKP's own controller from acting on a mark.`
+the reason. A pause does not stop KKP's own controller from acting on a mark.
+
+They also see the end that --until gives. A manager of release v0.1 ignores
+that end, and holds until you resume.`
 	cmd.Example = `  kubectl evacuator pause --reason "release 4.2" --until 48h
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
 	cmd.Flags().StringVar(&wanted.Reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")

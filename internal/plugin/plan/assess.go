@@ -23,7 +23,7 @@ func (e *plannedEvacuation) describe() {
 	}
 	if blocker := status.Blocker; blocker != nil {
 		vm.Reason, vm.Message, vm.Until = blocker.Reason, blocker.Message, blocker.Until
-		vm.NeedsPerson = blocker.Reason.NeedsPerson() || blocker.Reason == v1alpha1.ReasonPaused
+		vm.NeedsPerson = blocker.Reason.NeedsPerson() || blocker.Reason == v1alpha1.ReasonPaused && blocker.Until == nil
 	}
 	if next := unpaused.Blocker; next != nil && next.Reason != vm.Reason && next.Reason.NeedsPerson() {
 		vm.warn(next.Reason, true, next.Message)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
@@ -19,18 +20,23 @@ import (
 
 type options struct {
 	snapshot.Settings
+	// host is set in the plan of one drain, and hosts in that of a maintenance.
 	host     string
+	hosts    cli.HostSelection
 	nodes    []string
 	deadline *metav1.Time
 	format   output.Format
+
+	maxUnavailable            *intstr.IntOrString
+	force, deleteEmptyDirData bool
 }
 
 // NewCommand returns the command.
 func NewCommand(env *cli.Env) *cobra.Command {
 	var opts options
 	cmd := &cobra.Command{
-		Use:   "plan (HOST | --node NAME...)",
-		Short: "Show what a drain would do, and change nothing",
+		Use:   "plan (HOST... | -l LABELS | --node NAME...)",
+		Short: "Show what a drain or a maintenance would do, and change nothing",
 		Long: `Show what a drain of the host would do to each VM, and whether the other hosts
 have room. It only reads.
 
@@ -40,6 +46,9 @@ A table shows which workloads would move, be down, lose data or be forced.
 It does the same for each UserCluster whose kubeconfig Secret you may read.
 A tenant who cannot see the hosts names nodes instead.
 
+With several hosts or -l, it shows what kubectl evacuator maintain would do: the
+order of the hosts, who would block, whether there is room, and how many VMs move.
+
 It exits with 3 if a VM would need a person, or would find no room. Otherwise it
 exits with 6 if a workload would be down or forced, or a volume destroyed.`,
 		Example: `  # As the infra admin
@@ -48,20 +57,32 @@ exits with 6 if a workload would be down or forced, or a volume destroyed.`,
   # With one tenant's credentials as well
   kubectl evacuator plan host-7 --infra-kubeconfig infra.yaml --context shop
 
+  # A maintenance of a rack, two hosts at a time
+  kubectl evacuator plan -l rack=r1 --max-unavailable 2
+
   # As a tenant: what if these two nodes had to leave their host?
   kubectl evacuator plan --node worker-1 --node worker-2`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if (len(args) > 0) == (len(opts.nodes) > 0) {
-				return exit.Errorf(exit.Usage, "name either a host, or your own nodes with --node")
+		Args: func(_ *cobra.Command, args []string) error {
+			if err := opts.hosts.SetNames(args); err != nil {
+				return err
 			}
-			return cli.OptionalHostArg(cmd, args)
+			if opts.hosts.Given() == (len(opts.nodes) > 0) || !opts.hosts.Given() && opts.ofMaintenance() {
+				return exit.Errorf(exit.Usage, "name either a host or several, or your own nodes with --node")
+			}
+			return nil
 		},
-		ValidArgsFunction: cli.CompleteArg(env.Hosts),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if opts.ofMaintenance() {
+				return runMaintenance(cmd.Context(), env, opts)
+			}
 			opts.host = cli.Host(args)
 			return run(cmd.Context(), env, opts)
 		},
 	}
+	opts.hosts.AddTo(cmd, env)
+	cli.AddMaxUnavailable(cmd, &opts.maxUnavailable)
+	cmd.Flags().BoolVar(&opts.force, "force", false, "Whether you would give maintain --force")
+	cmd.Flags().BoolVar(&opts.deleteEmptyDirData, "delete-emptydir-data", false, "Whether you would give maintain --delete-emptydir-data")
 	cmd.Flags().StringSliceVar(&opts.nodes, "node", nil, "Plan as if the nodes of these `names` in your user cluster shared a host")
 	cli.CompleteFlag(cmd, "node", cli.Complete(func(ctx context.Context) ([]string, error) { return nodeNames(ctx, env) }))
 	cli.AddDeadline(cmd, &opts.deadline, "The `duration` or time that you would give the drain")
@@ -71,6 +92,11 @@ exits with 6 if a workload would be down or forced, or a volume destroyed.`,
 	cli.AddDefaultStrategy(cmd, &opts.DefaultEvictionStrategy)
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
+}
+
+// ofMaintenance reports whether the command line has anything that only a maintenance has.
+func (o *options) ofMaintenance() bool {
+	return len(o.hosts.Names) > 1 || o.hosts.Selector != nil || o.maxUnavailable != nil || o.force || o.deleteEmptyDirData
 }
 
 func run(ctx context.Context, env *cli.Env, opts options) error {
@@ -95,12 +121,10 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		if err := p.readHost(ctx, clusters.Infra); err != nil {
 			return err
 		}
-		// If a user cluster cannot be read, the infra cluster's part of the plan is still printed.
-		if tenantErr = cmp.Or(p.planFleet(ctx), clusters.Failure()); clusters.Tenant != nil {
-			tenantErr = cmp.Or(tenantErr, p.planTenant(ctx, clusters.Tenant))
-		}
+		tenantErr = p.planTenants(ctx, clusters)
 	}
 	p.report.finish()
+	p.report.noteLimits()
 	return cmp.Or(env.Out.Report(opts.format, p.report), tenantErr, p.report.exitError())
 }
 

@@ -24,6 +24,8 @@ import (
 type planner struct {
 	options
 	report *Report
+	// hostReports is nil unless several hosts are planned. They share their VMs with report.
+	hostReports map[string]*Report
 	// infra is nil in a plan for a tenant's nodes.
 	infra *connect.Infra
 	// vmis are all that can be seen, on any host.

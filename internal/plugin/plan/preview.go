@@ -31,8 +31,27 @@ type plannedEvacuation struct {
 	unpaused v1alpha1.EvacuationStatus
 }
 
-// preview decides each VM in the manager's order. Each decision counts the budget that earlier VMs would use.
+// preview fills in a tenant's VMs. Those of different hosts do not compete for its budgets, as if the hosts took turns.
 func (p *planner) preview(ctx context.Context, t *tenant, tenantName string, candidates []*VM) error {
+	if p.hostReports == nil {
+		return p.previewHost(ctx, t, tenantName, candidates)
+	}
+	byHost := map[string][]*VM{}
+	for _, vm := range candidates {
+		byHost[vm.vmi.Host] = append(byHost[vm.vmi.Host], vm)
+	}
+	for name, vms := range byHost {
+		ofHost := *p
+		ofHost.report = p.hostReports[name]
+		if err := ofHost.previewHost(ctx, t, tenantName, vms); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// previewHost decides each VM in the manager's order. Each decision counts the budget that earlier VMs would use.
+func (p *planner) previewHost(ctx context.Context, t *tenant, tenantName string, candidates []*VM) error {
 	planned, err := p.inOrder(ctx, t, candidates)
 	if err != nil {
 		return err

@@ -158,7 +158,7 @@ func (r *Report) note(text string) {
 	}
 }
 
-// finish orders the VMs as a drain takes them, and says what could not be seen.
+// finish orders the VMs as a drain takes them, and settles which of them need a person.
 func (r *Report) finish() {
 	last := func(vm *VM) string { return strconv.FormatBool(vm.Mover != host.Evacuator) }
 	slices.SortFunc(r.VMs, func(a, b *VM) int {
@@ -166,10 +166,16 @@ func (r *Report) finish() {
 	})
 	slices.SortFunc(r.Workloads, compareWorkloads)
 	hostDown := slices.ContainsFunc(r.HostsDown, func(outage host.Outage) bool { return outage.NeedsPerson })
-	var unseen []string
 	for _, vm := range r.VMs {
 		vm.warnOfMigration()
 		vm.NeedsPerson = vm.NeedsPerson || hostDown || slices.ContainsFunc(vm.Warnings, func(w Warning) bool { return w.NeedsPerson })
+	}
+}
+
+// noteLimits says what could not be seen.
+func (r *Report) noteLimits() {
+	var unseen []string
+	for _, vm := range r.VMs {
 		if vm.Mover == host.Evacuator && vm.Tenant == "" && vm.Reason != v1alpha1.ReasonUserClusterUnreachable {
 			unseen = append(unseen, vm.Namespace)
 		}

@@ -88,6 +88,15 @@ func forecastGaps(ctx context.Context, connection *connect.Tenant, records []v1a
 	return gaps, err
 }
 
+// planTenants fills in the VMs of each user cluster that can be read. Its error does not keep the rest of the plan from being printed.
+func (p *planner) planTenants(ctx context.Context, clusters connect.Clusters) error {
+	err := cmp.Or(p.planFleet(ctx), clusters.Failure())
+	if clusters.Tenant != nil {
+		err = cmp.Or(err, p.planTenant(ctx, clusters.Tenant))
+	}
+	return err
+}
+
 // planTenant fills in the VMs of the host that are this tenant's.
 func (p *planner) planTenant(ctx context.Context, connection *connect.Tenant) error {
 	t, err := p.observe(ctx, connection)

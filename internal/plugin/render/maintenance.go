@@ -127,9 +127,9 @@ func HostStyle(h *summary.Host) output.Style {
 }
 
 // MaintenanceFacts returns a log line for each host that has anything to tell, and one for the whole.
-func MaintenanceFacts(m *summary.Maintenance, hosts []*summary.Host) []output.Fact {
+func MaintenanceFacts(m *summary.Maintenance) []output.Fact {
 	var facts []output.Fact
-	for _, h := range hosts {
+	for _, h := range m.Hosts {
 		state := string(h.Phase)
 		switch {
 		case h.Reason != "":

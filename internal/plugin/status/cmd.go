@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,9 +15,9 @@ import (
 )
 
 type options struct {
-	host       string
-	all, watch bool
-	format     output.Format
+	host, maintenance string
+	all, watch        bool
+	format            output.Format
 }
 
 // NewCommand returns the command.
@@ -24,7 +25,7 @@ func NewCommand(env *cli.Env) *cobra.Command {
 	var opts options
 	cmd := &cobra.Command{
 		Use:   "status [HOST]",
-		Short: "Show what each evacuation waits for",
+		Short: "Show what each evacuation and maintenance waits for",
 		Long: `Show each VM that must leave its host, with its phase, blocker, age and deadline.
 
 The infra admin sees every tenant's VMs, including those that no manager has
@@ -32,14 +33,22 @@ picked up. A tenant sees their own, with the pods and budgets that block them.
 
 With a host, it also says which other VMs are still on it.
 
-It exits with 3 if an evacuation needs a person, if a host with VMs is down, or if
+The infra admin also sees each HostMaintenance that has not succeeded, host by
+host. A tenant sees which of their nodes one will move, and not before when.
+
+It exits with 3 if an evacuation or a maintenance needs a person, if a host with VMs is down, or if
 a cordoned host has a VM that nothing moves. 0 does not mean that a host is empty.`,
 		Example: `  # Why does the drain of host-7 hang?
   kubectl evacuator status host-7 --infra-kubeconfig infra.yaml
 
   # Follow the evacuations of the cluster that kubectl points at
   kubectl evacuator status --watch`,
-		Args:              cli.OptionalHostArg,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && opts.maintenance != "" {
+				return errors.New("name a host or a --maintenance, not both")
+			}
+			return cli.OptionalHostArg(cmd, args)
+		},
 		ValidArgsFunction: cli.CompleteArg(env.Hosts),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.host = cli.Host(args)
@@ -47,7 +56,12 @@ a cordoned host has a VM that nothing moves. 0 does not mean that a host is empt
 		},
 	}
 	cmd.Flags().BoolVarP(&opts.watch, "watch", "w", false, "Show live progress until interrupted")
-	cmd.Flags().BoolVar(&opts.all, "all", false, "Show finished evacuations too")
+	cmd.Flags().BoolVar(&opts.all, "all", false, "Show finished evacuations and maintenances too")
+	cmd.Flags().Func("maintenance", "Only the HostMaintenance of this `name`, with all its hosts", func(text string) (err error) {
+		opts.maintenance, err = cli.MaintenanceName(text)
+		return err
+	})
+	cli.CompleteFlag(cmd, "maintenance", cli.Complete(env.MaintenanceNames))
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
 }

@@ -32,11 +32,16 @@ type Report struct {
 	Empty    bool `json:"empty,omitempty"`
 	// HostsDown can have Host, and the hosts of open evacuations.
 	HostsDown []host.Outage `json:"hostsDown,omitempty"`
-	Notes     []string      `json:"notes,omitempty"`
+	// Maintenances are for the infra admin, and Planned is for a tenant.
+	Maintenances []Maintenance `json:"maintenances,omitempty"`
+	Planned      []Planned     `json:"planned,omitempty"`
+	Notes        []string      `json:"notes,omitempty"`
 
 	now time.Time
 	// hostRead is false if it is not known whether Host exists.
 	hostRead, hostGone bool
+	// everyHost lists all hosts of a maintenance, however many.
+	everyHost bool
 }
 
 // evacuationKey identifies one evacuation of a VMI. The record is empty if only the infra cluster was read.
@@ -74,7 +79,7 @@ func (r *Report) needingPerson() int {
 }
 
 func (r *Report) needsPerson() bool {
-	return r.needingPerson() > 0 || r.hasStranded() ||
+	return r.needingPerson() > 0 || r.hasStranded() && !r.hasHost() || r.maintenanceNeedsPerson() ||
 		!r.Empty && slices.ContainsFunc(r.HostsDown, func(outage host.Outage) bool { return outage.NeedsPerson })
 }
 
@@ -134,6 +139,8 @@ func (r *Report) Draw(page *output.Page) {
 		rows = append(rows, append(output.Cells(vm.Namespace, vm.VMI), style.Text(vm.Message)))
 	}
 	page.Table([]string{"NAMESPACE", "VM WITH NO EVACUATION", "STATE"}, rows)
+	r.drawPlanned(page)
+	r.drawMaintenances(page)
 	page.Notes(r.Notes)
 }
 
@@ -150,6 +157,12 @@ func (r *Report) Facts() []output.Fact {
 	facts := slices.Concat(render.OutageFacts(r.HostsDown...), render.Facts(r.Evacuations))
 	for _, vm := range r.listedRemaining() {
 		facts = append(facts, output.Fact{Subject: "Remaining VM " + vm.Namespace + "/" + vm.VMI, State: vm.Message})
+	}
+	for _, planned := range r.Planned {
+		facts = append(facts, output.Fact{Subject: "Will move " + planned.Name, State: planned.Message})
+	}
+	for _, m := range r.Maintenances {
+		facts = append(facts, render.MaintenanceFacts(m.Maintenance)...)
 	}
 	facts = append(facts, output.Fact{Subject: "Summary", State: r.summary()})
 	for _, note := range r.Notes {

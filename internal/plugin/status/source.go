@@ -27,7 +27,9 @@ type source struct {
 	// vmis and records are nil if their cluster is not connected.
 	vmis, records client.Reader
 
-	details hostDetails
+	details      hostDetails
+	maintenances maintenanceRead
+	planned      plannedNodes
 	// sourceHosts has the host that each VMI's latest evacuation was from.
 	sourceHosts map[types.UID]string
 }
@@ -43,8 +45,16 @@ func newSource(clusters connect.Clusters, opts options, namespace string) *sourc
 	return s
 }
 
-// checkNames fails for an unknown host or namespace, so that a typo does not look like one with no evacuations.
+// checkNames fails for an unknown host, namespace or maintenance, so that a typo does not look like one with no evacuations.
 func (s *source) checkNames(ctx context.Context) error {
+	if s.maintenance != "" {
+		if s.Infra == nil {
+			return fmt.Errorf("a HostMaintenance is in the infra cluster: %w", s.InfraErr)
+		}
+		if _, err := s.readMaintenances(ctx); err != nil {
+			return err
+		}
+	}
 	if s.Infra == nil {
 		return nil
 	}
@@ -66,7 +76,7 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	records, tenantErr := s.readRecords(ctx)
 	report := &Report{
 		Host: s.host, Namespace: s.namespace, SeesInfra: s.vmis != nil && infraErr == nil, SeesUser: s.records != nil && tenantErr == nil,
-		Evacuations: []progress.Entry{}, now: now,
+		Evacuations: []progress.Entry{}, now: now, everyHost: s.maintenance != "",
 	}
 	if !report.SeesInfra && !report.SeesUser {
 		return nil, cmp.Or(infraErr, tenantErr)
@@ -87,8 +97,10 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	}
 	if report.SeesInfra {
 		report.Namespace = s.Infra.Namespace
+		s.addMaintenances(ctx, report)
 		s.addHosts(ctx, report, vmis)
 	}
+	s.addPlanned(ctx, report, vmis)
 	return report, cmp.Or(infraErr, tenantErr)
 }
 
@@ -143,11 +155,11 @@ func (s *source) notes(ctx context.Context, report *Report) []string {
 	if !report.SeesInfra {
 		return append(notes, "This is from the Evacuations of "+s.Tenant.Name+". A mark that the manager has not picked up shows only with --infra-kubeconfig.")
 	}
-	notes = slices.Concat(notes, s.Infra.Limits(), s.uncordoned(ctx, report.Evacuations))
+	notes = slices.Concat(notes, s.Infra.Limits(), s.maintenanceNotes(), s.uncordoned(ctx, report.Evacuations))
 	if migrations := s.details.migrations; migrations != nil && migrations.Err != nil {
 		notes = append(notes, connect.MigrationsNote(migrations.Err))
 	}
-	if report.count(isOpen) == 0 && report.hasStranded() {
+	if report.count(isOpen) == 0 && report.hasStranded() && !report.hasHost() {
 		notes = append(notes, "To empty the host, run kubectl evacuator drain "+s.host)
 	}
 	if s.host != "" && !report.hostRead {
