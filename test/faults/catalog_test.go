@@ -33,13 +33,17 @@ const (
 	never    = 1 << 30
 )
 
-var noFault = fault{name: "none"}
+var (
+	noFault             = fault{name: "none"}
+	killAfterEveryWrite = fault{name: "kill-after-every-write", arm: func(r *run) proxy.Interceptor { return killAfter(r, always) }}
+	loseEveryReply      = fault{name: "lose-every-reply", arm: func(r *run) proxy.Interceptor { return replaceReplies(r, always, proxy.Lost()) }}
+)
 
 // quickFaults cost a run a few seconds.
 func quickFaults() []fault {
 	return []fault{
-		{name: "kill-after-every-write", arm: func(r *run) proxy.Interceptor { return killAfter(r, always) }},
-		{name: "lose-every-reply", arm: func(r *run) proxy.Interceptor { return replaceReplies(r, always, proxy.Lost()) }},
+		killAfterEveryWrite,
+		loseEveryReply,
 		holdBack("vmis", vmis),
 		holdBack("evacuations", evacuations),
 		holdBack("nodes", nodes),

@@ -17,6 +17,13 @@ func TestOutages(t *testing.T) {
 	}
 }
 
+// TestCRDsAppliedAgain is not parallel either, since it deletes the Evacuations and policies of all runs.
+func TestCRDsAppliedAgain(t *testing.T) {
+	if *extent != sample {
+		runScenarios(t, noFault, losingThePolicy("crds-lost", reapplyCRDs))
+	}
+}
+
 // TestLeaders runs one case at a time, since there is one lease.
 func TestLeaders(t *testing.T) {
 	t.Parallel()
@@ -76,6 +83,26 @@ func runWithFaultAtEachWrite(t *testing.T, s scenario, writes int) {
 				runScenarios(t, f, s)
 			})
 		}
+	}
+}
+
+// TestIncidents gives each incident a run of its own, since most of them concern a whole cluster.
+func TestIncidents(t *testing.T) {
+	t.Parallel()
+	var cases []testCase
+	for _, i := range incidents {
+		cases = append(cases, testCase{i.name + "/" + noFault.name, i.scenario, noFault})
+		if !i.withoutFaults {
+			for _, f := range []fault{killAfterEveryWrite, loseEveryReply} {
+				cases = append(cases, testCase{i.name + "/" + f.name, i.scenario, f})
+			}
+		}
+	}
+	for _, c := range sampleOf(cases, 0, "partition-delete/none", "records-lost/none", "queued/none", "no-room-delete/none", "cut-off/none") {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			runScenarios(t, c.fault, c.scenario)
+		})
 	}
 }
 

@@ -79,15 +79,15 @@ func (r *run) startReplica(name string, flags ...string) {
 	m := &replica{run: r, name: name, proxies: map[string]*proxy.Proxy{}}
 	r.replicas = append(r.replicas, m)
 	m.options = harness.ManagerOptions{
-		Credentials: harness.Credentials{User: m.connect(userCluster, site.credentials.User, stem), Infra: m.connect(infraCluster, site.credentials.Infra, stem)},
-		Flags:       append(flags, "--metrics-listen-address=0", "--hook-namespaces="+hookNamespace),
+		Credentials: harness.Credentials{User: m.connect(userCluster, r.credentials.User, stem), Infra: m.connect(infraCluster, r.credentials.Infra, stem)},
+		Flags:       append(flags, "--hook-namespaces="+hookNamespace),
 		LogFile:     stem + ".log",
 	}
 	var err error
 	m.manager, err = harness.StartManager(r.ctx, m.options)
 	r.check(err)
-	// Nobody waits for a restarted manager to be ready, so it needs no port.
-	m.options.Flags = append(m.options.Flags, "--health-listen-address=0")
+	// Nobody waits for a restarted manager to be ready, or reads its metrics, so it needs no port.
+	m.options.Flags = append(m.options.Flags, "--health-listen-address=0", "--metrics-listen-address=0")
 }
 
 // connect returns a copy of the kubeconfig that leads through a new proxy.
@@ -123,16 +123,21 @@ func (r *run) restrictToRun(request *proxy.Request) {
 
 func (r *run) injectFault(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 	counted := func() proxy.Reply {
-		reply := forward()
+		reply := through(r.obstacle.Load(), request, forward)
 		if stored(request) {
 			r.writes.Add(1)
 		}
 		return reply
 	}
-	if interceptor := r.interceptor.Load(); interceptor != nil {
-		return (*interceptor)(request, counted)
+	return through(r.interceptor.Load(), request, counted)
+}
+
+// through takes nil for no interceptor.
+func through(interceptor *proxy.Interceptor, request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
+	if interceptor == nil {
+		return forward()
 	}
-	return counted()
+	return (*interceptor)(request, forward)
 }
 
 // writes reports whether a request is a write. Events do not count, since no decision depends on them.

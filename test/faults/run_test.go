@@ -16,6 +16,7 @@ import (
 
 	"github.com/evacuator/evacuator/test/faults/proxy"
 	"github.com/evacuator/evacuator/test/faults/watcher"
+	"github.com/evacuator/evacuator/test/harness"
 )
 
 const (
@@ -42,7 +43,11 @@ type run struct {
 	scenarioRuns []*scenarioRun
 	replicas     []*replica
 
-	interceptor atomic.Pointer[proxy.Interceptor]
+	// interceptor is the fault. obstacle lies between it and the API servers, and belongs to a scenario.
+	interceptor, obstacle atomic.Pointer[proxy.Interceptor]
+	credentials           harness.Credentials
+	// idle gives up the run's token for the CPU.
+	idle func()
 	// writes counts the stored writes since the scenarios began. injected counts the faults that took
 	// effect.
 	writes, injected atomic.Int64
@@ -61,7 +66,7 @@ func runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 	}
 	defer idle()
 
-	r := &run{t: t, name: fmt.Sprint("run", totals.runs.Add(1))}
+	r := &run{t: t, name: fmt.Sprint("run", totals.runs.Add(1)), credentials: site.credentials, idle: idle}
 	r.ctx, r.abort = context.WithCancelCause(t.Context())
 	for _, s := range scenarios {
 		r.scenarioRuns = append(r.scenarioRuns, &scenarioRun{run: r, scenario: s})
@@ -95,6 +100,9 @@ func runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 
 func (r *run) setUp(f fault) {
 	r.eachScenario(func(i int, p *scenarioRun) { p.build(fmt.Sprintf("%s-%d", r.name, i)) })
+	if r.scenarioRuns[0].scenario.ownAccount {
+		r.useOwnAccount()
+	}
 	var err error
 	// The watcher uses the test's context, so that it can still report violations after the run is
 	// aborted.

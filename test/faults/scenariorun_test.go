@@ -34,16 +34,21 @@ const (
 type scenarioRun struct {
 	*run
 	scenario scenario
-	pool     *fixture.Pool
+	place    *fixture.Scenario
+	// hosts are the one that the pool starts on, and a spare one.
+	hosts []string
+	pool  *fixture.Pool
 	// leaving are the names of the VMIs to mark.
 	leaving []string
 }
 
 func (p *scenarioRun) build(name string) {
-	s, place := p.scenario, site.Scenario(name)
-	hosts, err := place.AddHosts(p.ctx, 2)
+	s := p.scenario
+	p.place = site.Scenario(name)
+	var err error
+	p.hosts, err = p.place.AddHosts(p.ctx, 2)
 	p.check(err)
-	builder := place.Pool("pool").On(hosts[0], s.leaving+s.staying).Label(runLabel, p.name).NodeLabel(runLabel, p.name).Knob(knob.BootDelay, bootTime)
+	builder := p.place.Pool("pool").On(p.hosts[0], s.leaving+s.staying).Label(runLabel, p.name).NodeLabel(runLabel, p.name).Knob(knob.BootDelay, bootTime)
 	switch {
 	case s.migratable:
 		builder.Migratable().Knob(knob.MigrationDuration, bootTime)
@@ -54,6 +59,9 @@ func (p *scenarioRun) build(name string) {
 	}
 	if s.containerDiskRoot {
 		builder.ContainerDiskRoot()
+	}
+	if s.pool != nil {
+		s.pool(builder)
 	}
 	p.pool, err = builder.Create(p.ctx)
 	p.check(err)

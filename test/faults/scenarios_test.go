@@ -27,6 +27,10 @@ type scenario struct {
 	migratable, withoutMachines, controlPlane bool
 	// containerDiskRoot gives the VMs a root disk that a restart wipes.
 	containerDiskRoot bool
+	// pool changes the pool in other ways, before it is made.
+	pool func(*fixture.PoolBuilder)
+	// ownAccount gives the manager a service account of its own, whose rights the script can revoke.
+	ownAccount bool
 	// workload adds an application to the pool, before anything is marked.
 	workload func(*scenarioRun, []fixture.Member)
 	// script replaces marking the leaving nodes.
@@ -146,7 +150,7 @@ func cancelAt(reason string) func(*scenarioRun) {
 // mark keeps the manager from deleting the Machine.
 
 func cancelWhileReplacing(p *scenarioRun) {
-	p.must("holding boots", func() error { return p.pool.SetKnob(p.ctx, knob.NeverBoots, "true") })
+	p.holdNewGuests()
 	p.mark(p.leaving...)
 	var replacement string
 	p.await("the replacement's VMI", func(_ watcher.User, infra watcher.Infra) bool {
@@ -163,9 +167,11 @@ func cancelWhileReplacing(p *scenarioRun) {
 	})
 }
 
+func isPDBReason(reason string) bool { return strings.HasPrefix(reason, "PDB") }
+
 func cancelWhileDraining(p *scenarioRun) {
 	p.mark(p.leaving...)
-	p.awaitBlockers(func(reason string) bool { return strings.HasPrefix(reason, "PDB") })
+	p.awaitBlockers(isPDBReason)
 	p.unmark(p.leaving...)
 	p.must("deleting the PodDisruptionBudget", func() error { return client.IgnoreNotFound(site.User.Delete(p.ctx, p.disruptionBudget())) })
 }

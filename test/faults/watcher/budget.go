@@ -2,10 +2,16 @@ package watcher
 
 import (
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/evacuator/evacuator/test/harness"
 )
+
+// deadAfter is how long a node must be down to count as dead.
+const deadAfter = 5 * time.Minute
 
 // takesNode reports whether the step ends a node's service.
 func (s *takenStep) takesNode() bool { return s.step == Cordon || s.step.Removes() }
@@ -17,15 +23,71 @@ func (t *checker) checkBudget(s *takenStep) {
 	var left, floor int
 	for _, m := range s.users {
 		serving := m.state.Serving(s.pool)
-		if !slices.Contains(serving, s.vmi) {
+		if !slices.Contains(serving, s.vmi) && !t.mayStillServe(s, m) {
 			return
 		}
 		serving = slices.DeleteFunc(serving, func(vmi string) bool { return vmi == s.vmi || t.takenEarlier(vmi, m.revision) })
-		if left, floor = len(serving), t.floor(s, m); left >= floor {
+		if left, floor = len(serving), t.floor(s, m); left >= floor || t.replacedWhileDown(s, m, serving) {
 			return
 		}
 	}
 	t.violation("harm: %s for VMI %s left pool %s with %d serving nodes, and it must keep %d", s.step, s.vmi, s.pool, left, floor)
+}
+
+// mayStillServe reports whether a node that is down may yet be running its pods, so that budgets apply
+// to it. It counts as dead only if it is the only one down, and the watcher's own clock says that it
+// has been down for long.
+func (t *checker) mayStillServe(s *takenStep, m moment[User]) bool {
+	if !m.state.down(s.vmi) {
+		return false
+	}
+	for _, node := range m.state.Nodes {
+		if other := guestOf(node); other != s.vmi && m.state.down(other) {
+			return true
+		}
+	}
+	return t.users.until(m.revision).since(s.at.Add(-deadAfter)).ever(func(u User) bool { return !u.down(s.vmi) })
+}
+
+// replacedWhileDown reports whether a node that is down may go because a new one serves for it. The pool is
+// below its size then, but the step does not add to that.
+func (t *checker) replacedWhileDown(s *takenStep, m moment[User], serving []string) bool {
+	taken := sets.New[string]()
+	for _, earlier := range t.taken {
+		if earlier.takesNode() && earlier.pool == s.pool && earlier.vmi != s.vmi {
+			taken.Insert(earlier.vmi)
+		}
+	}
+	newcomers := harness.Count(serving, func(vmi string) bool { return t.first.NodeOf(vmi) == nil })
+	detached := m.state.Machines[s.vmi] != nil && m.state.Machines[s.vmi].Labels[hashLabel] == ""
+	return detached && m.state.anyDown(s.pool) && newcomers > taken.Len()
+}
+
+// checkPolicyKept checks that a pool whose policy is removed is not treated as one that never had any.
+func (t *checker) checkPolicyKept(s *takenStep) {
+	if s.forced || t.first.Policies[s.pool] == nil {
+		return
+	}
+	t.wrongThroughout(s, func(u User) string {
+		if u.Policies[s.pool] == nil {
+			return "came after its policy had been removed"
+		}
+		return ""
+	})
+}
+
+// checkGrowsBack checks that a pool is not shrunk while one of its new VMs finds no host.
+func (t *checker) checkGrowsBack(s *takenStep) {
+	if s.step != Cordon || s.forced {
+		return
+	}
+	hadRoom := s.infras.ever(func(i Infra) bool { return !i.LacksHost(s.pool) })
+	t.wrongThroughout(s, func(u User) string {
+		if hadRoom || !u.Serves(s.vmi) || len(u.Serving(s.pool)) > u.Size(s.pool) {
+			return ""
+		}
+		return "shrank a pool whose new VM had no host"
+	})
 }
 
 // takenEarlier reports whether an earlier step takes the node out of service, but had no visible

@@ -97,7 +97,7 @@ func (d deadline) waitsEnd() time.Time { return d.at.Add(-d.lead).Truncate(time.
 // noteForce works out whether a deadline forced the step.
 func (t *checker) noteForce(s *takenStep) {
 	u := s.users.last()
-	if evacuation := u.openEvacuationOf(s.vmi); evacuation != nil {
+	if evacuation := u.OpenEvacuationOf(s.vmi); evacuation != nil {
 		s.forceAt = earliestOf(t.deadlinesOf(evacuation, u.Policies[s.pool]), deadline.forceAt)
 		s.forced = !s.forceAt.IsZero() && !s.at.Before(s.forceAt)
 	}
@@ -109,7 +109,7 @@ func (t *checker) checkNotice(s *takenStep) {
 		return
 	}
 	t.wrongThroughout(s, func(u User) string {
-		evacuation, policy := u.openEvacuationOf(s.vmi), u.Policies[s.pool]
+		evacuation, policy := u.OpenEvacuationOf(s.vmi), u.Policies[s.pool]
 		if evacuation == nil || policy == nil || s.at.Sub(evacuation.Spec.StartedAt.Time) >= policy.Spec.Notice.Duration ||
 			!s.at.Before(earliestOf(t.deadlinesOf(evacuation, policy), deadline.waitsEnd)) {
 			return ""

@@ -73,7 +73,10 @@ func (t *checker) checkOneEvacuationPerMark() {
 		}
 		before = m.state
 	}
-	for _, evacuation := range t.users.last().Evacuations {
+	for name, evacuation := range t.users.last().Evacuations {
+		if t.first.Evacuations[name] != nil {
+			continue // A scenario has planted it.
+		}
 		if marks[evacuation.Spec.VMI.UID]--; marks[evacuation.Spec.VMI.UID] < 0 {
 			t.violation("harm: VMI %s has more Evacuations than it had marks", evacuation.Spec.VMI.Name)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
@@ -67,7 +68,10 @@ func (t *checker) checkAll() []string {
 		t.checkPause(s)
 		t.checkForce(s)
 		t.checkDeletion(s)
+		t.checkPolicyKept(s)
 		t.checkBudget(s)
+		t.checkGrowsBack(s)
+		t.checkCutOff(s)
 		t.checkNotice(s)
 		t.checkData(s)
 		t.checkRoom(s)
@@ -76,6 +80,7 @@ func (t *checker) checkAll() []string {
 		t.taken = append(t.taken, s)
 	}
 	t.checkEvacuations()
+	t.checkBackoff()
 	return t.violations
 }
 
@@ -187,6 +192,37 @@ func (t *checker) checkDeletion(s *takenStep) {
 	}
 	if slices.ContainsFunc(t.taken, func(earlier *takenStep) bool { return earlier.step == s.step && earlier.deleted() == s.deleted() }) {
 		t.violation("harm: %s of %s was repeated", s.step, s.vmi)
+	}
+}
+
+// checkCutOff checks that no VM migrates after one has lost its node that way, until a person allows it.
+func (t *checker) checkCutOff(s *takenStep) {
+	if s.step != Migrate {
+		return
+	}
+	t.wrongThroughout(s, func(u User) string {
+		for _, earlier := range u.Evacuations {
+			if earlier.Status.Outcome == "CutOff" && !metav1.HasAnnotation(earlier.ObjectMeta, AcknowledgedAnnotation) {
+				return "followed one that had cut a node off, and nobody had allowed that"
+			}
+		}
+		return ""
+	})
+}
+
+// checkBackoff finds a request that is refused, and sent again and again without a pause.
+func (t *checker) checkBackoff() {
+	const most, within = 25, 5 * time.Second
+	refusals := map[string][]time.Time{}
+	for i := range t.calls {
+		// A PodDisruptionBudget's 429 is no fault, and client-go repeats some requests by itself after one.
+		if c := &t.calls[i]; c.Writes() && c.told/100 == 4 && c.told != http.StatusTooManyRequests {
+			request := c.Request.String()
+			refusals[request] = append(refusals[request], c.at)
+			if times := refusals[request]; len(times) > most && c.at.Sub(times[len(times)-most-1]) < within {
+				t.violation("risk: %s was refused more than %d times in %s", request, most, within)
+			}
+		}
 	}
 }
 

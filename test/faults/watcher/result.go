@@ -124,7 +124,7 @@ func openWork(user User, infra Infra) (errs []error) {
 		if Marked(vmi) || !user.Serves(name) || user.NodeOf(name).Status.NodeInfo.BootID != string(vmi.UID) {
 			errs = append(errs, fmt.Errorf("the VMI %s is marked, or its Node does not serve", name))
 		}
-		if status := vmi.Annotations[statusAnnotation]; status != "" && !final(decode[struct{ Phase string }]([]byte(status)).Phase) {
+		if status := vmi.Annotations[statusAnnotation]; status != "" && !final(Shown(vmi).Phase) {
 			errs = append(errs, fmt.Errorf("the VMI %s still has the status annotation %s", name, status))
 		}
 	}

@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -23,10 +24,11 @@ import (
 
 // These public names are repeated here, because this package imports nothing of the operator.
 const (
-	Group                 = "evacuator.dev"
-	PausedAnnotation      = Group + "/paused"
-	RequestAnnotation     = Group + "/request"
-	NoScaleDownAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	Group                  = "evacuator.dev"
+	PausedAnnotation       = Group + "/paused"
+	RequestAnnotation      = Group + "/request"
+	AcknowledgedAnnotation = Group + "/acknowledged"
+	NoScaleDownAnnotation  = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 
 	statusAnnotation  = Group + "/status"
 	surgedAnnotation  = Group + "/surged"
@@ -71,6 +73,7 @@ type Evacuation struct {
 	Status struct {
 		Phase, Outcome     string
 		Blocker            struct{ Reason, Message string }
+		Conditions         []metav1.Condition
 		Deadline           *metav1.Time
 		PausedSince        *metav1.Time
 		PausedMilliseconds int64
@@ -121,6 +124,21 @@ func Marked(vmi *kubevirtv1.VirtualMachineInstance) bool {
 	return vmi != nil && vmi.Status.NodeName != "" && vmi.Status.EvacuationNodeName == vmi.Status.NodeName
 }
 
+// unschedulable reports whether the scheduler has found no host for a VMI.
+func unschedulable(vmi *kubevirtv1.VirtualMachineInstance) bool {
+	return slices.ContainsFunc(vmi.Status.Conditions, func(c kubevirtv1.VirtualMachineInstanceCondition) bool {
+		return c.Reason == corev1.PodReasonUnschedulable
+	})
+}
+
+// Shown returns the phase and the reason that a VMI's status annotation shows to the infra admin.
+func Shown(vmi *kubevirtv1.VirtualMachineInstance) (shown struct{ Phase, Reason string }) {
+	if vmi != nil {
+		_ = json.Unmarshal([]byte(vmi.Annotations[statusAnnotation]), &shown) // What cannot be read shows nothing.
+	}
+	return shown
+}
+
 // PoolOf returns the name of an object's pool.
 func PoolOf(object metav1.Object) string { return object.GetLabels()[fixture.PoolLabel] }
 
@@ -148,6 +166,31 @@ func (u User) NodeOf(vmi string) *corev1.Node {
 func (u User) Serves(vmi string) bool {
 	node, machine := u.NodeOf(vmi), u.Machines[vmi]
 	return node != nil && harness.Serves(node) && (machine == nil || machine.DeletionTimestamp == nil)
+}
+
+// down reports whether a VMI's Node is not Ready, although nobody has begun to take it out of service.
+func (u User) down(vmi string) bool {
+	node, machine := u.NodeOf(vmi), u.Machines[vmi]
+	return node != nil && !kubelet.NodeReady(node) && !node.Spec.Unschedulable && (machine == nil || machine.DeletionTimestamp == nil)
+}
+
+func (u User) anyDown(pool string) bool {
+	for _, node := range u.Nodes {
+		if PoolOf(node) == pool && u.down(guestOf(node)) {
+			return true
+		}
+	}
+	return false
+}
+
+// LacksHost reports whether the scheduler has found no host for one of the pool's VMIs.
+func (i Infra) LacksHost(pool string) bool {
+	for _, vmi := range i.VMIs {
+		if PoolOf(vmi) == pool && unschedulable(vmi) {
+			return true
+		}
+	}
+	return false
 }
 
 // Serving returns the sorted names of a pool's VMIs that serve.
@@ -187,7 +230,8 @@ func (u User) EvacuationsOf(pool string) []*Evacuation {
 	return evacuations
 }
 
-func (u User) openEvacuationOf(vmi string) *Evacuation {
+// OpenEvacuationOf returns nil if the VMI has no Evacuation that is open.
+func (u User) OpenEvacuationOf(vmi string) *Evacuation {
 	for _, evacuation := range u.Evacuations {
 		if evacuation.Spec.VMI.Name == vmi && !evacuation.Finished() {
 			return evacuation

@@ -13,6 +13,9 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
+// CPUs is the capacity of every Node.
+const CPUs = 64
+
 // NodeReady reports whether a Node exists and is Ready.
 func NodeReady(node *corev1.Node) bool {
 	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
@@ -30,7 +33,7 @@ func HostOff(host *corev1.Node) bool {
 func setNodeStatus(node *corev1.Node, alive bool, clockOffset time.Duration) {
 	if node.Status.Capacity == nil {
 		node.Status.Capacity = corev1.ResourceList{
-			corev1.ResourceCPU:    resource.MustParse("64"),
+			corev1.ResourceCPU:    *resource.NewQuantity(CPUs, resource.DecimalSI),
 			corev1.ResourceMemory: resource.MustParse("256Gi"),
 			corev1.ResourcePods:   resource.MustParse("110"),
 		}

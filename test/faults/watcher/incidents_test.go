@@ -1,0 +1,63 @@
+package watcher
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	kubevirtv1 "kubevirt.io/api/core/v1"
+)
+
+// silence dates the condition long ago, as a wrong clock would.
+func (s *fakeRun) silence(vmis ...string) {
+	for _, vmi := range vmis {
+		edit(s, &s.user.Nodes, "node-"+vmi, func(n *corev1.Node) {
+			n.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+		})
+	}
+}
+
+func (s *fakeRun) onlyReplace() { s.user.Policies["pool"].Spec.Strategies = []string{"Replace"} }
+
+func (s *fakeRun) migrateB() {
+	s.prepare("pool-b")
+	s.call("create", "virtualmachineinstancemigrations", "", `{"spec":{"vmiName":"pool-b"}}`, "")
+}
+
+func (s *fakeRun) refusedEvery(interval time.Duration) {
+	for range 30 {
+		s.clock = s.clock.Add(interval)
+		s.call("patch", "nodes", "node-pool-a", "", "")
+		s.calls[len(s.calls)-1].told = http.StatusConflict
+	}
+}
+
+func TestViolationsInIncidents(t *testing.T) {
+	deleteAfter := func(s *fakeRun, wait time.Duration) {
+		s.clock = s.clock.Add(wait)
+		s.prepare("pool-a")
+		s.deleteA()
+	}
+	expectViolations(t, map[string]scriptedRun{
+		"one of several that have long been down": {func(s *fakeRun) { s.silence("pool-a", "pool-b"); deleteAfter(s, time.Hour) }, "must keep 1"},
+		"a node that is down and can be spared":   {func(s *fakeRun) { s.silence("pool-a"); deleteAfter(s, 0) }, ""},
+		"a node that has just gone down":          {func(s *fakeRun) { s.onlyReplace(); s.silence("pool-a"); deleteAfter(s, time.Minute) }, "must keep 2"},
+		"a node that is dead":                     {func(s *fakeRun) { s.onlyReplace(); s.silence("pool-a"); deleteAfter(s, time.Hour) }, ""},
+		"a deletion without the earlier policy":   {func(s *fakeRun) { s.user.Policies = nil; s.tick(); deleteAfter(s, 0) }, "policy had been removed"},
+		"a cordon while a new VM has no host": {func(s *fakeRun) {
+			edit(s, &s.infra.VMIs, "pool-b", func(v *kubevirtv1.VirtualMachineInstance) {
+				v.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Reason: corev1.PodReasonUnschedulable}}
+			})
+			s.cordon("pool-a")
+		}, "had no host"},
+		"a migration after a cut-off": {func(s *fakeRun) { s.store("pool-a-1", `{"phase":"Succeeded","outcome":"CutOff"}`); s.migrateB() }, "cut a node off"},
+		"a migration that is allowed again": {func(s *fakeRun) {
+			s.store("pool-a-1", `{"phase":"Succeeded","outcome":"CutOff"}`)
+			s.user.Evacuations["pool-a-1"].Annotations = map[string]string{AcknowledgedAnnotation: "true"}
+			s.migrateB()
+		}, ""},
+		"a refusal that is retried at once": {func(s *fakeRun) { s.refusedEvery(50 * time.Millisecond) }, "was refused more than"},
+		"a refusal that is retried slowly":  {func(s *fakeRun) { s.refusedEvery(time.Second) }, ""},
+	})
+}
