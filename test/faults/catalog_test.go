@@ -184,8 +184,8 @@ func onEachCluster(arm func(cluster string) proxy.Interceptor) proxy.Interceptor
 	}
 }
 
-// timeOut delays the first read of the infra cluster, and the first step in each cluster, until the
-// manager has given up on them. It also replies 504 to every other write after storing it, which makes
+// timeOut delays the first read of the infra cluster until the manager has given up on it, and the first
+// step in each cluster for as long. It also replies 504 to every other write after storing it, which makes
 // client-go send that write again.
 func timeOut(r *run) proxy.Interceptor {
 	return onEachCluster(func(cluster string) proxy.Interceptor {

@@ -11,8 +11,8 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
-// lease is the duration of the leader's lease. No step may be based on a read that is older.
-const lease = 15 * time.Second
+// oldestRead is the age beyond which no step may be based on a read. It is well within the leader's lease.
+const oldestRead = 15 * time.Second
 
 // checker holds everything that the watcher has recorded, and the violations found in it.
 type checker struct {
@@ -114,7 +114,7 @@ func (t *checker) withStates(index int) *takenStep {
 	s.vmi = s.subject(t.users)
 	s.pool = t.poolOf(s.vmi)
 
-	earliest := s.at.Add(-lease)
+	earliest := s.at.Add(-oldestRead)
 	recent := slices.DeleteFunc(slices.Clone(t.calls[:index]), func(c call) bool { return c.Client != s.Client || c.at.Before(earliest) })
 	read := lastIndex(recent, func(c *call) bool {
 		return c.readsLive("virtualmachineinstances") && (c.Name == s.vmi || c.Name == "")
