@@ -131,7 +131,7 @@ func (l *Lab) simulate(ctx context.Context, tenant *Tenant) error {
 		err = errors.Join(err, machinecontroller.Add(both, opts))
 	}
 	if tenant.usesClusterAPI() {
-		err = errors.Join(err, l.manage(ctx, tenant, both))
+		err = errors.Join(err, kubelet.AddPressureConditions(user), l.manage(ctx, tenant, both))
 	}
 	if tenant.CloudController {
 		err = errors.Join(err, cloudcontroller.Add(both))
