@@ -50,6 +50,7 @@ test-lab: ## Run the lab tests of the manager, one lab at a time.
 # It takes all that the other two leave, so that no new package is forgotten.
 .PHONY: test-tools
 test-tools: ## Run the lab tests of the plugin, the charts, the alerts and the lab itself.
+	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $$(go list ./test/... | grep -vxF "$$(go list $(MANAGER_TESTS) $(HUB_TESTS))")
 
 .PHONY: test-hub

@@ -2,7 +2,7 @@
 # Builds the lab's programs that are still missing, then prints the directories
 # that hold them as one PATH-style line, the value for LAB_PROGRAMS.
 #
-# Usage: hack/lab-programs.sh [program...]    (default: all of them)
+# Usage: hack/lab-programs.sh [program...]    (default: all but Cluster API's two)
 set -euo pipefail
 
 hack=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -82,7 +82,7 @@ version_ldflags() {
 }
 
 if [[ $# -eq 0 ]]; then
-	set -- etcd kube-apiserver kube-controller-manager kube-scheduler kubectl setcontrollers clusterapi clusterapi-kubevirt
+	set -- etcd kube-apiserver kube-controller-manager kube-scheduler kubectl setcontrollers
 fi
 for program in "$@"; do
 	case $program in
