@@ -78,8 +78,12 @@ extraArgs: []
 extraEnv: []
 
 monitoring:
-  # It needs the Prometheus Operator's CRDs. Give it the labels that your Prometheus selects by.
+  # These need the Prometheus Operator's CRDs. Give them the labels that your Prometheus selects by.
   podMonitor:
+    enabled: false
+    labels: {}
+  # The alerts on HostMaintenances.
+  prometheusRule:
     enabled: false
     labels: {}
 

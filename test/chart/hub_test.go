@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"encoding/json"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -54,6 +55,24 @@ func TestEachOfTheHubsFeaturesGetsItsRoleFlagsAndFiles(t *testing.T) {
 		output, err := exec.CommandContext(t.Context(), hub, append(container.Args, "--version")...).CombinedOutput()
 		g.Expect(err).NotTo(HaveOccurred(), "the hub must know every flag: %s", output)
 	}
+}
+
+func TestTheHubsAlertsAreThoseOfConfigMonitoring(t *testing.T) {
+	g := NewWithT(t)
+	rule := renderHub(t, "--set monitoring.prometheusRule.enabled=true,monitoring.prometheusRule.labels.release=prom")["PrometheusRule/evacuator-hub"]
+
+	g.Expect(json.Marshal(rule.Object["spec"])).To(MatchYAML(readConfig(t, "monitoring/hub-alerts.yaml")))
+	g.Expect(rule.GetLabels()).To(HaveKeyWithValue("release", "prom"))
+}
+
+// With --reuse-values, Helm puts the old chart's defaults in place of the new chart's.
+func TestTheHubChartWorksWithTheValuesOfV01(t *testing.T) {
+	g, helm := NewWithT(t), offline(t)
+	helm.run(t, `cp -R "$CHART-hub" reused; cp "$CHART/../../test/chart/testdata/hub-values-v0.1.yaml" reused/values.yaml`)
+
+	g.Expect(parse(t, helm.run(t, `helm template reused`))).To(And(HaveKey("Deployment/evacuator-hub"), Not(HaveKey("PrometheusRule/evacuator-hub"))))
+	g.Expect(parse(t, helm.run(t, `helm template reused --set maintenance.enabled=true,monitoring.prometheusRule.enabled=true`))).To(
+		And(HaveKey("ClusterRole/evacuator-hub-maintenance"), HaveKey("PrometheusRule/evacuator-hub")))
 }
 
 func TestTheHubRunsAsItsChartInstallsIt(t *testing.T) {

@@ -12,3 +12,13 @@
 )) }}
 {{- end }}
 {{- end }}
+{{- with .Values.monitoring.prometheusRule }}
+{{- if .enabled }}
+{{ include "hub.document" (list $ (dict
+  "apiVersion" "monitoring.coreos.com/v1"
+  "kind" "PrometheusRule"
+  "metadata" (dict "name" "evacuator-hub" "namespace" $.Release.Namespace "labels" .labels)
+  "spec" ($.Files.Get "generated/alerts.yaml" | fromYaml)
+)) }}
+{{- end }}
+{{- end }}
