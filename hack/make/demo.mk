@@ -7,3 +7,8 @@ demo: ## Drain a host in the lab, without a policy and with one. KEEP=1 leaves t
 demo-fleet: ## Drain a host under three tenants through the hub: one paused, one unreachable.
 	@go build -o bin/test/demo ./test/demo
 	@$(with_lab) exec bin/test/demo --fleet
+
+.PHONY: demo-night
+demo-night: ## Reboot eight hosts under three tenants with one command, and end with the report.
+	@go build -o bin/test/demo ./test/demo
+	@$(with_lab) exec bin/test/demo --night

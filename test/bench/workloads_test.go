@@ -87,7 +87,7 @@ func runWorkloads(ctx context.Context, g *WithT) *workloadsRun {
 	pool, err := scenario.Pool("workers").On(hosts[0], nodesOnHost).On(hosts[1], poolNodes-nodesOnHost).Create(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(pool.SetKnob(ctx, knob.BootDelay, nodeBootDelay.String())).To(Succeed())
-	reference := newStepTimer(ctx, g, rig)
+	reference := newStepTimer(ctx, g, rig.Site, stepTimes{boot: nodeBootDelay, startUp: podStartDelay, shutdown: podShutdownDelay})
 	apps := startWorkloads(ctx, g, pool)
 
 	run := &workloadsRun{steps: reference.measure(ctx)}
@@ -97,15 +97,11 @@ func runWorkloads(ctx context.Context, g *WithT) *workloadsRun {
 	return run
 }
 
-func workloadOn(pool *fixture.Pool, name string) *fixture.AppBuilder {
-	return pool.App(name).StartDelay(podStartDelay).ShutdownDelay(podShutdownDelay)
-}
-
 func startWorkloads(ctx context.Context, g *WithT, pool *fixture.Pool) []*fixture.App {
 	apps := make([]*fixture.App, workloadCount)
 	for i := range apps {
 		var err error
-		apps[i], err = workloadOn(pool, fmt.Sprint("app-", i)).Replicas(workloadReplicas).CreateWithoutWaiting(ctx)
+		apps[i], err = pool.App(fmt.Sprint("app-", i)).StartDelay(podStartDelay).ShutdownDelay(podShutdownDelay).Replicas(workloadReplicas).CreateWithoutWaiting(ctx)
 		g.Expect(err).NotTo(HaveOccurred())
 	}
 	awaitReady(ctx, g, apps)

@@ -22,13 +22,7 @@ import (
 const (
 	fleetTimeout = 5 * time.Minute
 
-	userClusterFormat = `apiVersion: evacuator.dev/v1alpha1
-kind: UserCluster
-metadata: {name: %[1]s, namespace: cluster-%[1]s}
-spec:
-  kubeconfigSecretRef: {name: %[1]s}
-  paused: %[2]t
-  policies: [{name: default, spec: {strategies: [Replace]}}]`
+	fleetLab = "An infra cluster and three tenants' clusters on loopback. KubeVirt, the Machine controller\nand kubelets are simulated."
 )
 
 // The tenants, in the lab's order.
@@ -40,18 +34,17 @@ const (
 
 // fleet is three tenants with a node each on one host, under one hub.
 type fleet struct {
-	lab    *lab.Lab
-	admin  harness.Kubeconfig
-	plugin string
-	sites  [3]*fixture.Site
-	host   string
+	lab   *lab.Lab
+	admin harness.Kubeconfig
+	sites [3]*fixture.Site
+	host  string
 }
 
 func runFleet(ctx context.Context) (err error) {
 	heading("Starting the lab")
-	fmt.Println("An infra cluster and three tenants' clusters on loopback. KubeVirt, the Machine controller\nand kubelets are simulated.")
+	fmt.Println(fleetLab)
 	f := &fleet{}
-	if f.plugin, err = harness.Binary(ctx, "kubectl-evacuator"); err != nil {
+	if _, err := harness.Binary(ctx, "kubectl-evacuator"); err != nil {
 		return err
 	}
 	if _, err := harness.Binary(ctx, "hub"); err != nil {
@@ -103,34 +96,17 @@ func (f *fleet) setUp(ctx context.Context) (err error) {
 			}
 			return pool.SetKnob(ctx, knob.BootDelay, (2 * bootTime).String())
 		})
-		group.Go(func() error { return f.onboard(ctx, site, i == paused) })
+		group.Go(func() error {
+			return harness.AddUserCluster(ctx, f.lab.Dir, site, fmt.Sprintf("paused: %t, policies: [{name: default, spec: {strategies: [Replace]}}]", i == paused))
+		})
 	}
 	return group.Wait()
-}
-
-func (f *fleet) onboard(ctx context.Context, site *fixture.Site, isPaused bool) error {
-	account := harness.Kubeconfig(filepath.Join(f.lab.Dir, site.ClusterName+".kubeconfig"))
-	if err := harness.Kubeconfig(site.UserKubeconfig).Onboard(ctx, account); err != nil {
-		return err
-	}
-	if err := f.admin.PutSecret(ctx, site.InfraNamespace, site.ClusterName, account); err != nil {
-		return err
-	}
-	if _, err := f.admin.KubectlWithInput(ctx, fmt.Sprintf(userClusterFormat, site.ClusterName, isPaused), "apply", "--filename=-"); err != nil {
-		return err
-	}
-	return f.await(ctx, site, "condition=Ready")
-}
-
-func (f *fleet) await(ctx context.Context, site *fixture.Site, condition string) error {
-	_, err := f.admin.Kubectl(ctx, "wait", "--namespace", site.InfraNamespace, "usercluster", site.ClusterName, "--for", condition, "--timeout=2m")
-	return err
 }
 
 func (f *fleet) demonstrate(ctx context.Context) error {
 	heading("1. The bank is paused, and the edge cluster's API server goes down")
 	f.lab.Tenants[unreachable].StopAPIServer()
-	if err := f.await(ctx, f.sites[unreachable], "condition=Connected=false"); err != nil {
+	if err := harness.AwaitUserCluster(ctx, f.sites[unreachable], "condition=Connected=false"); err != nil {
 		return err
 	}
 	if err := f.show(ctx, "kubectl get userclusters --all-namespaces", "edge .*Cannot reach", "bank .*Paused"); err != nil {
@@ -180,11 +156,7 @@ func (f *fleet) awaitStatusAnnotation(ctx context.Context, site *fixture.Site, t
 
 // show runs a command as the infra admin and prints its output, which must match each of the patterns.
 func (f *fleet) show(ctx context.Context, line string, patterns ...string) error {
-	words := strings.Fields(line)
-	if words[1] == "evacuator" {
-		words = append([]string{f.plugin}, words[2:]...)
-	}
-	cmd, err := f.admin.Command(ctx, words[0], words[1:]...)
+	cmd, err := f.admin.Typed(ctx, line)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 // Command demo drains a host in the lab twice, without an EvacuationPolicy and
 // with one, and compares what each workload went through. Run it with make demo.
-// With --fleet, as in make demo-fleet, it shows the hub instead.
+// With --fleet, as in make demo-fleet, it shows the hub instead, and with --night a HostMaintenance.
 package main
 
 import (
@@ -22,10 +22,14 @@ const exitInterrupted = 130
 func main() {
 	keep := flag.Bool("keep", false, "Leave the lab and the manager running until Ctrl-C.")
 	fleet := flag.Bool("fleet", false, "Drain a host under three tenants, through the hub.")
+	night := flag.Bool("night", false, "Reboot eight hosts under three tenants, with one HostMaintenance.")
 	flag.Parse()
 	show := func(ctx context.Context) error { return run(ctx, *keep) }
-	if *fleet {
+	switch {
+	case *fleet:
 		show = runFleet
+	case *night:
+		show = runNight
 	}
 
 	// SIGPIPE is among them so that "make demo | head" cleans up too.
