@@ -37,7 +37,7 @@ func BenchmarkNight(b *testing.B) {
 			for b.Loop() {
 				run := runNight(b, way.name, way.method, way.judged)
 				runs = append(runs, run)
-				run.printHosts()
+				run.printDetails()
 				if run.judged {
 					run.judge(b)
 				}
@@ -135,8 +135,8 @@ func (r *nightRun) judge(b *testing.B) {
 	}
 }
 
-// printHosts shows where the time went.
-func (r *nightRun) printHosts() {
+// printDetails shows which pods were evicted, and where the time went.
+func (r *nightRun) printDetails() {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer func() { _ = out.Flush() }()
 	if r.judged {
@@ -144,6 +144,13 @@ func (r *nightRun) printHosts() {
 		fmt.Printf("\nWithout Evacuator: boot %.1f s, start-up %.1f s, shutdown %.1f s, VM removal %.1f s, migration %.1f s, reboot Job %.1f s\n",
 			s.boot.Seconds(), s.startUp.Seconds(), s.shutdown.Seconds(), s.removal.Seconds(), s.migration.Seconds(), s.reboot.Seconds())
 	}
+	var evictions []string
+	for _, app := range r.Apps {
+		if app.Replicas == 1 {
+			evictions = append(evictions, fmt.Sprint(app.Name, " ", app.PodsLost()))
+		}
+	}
+	fmt.Printf("\nEvictions of each only pod: %s\n", strings.Join(evictions, ", "))
 	_, _ = fmt.Fprintf(out, "\n%s\tVMs\tcordoned at (s)\tdrain (s)\tat best (s)\twork (s)\n", r.name)
 	for _, outage := range r.Hosts {
 		best, emptyAt := "", r.EmptyAt(outage)
