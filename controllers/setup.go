@@ -118,7 +118,7 @@ func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluste
 		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader()},
 		Machines:         machinecontroller.Provider{Namespace: options.MachineNamespace},
 		MachinesCached:   withMachines,
-		RecentStorage:    utilcache.NewExpiring(),
+		Recent:           utilcache.NewExpiring(),
 		PauseSources:     options.PauseSources,
 	}
 	if observer.UserRights, err = access.NewChecker(user.GetConfig()); err != nil {

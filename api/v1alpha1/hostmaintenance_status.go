@@ -147,7 +147,7 @@ type Move struct {
 	// +required
 	Count int32 `json:"count"`
 
-	// outcome is how the VM left: Migrated, Replaced, Deleted, Restarted, Forced, Stopped or RemovedExternally.
+	// outcome is how the VM left: Migrated, Replaced, Deleted, Restarted, Forced, CutOff, Stopped or RemovedExternally.
 	// +required
 	Outcome Outcome `json:"outcome"`
 

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/claim"
@@ -22,7 +21,6 @@ import (
 	"github.com/evacuator/evacuator/internal/maintenance/order"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
-	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 func (p *pass) drainer(hostName string, forceAt *v1alpha1.Instant) *hostdrain.Drainer {
@@ -116,8 +114,7 @@ func stateToStore(stored *runtime.RawExtension, state hostdrain.State) *runtime.
 // recordVMs goes by the cache, which was read before the entries and so never has a VM leave before they do.
 func (p *pass) recordVMs(h *v1alpha1.HostStatus, entries []progress.Entry) {
 	history.Update(h, history.Observation{
-		OnHost: p.onHost[h.Name], MoverOf: p.moverOf, Now: p.now,
-		Find: func(key client.ObjectKey) *vmi.VMI { return p.vmis[key] },
+		OnHost: p.onHost[h.Name], Find: p.findVMI, MoverOf: p.moverOf, Now: p.now,
 		Forced: func(uid types.UID) bool {
 			return slices.ContainsFunc(entries, func(e progress.Entry) bool { return e.UID == uid && e.Outcome == v1alpha1.OutcomeForced })
 		},

@@ -40,6 +40,7 @@ func (p *pass) run(ctx context.Context, syncErr error) error {
 	var errs []error
 	for i := range p.m.Status.Hosts {
 		h := &p.m.Status.Hosts[i]
+		history.NoteCutOffs(h, p.findVMI, p.now)
 		if p.m.Status.StartedAt == nil || h.Phase == v1alpha1.HostDone {
 			continue
 		}

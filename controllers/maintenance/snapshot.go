@@ -90,6 +90,8 @@ func atRest(m *v1alpha1.HostMaintenance) bool {
 	return m.Status.Phase == v1alpha1.MaintenanceSucceeded && m.Status.ObservedGeneration == m.Generation && m.DeletionTimestamp == nil
 }
 
+func (s *snapshot) findVMI(key types.NamespacedName) *vmi.VMI { return s.vmis[key] }
+
 func (s *snapshot) indexUses() { s.uses = claim.Uses(s.maintenances) }
 
 // showsAnythingOf reports whether a host or VMI still has something that the maintenance has to take back.

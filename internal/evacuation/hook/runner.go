@@ -22,8 +22,9 @@ import (
 
 const (
 	maxMessageBytes = 512
-	// requestTimeout keeps one resource whose webhook hangs from hiding the others.
-	requestTimeout = 5 * time.Second
+	// requestTimeout keeps one resource whose webhook hangs from hiding the others. It outlasts
+	// a webhook's default timeout of 10 s, after which one that fails open lets the resource through.
+	requestTimeout = 15 * time.Second
 )
 
 // Runner creates and tracks the resources of hooks.

@@ -45,9 +45,9 @@ type Observer struct {
 	InfraRights    *access.Checker
 	// UserRights may be nil, if the caller's rights say nothing about the manager's.
 	UserRights *access.Checker
-	// RecentStorage, if set, lets views from the cache reuse a recent read of the PersistentVolumes, or of a VMI that is starting.
-	RecentStorage *utilcache.Expiring
-	PauseSources  []pause.Source
+	// Recent, if set, lets views from the cache reuse a recent read of the PersistentVolumes, or of a VMI that is starting.
+	Recent       *utilcache.Expiring
+	PauseSources []pause.Source
 }
 
 // InfraError is a failure to read the infra cluster.

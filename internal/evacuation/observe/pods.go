@@ -40,7 +40,7 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 
 // storage reports a failure in its result, since a forcing deadline must be able to go on without it.
 func (v *View) storage(ctx context.Context) *snapshot.Storage {
-	n, recent := v.LastKnownNode(), v.observer.RecentStorage
+	n, recent := v.LastKnownNode(), v.observer.Recent
 	if recent != nil && !v.live {
 		if storage, found := recent.Get(n.Name); found {
 			return storage.(*snapshot.Storage)

@@ -16,6 +16,9 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
+// cutOffShowsWithin bounds the moves that NoteCutOffs looks at.
+const cutOffShowsWithin = 5 * time.Minute
+
 // Observation is one look at the VMs of a host that drains.
 type Observation struct {
 	// OnHost are the VMs that are on the host.
@@ -55,6 +58,22 @@ func Update(h *v1alpha1.HostStatus, o Observation) {
 	slices.SortFunc(h.Drain.VMs, func(a, b v1alpha1.LeavingVM) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
+}
+
+// NoteCutOffs corrects the host's recent migrations whose node has turned out to be cut off. A
+// tenant's manager knows that only up to a minute after the VM has left.
+func NoteCutOffs(h *v1alpha1.HostStatus, find func(types.NamespacedName) *vmi.VMI, now time.Time) {
+	for i := range h.Moves {
+		move := &h.Moves[i]
+		if move.Outcome != v1alpha1.OutcomeMigrated || move.At == nil || now.Sub(move.At.Time) > cutOffShowsWithin {
+			continue
+		}
+		if v := find(types.NamespacedName{Namespace: move.Namespace, Name: move.VM}); v != nil && v.Host == move.To {
+			if status := annotation.Status(v); status != nil && status.VMIUID == v.UID && status.Outcome == v1alpha1.OutcomeCutOff {
+				move.Outcome = v1alpha1.OutcomeCutOff
+			}
+		}
+	}
 }
 
 // EndDrain closes the waits of the VMs that are still on the host, and drops the state of the drain.

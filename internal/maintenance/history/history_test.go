@@ -77,6 +77,14 @@ func TestAMoveSaysHowTheVMLeft(t *testing.T) {
 	}
 }
 
+func TestAMigrationThatCutsItsNodeOffIsCorrected(t *testing.T) {
+	h := replay(false, running("host-1", "External"), running("host-2", "External"))
+	cutOff := reporting(v1alpha1.Answer{Phase: v1alpha1.PhaseSucceeded, Outcome: v1alpha1.OutcomeCutOff})
+	cutOff.Host = "host-2"
+	history.NoteCutOffs(h, func(types.NamespacedName) *vmi.VMI { return cutOff }, start.Add(time.Minute))
+	NewWithT(t).Expect(h.Moves).To(ConsistOf(HaveField("Outcome", v1alpha1.OutcomeCutOff)))
+}
+
 func TestWaitsAddUpByReason(t *testing.T) {
 	paused := reporting(v1alpha1.Answer{Phase: v1alpha1.PhaseWaiting, Reason: v1alpha1.ReasonPaused})
 	blocked := reporting(v1alpha1.Answer{Phase: v1alpha1.PhaseDraining, Reason: v1alpha1.ReasonPDBBlocked})

@@ -47,12 +47,12 @@ func Fit(h *v1alpha1.HostStatus, hosts int) {
 }
 
 func leastTroubledFirst(h *v1alpha1.HostStatus) []string {
-	type trouble struct{ forced, seconds int64 }
+	type trouble struct{ harmed, seconds int64 }
 	troubles := map[string]trouble{}
 	for _, move := range h.Moves {
 		t := troubles[move.Namespace]
-		if move.Outcome == v1alpha1.OutcomeForced {
-			t.forced += int64(move.Count)
+		if move.Outcome == v1alpha1.OutcomeForced || move.Outcome == v1alpha1.OutcomeCutOff {
+			t.harmed += int64(move.Count)
 		}
 		troubles[move.Namespace] = t
 	}
@@ -62,7 +62,7 @@ func leastTroubledFirst(h *v1alpha1.HostStatus) []string {
 		troubles[wait.Namespace] = t
 	}
 	return slices.SortedFunc(maps.Keys(troubles), func(a, b string) int {
-		return cmp.Or(cmp.Compare(troubles[a].forced, troubles[b].forced), cmp.Compare(troubles[a].seconds, troubles[b].seconds), cmp.Compare(a, b))
+		return cmp.Or(cmp.Compare(troubles[a].harmed, troubles[b].harmed), cmp.Compare(troubles[a].seconds, troubles[b].seconds), cmp.Compare(a, b))
 	})
 }
 

@@ -25,6 +25,7 @@ const (
 
 // newerFields are those that the CRDs of release v0.1 lack, each as its kind and path.
 var newerFields = []string{
+	"Evacuation.status.addresses",
 	"Evacuation.status.workloads",
 	"EvacuationPolicy.spec.drain.localVolumes",
 	"EvacuationPolicy.spec.drain.podReadyTimeout",

@@ -497,7 +497,7 @@ spec:
                             type: string
                           outcome:
                             description: 'outcome is how the VM left: Migrated, Replaced,
-                              Deleted, Restarted, Forced, Stopped or RemovedExternally.'
+                              Deleted, Restarted, Forced, CutOff, Stopped or RemovedExternally.'
                             type: string
                           to:
                             description: to is the host to which the VM migrated.
