@@ -144,7 +144,8 @@ func aTenantIsToldAndPostpones(t *testing.T) {
 	_, err := admin.Kubectl(t.Context(), "patch", "hostmaintenance", w.Name, "--type=merge", `--patch={"spec":{"startAt":null}}`)
 	w.must(err)
 	w.Eventually(statusOf(adminViewer, "--maintenance", w.Name)).Should(And(MatchRegexp(w.home+` +Draining +Paused`), ContainSubstring("until "+end)))
-	w.Expect(w.run(0, adminViewer, "report", w.Name)).To(And(ContainSubstring("Paused until "+end), Not(ContainSubstring("secret launch"))))
+	// The hub takes each VM's wait from its cache, which may be a pass behind the host's reason.
+	w.Eventually(func() string { return w.start(adminViewer, "report", w.Name).wait() }).Should(And(ContainSubstring("Paused until "+end), Not(ContainSubstring("secret launch"))))
 }
 
 func aFailureIsReportedAsText(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 const (
 	// readEvery is no shorter, because a HostMaintenance may have a megabyte.
 	readEvery = time.Second
-	// hubAnswersWithin is how long it takes before a status that is out of date counts as a missing hub.
-	hubAnswersWithin = 10 * time.Second
+	// hubAnswersWithin is how long it takes before a status that is out of date counts as a missing hub. A busy one can need several seconds.
+	hubAnswersWithin = 30 * time.Second
 )
 
 var errTimeout = errors.New("timed out")
