@@ -64,4 +64,6 @@ type HostClaim struct {
 	UID types.UID `json:"uid"`
 	// Cordoned is true if that HostMaintenance has cordoned the host, and so may uncordon it.
 	Cordoned bool `json:"cordoned,omitempty"`
+	// Failed is true once the host has failed. A MaintenanceDoneAnnotation beside it was set after that.
+	Failed bool `json:"failed,omitempty"`
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/evacuator/evacuator/internal/maintenance/order"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
+	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 func (p *pass) drainer(hostName string, forceAt *v1alpha1.Instant) *hostdrain.Drainer {
@@ -42,7 +43,7 @@ func (p *pass) beginDrain(h *v1alpha1.HostStatus) {
 		h.Skipped.RetryAt = nil
 	}
 	setCause(h, because(v1alpha1.MaintenanceReasonVMsLeaving, "The drain is beginning"))
-	p.recordVMs(h, nil)
+	history.Track(h, p.observation(h, nil))
 }
 
 // forceAt counts the earlier attempts, so that a deadline which is longer than skipAfter still comes.
@@ -71,6 +72,12 @@ func (p *pass) drain(ctx context.Context, h *v1alpha1.HostStatus, n *corev1.Node
 		return nil
 	}
 
+	// A VM is stored before it is asked to leave, or a crash could keep it out of the history.
+	if slices.ContainsFunc(p.onHost[h.Name], func(v *vmi.VMI) bool { return !history.Tracks(h, v) }) {
+		history.Track(h, p.observation(h, nil))
+		return nil
+	}
+
 	var state hostdrain.State
 	if h.Drain.State != nil {
 		_ = json.Unmarshal(h.Drain.State.Raw, &state) // Without its state, a drain resumes as if it were started again.
@@ -90,7 +97,7 @@ func (p *pass) drain(ctx context.Context, h *v1alpha1.HostStatus, n *corev1.Node
 	case result == nil:
 		return err
 	}
-	p.recordVMs(h, result.VMs)
+	history.Update(h, p.observation(h, result.VMs))
 	// The cache is a second witness that no VM is left, and has to catch up for the history in any case.
 	if result.Drained && len(h.Drain.VMs) == 0 && err == nil {
 		history.EndDrain(h, p.now)
@@ -111,14 +118,14 @@ func stateToStore(stored *runtime.RawExtension, state hostdrain.State) *runtime.
 	return &runtime.RawExtension{Raw: text}
 }
 
-// recordVMs goes by the cache, which was read before the entries and so never has a VM leave before they do.
-func (p *pass) recordVMs(h *v1alpha1.HostStatus, entries []progress.Entry) {
-	history.Update(h, history.Observation{
+// observation goes by the cache, which was read before the entries and so never has a VM leave before they do.
+func (p *pass) observation(h *v1alpha1.HostStatus, entries []progress.Entry) history.Observation {
+	return history.Observation{
 		OnHost: p.onHost[h.Name], Find: p.findVMI, MoverOf: p.moverOf, Now: p.now,
 		Forced: func(uid types.UID) bool {
 			return slices.ContainsFunc(entries, func(e progress.Entry) bool { return e.UID == uid && e.Outcome == v1alpha1.OutcomeForced })
 		},
-	})
+	}
 }
 
 func cameFurtherAt(h *v1alpha1.HostStatus) time.Time {

@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/history"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/order"
-	"github.com/evacuator/evacuator/internal/maintenance/work"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -78,15 +75,9 @@ func (p *pass) advance(ctx context.Context, h *v1alpha1.HostStatus) error {
 	case v1alpha1.HostEmpty:
 		return p.work(ctx, h, n)
 	case v1alpha1.HostFailed:
-		p.recover(h, n)
-	}
-	return nil
-}
-
-// recover takes a person's word that a failed host is repaired.
-func (p *pass) recover(h *v1alpha1.HostStatus, n *corev1.Node) {
-	if n != nil && work.Annotated(n, p.m) && work.AssessReturn(n).Phase == v1alpha1.HostDone {
-		p.finish(h, v1alpha1.HostDone, cause{})
+		return p.recover(ctx, h, n)
+	default:
+		return nil
 	}
 }
 

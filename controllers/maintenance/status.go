@@ -86,8 +86,8 @@ func (p *pass) summary(hold cause) summary {
 	case hold.Reason.NeedsPerson():
 		return running(hold, true)
 	}
-	if i := slices.IndexFunc(status.Hosts, func(h v1alpha1.HostStatus) bool { return h.Drain != nil && h.Drain.StalledSince != nil }); i >= 0 {
-		return running(causeOf(&status.Hosts[i]), true)
+	if h := firstStalled(status); h != nil {
+		return running(causeOf(h), true)
 	}
 	switch {
 	case len(active) > 0:
@@ -98,6 +98,17 @@ func (p *pass) summary(hold cause) summary {
 		why := p.whyNoneBegins()
 		return running(why, why.Reason.NeedsPerson() || why.Reason == v1alpha1.MaintenanceReasonSkipped)
 	}
+}
+
+// firstStalled prefers a host that needs a person to one that only waits for a pause to end.
+func firstStalled(status *v1alpha1.HostMaintenanceStatus) (first *v1alpha1.HostStatus) {
+	for i := range status.Hosts {
+		h := &status.Hosts[i]
+		if h.Drain != nil && h.Drain.StalledSince != nil && (first == nil || first.Reason == v1alpha1.MaintenanceReasonPaused) {
+			first = h
+		}
+	}
+	return first
 }
 
 func (p *pass) failure() cause {

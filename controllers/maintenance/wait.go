@@ -45,7 +45,11 @@ func waitOfVMs(vms []progress.Entry) wait {
 		return e.NeedsPerson || e.Reason == v1alpha1.ReasonPaused || e.Reason == v1alpha1.ReasonPauseUnknown ||
 			e.Reason == v1alpha1.ReasonDryRun || e.Reason == v1alpha1.ReasonUserClusterUnreachable
 	}
-	i := slices.IndexFunc(vms, stalls)
+	// A pause must not hide a VM that needs a person.
+	i := slices.IndexFunc(vms, func(e progress.Entry) bool { return e.NeedsPerson })
+	if i < 0 {
+		i = slices.IndexFunc(vms, stalls)
+	}
 	if i < 0 {
 		var names []string
 		for _, vm := range vms {

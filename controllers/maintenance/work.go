@@ -22,22 +22,58 @@ func (p *pass) work(ctx context.Context, h *v1alpha1.HostStatus, n *corev1.Node)
 	if err != nil {
 		return err
 	}
-	var job *batchv1.Job
-	if p.m.Spec.Work.Job != nil && p.checkJobNamespace() == (cause{}) {
-		key := client.ObjectKey{Namespace: p.JobNamespace, Name: work.JobName(p.m, h.Name)}
-		if job, err = lookup.Find[batchv1.Job](ctx, p.live, key); err != nil {
-			return fmt.Errorf("reading Job %s: %w", key, err)
+	job, err := p.findJob(ctx, h.Name)
+	if err != nil {
+		return err
+	}
+	// This is the step that may reboot a host, so it rests on what was read just now.
+	if p.runsJobsOf(p.m) && job == nil && h.Work.Job == "" && len(vms) == 0 && claim.HeldBy(n, p.m) && n.Spec.Unschedulable && !p.timedOut(h) {
+		// A reboot that came before the Job is not the Job's, which may be yet to come when it ends.
+		if bootID := n.Status.NodeInfo.BootID; bootID != h.Work.BootID {
+			h.Work.BootID = bootID
+			return nil
 		}
-		// This is the step that may reboot a host, so it rests on what was read just now.
-		if job == nil && h.Work.Job == "" && len(vms) == 0 && claim.HeldBy(n, p.m) && n.Spec.Unschedulable && !p.timedOut(h) {
-			job, err = p.createJob(ctx, h.Name)
-		}
+		job, err = p.createJob(ctx, h.Name)
 	}
 	if job != nil {
 		h.Work.Job = job.Name
 	}
 	p.assessWork(h, n, job, vms)
 	return err
+}
+
+// recover takes a person's word that a failed host is repaired, unless its Job could still reboot it.
+func (p *pass) recover(ctx context.Context, h *v1alpha1.HostStatus, n *corev1.Node) error {
+	if n == nil || !work.Annotated(n, p.m) || claim.HeldBy(n, p.m) && !claim.Of(n).Failed || work.AssessReturn(n).Phase != v1alpha1.HostDone {
+		return nil
+	}
+	job, err := p.findJob(ctx, h.Name)
+	switch {
+	case err != nil:
+	case work.Running(job):
+		setCause(h, because(h.Reason, "The host is annotated as done, but Job %s still runs on it; let it end, or delete it", client.ObjectKeyFromObject(job)))
+		p.poll(h.FinishedAt.Time)
+	default:
+		p.finish(h, v1alpha1.HostDone, cause{})
+	}
+	return err
+}
+
+func (r *reconciler) runsJobsOf(m *v1alpha1.HostMaintenance) bool {
+	return m.Spec.Work.Job != nil && string(m.Spec.Work.Job.Namespace) == r.JobNamespace
+}
+
+// findJob returns nil if the host has no Job.
+func (p *pass) findJob(ctx context.Context, hostName string) (*batchv1.Job, error) {
+	if !p.runsJobsOf(p.m) {
+		return nil, nil
+	}
+	key := client.ObjectKey{Namespace: p.JobNamespace, Name: work.JobName(p.m, hostName)}
+	job, err := lookup.Find[batchv1.Job](ctx, p.live, key)
+	if err != nil {
+		return nil, fmt.Errorf("reading Job %s: %w", key, err)
+	}
+	return job, nil
 }
 
 func (p *pass) timedOut(h *v1alpha1.HostStatus) bool {
@@ -78,7 +114,7 @@ func (p *pass) createJob(ctx context.Context, hostName string) (*batchv1.Job, er
 // deleteJobs removes the Jobs of a maintenance that is being deleted, for the hosts that are done.
 // The others may still be at work, or have the log of a failure.
 func (r *reconciler) deleteJobs(ctx context.Context, m *v1alpha1.HostMaintenance) error {
-	if m.Spec.Work.Job == nil || string(m.Spec.Work.Job.Namespace) != r.JobNamespace {
+	if !r.runsJobsOf(m) {
 		return nil
 	}
 	for i := range m.Status.Hosts {

@@ -51,6 +51,18 @@ func TestAFailedJobStopsTheNightUntilAPersonHasLooked(t *testing.T) {
 	s.Expect(s.host(s.hosts[0])).To(inService())
 }
 
+func TestAHostWhoseJobStillRunsStaysOutOfServiceWhateverItsAnnotation(t *testing.T) {
+	s := newScene(t, 1)
+	s.maintain("work: {timeout: 3s, " + job(jobNamespace, knob.RunTime+": 1h") + "}")
+	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(HaveField("Annotations", HaveKeyWithValue(v1alpha1.MaintenanceAnnotation, ContainSubstring("failed"))))
+	s.kubectl(admin, "annotate", "node", s.hosts[0], v1alpha1.MaintenanceDoneAnnotation+"="+s.Name)
+	s.await(stalled(v1alpha1.MaintenanceReasonHostsFailed, "still runs"))
+	s.Expect(s.host(s.hosts[0])).To(cordoned())
+
+	s.kubectl(admin, "delete", "jobs", "--namespace", jobNamespace, "--selector", v1alpha1.MaintenanceAnnotation+"="+s.Name)
+	s.await(succeeded())
+}
+
 func TestAHostThatNeverComesBackStaysCordonedAndUsesUpTheBudget(t *testing.T) {
 	s := newScene(t, 2)
 	s.maintain("maxFailures: 1, work: {doneWhen: Rebooted, timeout: 3s, " + job(jobNamespace, knob.RebootsHost+": "+knob.Never) + "}")

@@ -95,6 +95,12 @@ func keepOrRelease(n *corev1.Node, uses []Use) (holder *Use, abandonedBy *string
 		return nil, nil
 	}
 	i := slices.IndexFunc(uses, func(u Use) bool { return u.Maintenance.UID == claim.UID })
+	// Only an annotation that is made after a failure shows that a person has looked at it.
+	if i >= 0 && uses[i].Host.Phase == v1alpha1.HostFailed && !claim.Failed {
+		claim.Failed = true
+		store(n, *claim)
+		delete(n.Annotations, v1alpha1.MaintenanceDoneAnnotation)
+	}
 	if i >= 0 && (uses[i].Active() || !uses[i].deleted() && uses[i].Host.Phase == v1alpha1.HostFailed && n.Spec.Unschedulable) {
 		return &uses[i], nil
 	}
@@ -117,6 +123,10 @@ func take(n *corev1.Node, u Use) {
 		// It would be about an earlier maintenance of this name.
 		delete(n.Annotations, v1alpha1.MaintenanceDoneAnnotation)
 	}
+	store(n, claim)
+}
+
+func store(n *corev1.Node, claim v1alpha1.HostClaim) {
 	text, _ := json.Marshal(claim) // This type always encodes.
 	metav1.SetMetaDataAnnotation(&n.ObjectMeta, v1alpha1.MaintenanceAnnotation, string(text))
 }

@@ -113,7 +113,13 @@ func TestAnotherToolsConditionIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAnEarlierSignOfDoneWorkIsRemoved(t *testing.T) {
-	n := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.MaintenanceDoneAnnotation: "a"}}}
-	NewWithT(t).Expect(claim.Apply(n, []claim.Use{use("a Draining")}, now).Annotations).NotTo(HaveKey(v1alpha1.MaintenanceDoneAnnotation))
+func TestOnlyAnAnnotationFromAfterTheDrainOrTheFailureCounts(t *testing.T) {
+	n := &corev1.Node{}
+	annotatedAfter := func(step string) bool {
+		metav1.SetMetaDataAnnotation(&n.ObjectMeta, v1alpha1.MaintenanceDoneAnnotation, "a")
+		n = claim.Apply(n, []claim.Use{use(step)}, now)
+		return metav1.HasAnnotation(n.ObjectMeta, v1alpha1.MaintenanceDoneAnnotation)
+	}
+	NewWithT(t).Expect([]bool{annotatedAfter("a Draining"), annotatedAfter("a Empty"), annotatedAfter("a Failed"), annotatedAfter("a Failed")}).
+		To(Equal([]bool{false, true, false, true}))
 }

@@ -32,29 +32,43 @@ type Observation struct {
 	Now    time.Time
 }
 
+// Tracks reports whether the VM is among those that the host's drain waits for.
+func Tracks(h *v1alpha1.HostStatus, v *vmi.VMI) bool {
+	return slices.ContainsFunc(h.Drain.VMs, func(vm v1alpha1.LeavingVM) bool { return vm.UID == v.UID })
+}
+
+// Track adds the VMs that are new on the host, and leaves the others as they are.
+func Track(h *v1alpha1.HostStatus, o Observation) {
+	for _, v := range o.OnHost {
+		if !Tracks(h, v) {
+			vm := observe(v, o)
+			vm.Outcome = cmp.Or(vm.Outcome, defaultOutcome(o.MoverOf(v)))
+			h.Drain.VMs = append(h.Drain.VMs, vm)
+		}
+	}
+}
+
 // Update records the VMs that have left the host since the last observation, and what the others wait for.
 func Update(h *v1alpha1.HostStatus, o Observation) {
-	known := map[types.UID]v1alpha1.LeavingVM{}
-	for _, vm := range h.Drain.VMs {
-		if slices.ContainsFunc(o.OnHost, func(v *vmi.VMI) bool { return v.UID == vm.UID }) {
-			known[vm.UID] = vm
+	Track(h, o)
+	var staying []v1alpha1.LeavingVM
+	for _, before := range h.Drain.VMs {
+		i := slices.IndexFunc(o.OnHost, func(v *vmi.VMI) bool { return v.UID == before.UID })
+		if i < 0 {
+			addWait(h, before, o.Now)
+			h.Moves = append(h.Moves, moveOf(before, h.Name, o))
 			continue
 		}
-		addWait(h, vm, o.Now)
-		h.Moves = append(h.Moves, moveOf(vm, h.Name, o))
-	}
-
-	h.Drain.VMs = nil
-	for _, v := range o.OnHost {
-		before, now := known[v.UID], observe(v, o)
-		now.Outcome = cmp.Or(now.Outcome, before.Outcome, defaultOutcome(o.MoverOf(v)))
-		if now.Reason == before.Reason && !before.Since.IsZero() {
+		now := observe(o.OnHost[i], o)
+		now.Outcome = cmp.Or(now.Outcome, before.Outcome)
+		if now.Reason == before.Reason {
 			now.Since = before.Since
 		} else {
 			addWait(h, before, o.Now)
 		}
-		h.Drain.VMs = append(h.Drain.VMs, now)
+		staying = append(staying, now)
 	}
+	h.Drain.VMs = staying
 	slices.SortFunc(h.Drain.VMs, func(a, b v1alpha1.LeavingVM) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})

@@ -54,6 +54,9 @@ func NewJob(m *v1alpha1.HostMaintenance, hostName string) (*batchv1.Job, error) 
 	return job, nil
 }
 
+// Running reports whether the Job exists and has not ended.
+func Running(job *batchv1.Job) bool { return job != nil && endOf(job) == nil }
+
 // endOf returns the condition with which the Job has ended, or nil.
 func endOf(job *batchv1.Job) *batchv1.JobCondition {
 	for i, condition := range job.Status.Conditions {

@@ -57,7 +57,7 @@ func Assess(f Facts) Verdict {
 		return verdict
 	// A tool that reboots the host may uncordon it too, and VMs may then land on it while its Job ends.
 	case unfinished && len(f.VMs) > 0 && !f.rebooted():
-		return failed(v1alpha1.MaintenanceReasonInterrupted, "The host is no longer empty, and its work is not done: it has VM %s", phrase.Names(f.VMs))
+		return failed(v1alpha1.MaintenanceReasonInterrupted, "The host is no longer empty, and its work is not done: it has VM %s. %s", phrase.Names(f.VMs), verdict.Message)
 	case verdict.Reason == v1alpha1.MaintenanceReasonAwaitingJob && f.Status.Work.Job == "" && !f.Node.Spec.Unschedulable:
 		return failed(v1alpha1.MaintenanceReasonInterrupted, "Someone has uncordoned the host before its Job began")
 	case f.Now.Sub(f.Status.EmptyAt.Time) >= timeout:
