@@ -49,6 +49,7 @@ linters:
             - iter$
             - maps$
             - math$
+            - reflect$
             - regexp$
             - slices$
             - strconv$
@@ -65,6 +66,7 @@ linters:
             - k8s.io/apimachinery/pkg/api/resource$
             - k8s.io/apimachinery/pkg/apis/meta/v1$
             - k8s.io/apimachinery/pkg/labels$
+            - k8s.io/apimachinery/pkg/runtime$
             - k8s.io/apimachinery/pkg/runtime/schema$
             - k8s.io/apimachinery/pkg/types$
             - k8s.io/apimachinery/pkg/util/intstr$

@@ -84,7 +84,7 @@ func TestAWebhookThatHangsOnlySlowsAnEvacuation(t *testing.T) {
 	inUser := tn.addWebhook(user, 1, hang, "evacuations", "evacuations/status", "nodes", "nodes/status", "machines", "pods/eviction")
 	inInfra := tn.addWebhook(infra, 1, hang, "virtualmachineinstances")
 	// A real webhook may hang for far longer than this one.
-	tn.interceptor.Store(new(func(request *http.Request) *http.Response {
+	tn.interceptor.Store(new(func(request *http.Request) *http.Response { //nolint:unparam // With no response, the request goes on.
 		writes := request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, "reviews")
 		if deadline, limited := request.Context().Deadline(); writes && limited && time.Until(deadline) < 30*time.Second {
 			t.Errorf("%s %s waits only %s for its response", request.Method, request.URL.Path, time.Until(deadline))

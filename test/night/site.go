@@ -23,7 +23,9 @@ import (
 const (
 	Hosts = 8
 	// Each tenant has SingleApps Deployments of one replica, and ReplicatedApps of Replicas each.
-	SingleApps, ReplicatedApps, Replicas = 4, 2, 3
+	SingleApps     = 4
+	ReplicatedApps = 2
+	Replicas       = 3
 )
 
 // What the simulators are told. A night of one host at a time then takes under three minutes.

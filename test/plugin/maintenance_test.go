@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -183,7 +184,7 @@ func TestPlanShowsAWholeMaintenance(t *testing.T) {
 	w.Expect(night.Hosts).To(HaveExactElements(in(more[0], 1, 0, false), in(w.spare, 2, 1, false), in(w.home, 3, 2, false)))
 	w.Expect([]int{night.VMs, night.Moves}).To(Equal([]int{3, 3}))
 
-	both := append(allowed, "--infra-kubeconfig", string(adminViewer))
+	both := slices.Concat(allowed, []string{"--infra-kubeconfig", string(adminViewer)})
 	w.Expect(reportOf[plan.Maintenance](w, 3, tenantViewer, both...).Hosts).To(HaveExactElements(in(more[0], 1, 0, false), in(w.spare, 2, 1, false), in(w.home, 3, 2, true)))
 	w.Expect(w.run(3, tenantViewer, both...)).To(MatchRegexp(members[0].VMI + ` +waits: Paused`))
 	w.run(0, tenant, "pause", "node/"+members[0].Node, "--reason", "release", "--until", "1h")

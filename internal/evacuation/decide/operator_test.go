@@ -119,12 +119,7 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	case snapshot.PartMigrations:
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
 	case snapshot.PartStarting:
-		s.Starting = map[string]*vmi.VMI{}
-		for _, other := range w.all() {
-			if other.vmi != nil {
-				s.Starting[other.name] = other.vmi.DeepCopy()
-			}
-		}
+		s.Starting = w.vmisByName()
 	case snapshot.PartVM:
 		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways
@@ -138,6 +133,16 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 			s.Heartbeat.Last = w.heartbeat(v)
 		}
 	}
+}
+
+func (w *world) vmisByName() map[string]*vmi.VMI {
+	vmis := map[string]*vmi.VMI{}
+	for _, v := range w.all() {
+		if v.vmi != nil {
+			vmis[v.name] = v.vmi.DeepCopy()
+		}
+	}
+	return vmis
 }
 
 func (w *world) cluster() *snapshot.Cluster {

@@ -155,19 +155,7 @@ func (tr *trial) trouble() {
 			tr.setReady(v, ready)
 		}
 	case "CRDs":
-		// Only a Node that is on notice shows that the cluster had a policy.
-		if slices.ContainsFunc(tr.all(), func(v *vm) bool {
-			return undo.OnNotice(v.node) && v.marked() && v.machine.Alive() && v.vmi.DeletionTimestamp == nil
-		}) {
-			policies := tr.deleteCRDs()
-			for _, v := range tr.all() {
-				if i := tr.think(v, decide.Preview); i != nil && tr.settings.MaxDelay == 0 {
-					_, deletes := i.Step.(step.DeleteMachine)
-					tr.require(!deletes, "%s would be deleted because its policy went with the CRDs", v.name)
-				}
-			}
-			tr.policies = policies
-		}
+		tr.loseCRDs()
 	case "quota":
 		tr.quotaFull = !tr.quotaFull
 	case "capacity":
@@ -195,10 +183,31 @@ func (tr *trial) trouble() {
 			tr.scale(size)
 		}
 	default:
-		if v.vmi != nil && v.vmi.Migratable && !slices.ContainsFunc(v.migrations, func(m snapshot.Migration) bool { return !m.Ended() }) {
-			v.migrations = append(v.migrations, snapshot.Migration{Name: "by-hand"})
+		v.migrateByHand()
+	}
+}
+
+func (v *vm) migrateByHand() {
+	if v.vmi != nil && v.vmi.Migratable && !slices.ContainsFunc(v.migrations, func(m snapshot.Migration) bool { return !m.Ended() }) {
+		v.migrations = append(v.migrations, snapshot.Migration{Name: "by-hand"})
+	}
+}
+
+// loseCRDs deletes the CRDs and applies them again. Only a Node that is on notice shows that the cluster had a policy.
+func (tr *trial) loseCRDs() {
+	if !slices.ContainsFunc(tr.all(), func(v *vm) bool {
+		return undo.OnNotice(v.node) && v.marked() && v.machine.Alive() && v.vmi.DeletionTimestamp == nil
+	}) {
+		return
+	}
+	policies := tr.deleteCRDs()
+	for _, v := range tr.all() {
+		if i := tr.think(v, decide.Preview); i != nil && tr.settings.MaxDelay == 0 {
+			_, deletes := i.Step.(step.DeleteMachine)
+			tr.require(!deletes, "%s would be deleted because its policy went with the CRDs", v.name)
 		}
 	}
+	tr.policies = policies
 }
 
 func (tr *trial) require(holds bool, format string, args ...any) {

@@ -301,12 +301,13 @@ func (w *world) runMigration(v *vm, succeeds bool) {
 	for i := range v.migrations {
 		migration := &v.migrations[i]
 		waits := !migration.Aborting && migration.Phase != kubevirtv1.MigrationRunning
+		hasNoTarget := waits && migration.Phase != kubevirtv1.MigrationScheduling
 		migration.OverQuota = false
 		switch {
 		case migration.Ended():
-		case waits && w.queueFull && migration.Phase != kubevirtv1.MigrationScheduling:
+		case hasNoTarget && w.queueFull:
 			migration.Phase = kubevirtv1.MigrationPending
-		case waits && w.infraLacks == lacksQuota && migration.Phase != kubevirtv1.MigrationScheduling:
+		case hasNoTarget && w.infraLacks == lacksQuota:
 			migration.Phase, migration.OverQuota = kubevirtv1.MigrationPending, true
 		case waits && w.infraLacks == lacksHosts && succeeds:
 			migration.Phase = kubevirtv1.MigrationScheduling

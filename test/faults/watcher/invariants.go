@@ -217,7 +217,7 @@ func (t *checker) checkBackoff() {
 	for i := range t.calls {
 		// A PodDisruptionBudget's 429 is no fault, and client-go repeats some requests by itself after one.
 		if c := &t.calls[i]; c.Writes() && c.told/100 == 4 && c.told != http.StatusTooManyRequests {
-			request := c.Request.String()
+			request := c.String()
 			refusals[request] = append(refusals[request], c.at)
 			if times := refusals[request]; len(times) > most && c.at.Sub(times[len(times)-most-1]) < within {
 				t.violation("risk: %s was refused more than %d times in %s", request, most, within)
