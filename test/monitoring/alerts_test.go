@@ -12,7 +12,18 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const alertTests = "testdata/alerts_test.yaml"
+// ruleFile is the name of a file of alerts in config/monitoring, without its extension.
+type ruleFile string
+
+const (
+	managerRules ruleFile = "alerts"
+	hubRules     ruleFile = "hub-alerts"
+)
+
+// ruleFiles are in the order of the runbook.
+var ruleFiles = []ruleFile{managerRules, hubRules}
+
+func (f ruleFile) tests() string { return "testdata/" + string(f) + "_test.yaml" }
 
 type alert struct {
 	Alert       string            `json:"alert"`
@@ -27,12 +38,12 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func alerts(t *testing.T) (all []alert) {
+func (f ruleFile) alerts(t *testing.T) (all []alert) {
 	t.Helper()
 	var file struct {
 		Groups []struct{ Rules []alert }
 	}
-	NewWithT(t).Expect(yaml.Unmarshal([]byte(read(t, "../../config/monitoring/alerts.yaml")), &file)).To(Succeed())
+	NewWithT(t).Expect(yaml.Unmarshal([]byte(read(t, "../../config/monitoring/"+string(f)+".yaml")), &file)).To(Succeed())
 	for _, group := range file.Groups {
 		all = append(all, group.Rules...)
 	}
@@ -50,16 +61,21 @@ func promtoolTest(t *testing.T, file string) {
 }
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
-	promtoolTest(t, alertTests)
+	for _, file := range ruleFiles {
+		promtoolTest(t, file.tests())
+	}
 }
 
 func TestEachAlertHasATestAndARunbookEntry(t *testing.T) {
-	g, tests, runbook := NewWithT(t), read(t, alertTests), read(t, "../../docs/monitoring.md")
+	g, runbook := NewWithT(t), read(t, "../../docs/monitoring.md")
 	var names []string
-	for _, alert := range alerts(t) {
-		names = append(names, "### "+alert.Alert)
-		g.Expect(alert.Annotations["runbook_url"]).To(HaveSuffix("/docs/monitoring.md#" + strings.ToLower(alert.Alert)))
-		g.Expect(strings.Contains(tests, "alertname: "+alert.Alert+"\n")).To(BeTrue(), "%s has no test", alert.Alert)
+	for _, file := range ruleFiles {
+		tests := read(t, file.tests())
+		for _, alert := range file.alerts(t) {
+			names = append(names, "### "+alert.Alert)
+			g.Expect(alert.Annotations["runbook_url"]).To(HaveSuffix("/docs/monitoring.md#" + strings.ToLower(alert.Alert)))
+			g.Expect(strings.Contains(tests, "alertname: "+alert.Alert+"\n")).To(BeTrue(), "%s has no test", alert.Alert)
+		}
 	}
 	g.Expect(regexp.MustCompile(`(?m)^### Evacuator\w+$`).FindAllString(runbook, -1)).To(Equal(names))
 }

@@ -37,8 +37,8 @@ func TestQueriesFitTheManagersMetrics(t *testing.T) {
 	variables, targets := dashboard(t)
 
 	t.Run("every name, label and value exists", func(t *testing.T) {
-		queries := append([]string{read(t, alertTests)}, variables...)
-		for _, alert := range alerts(t) {
+		queries := append([]string{read(t, managerRules.tests())}, variables...)
+		for _, alert := range managerRules.alerts(t) {
 			queries = append(queries, alert.Expr)
 		}
 		for _, target := range targets {
