@@ -203,6 +203,11 @@ func hangingWebhook(p *scenarioRun) {
 			AdmissionReviewVersions: []string{"v1"},
 		}},
 	}))
+	// An API server drops a request whose client gives up while the webhook hangs.
+	p.obstruct(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
+		request.Cancellable = true
+		return forward()
+	})
 	p.idle()
 	p.mark(p.leaving...)
 	p.awaitFirstEnd()

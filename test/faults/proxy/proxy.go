@@ -91,10 +91,14 @@ func (p *Proxy) serve(w http.ResponseWriter, incoming *http.Request) {
 	}))
 }
 
-// forward is not cancelled with the client's request, since a real request that is in flight arrives
+// forward is normally not cancelled with the client's request, since a real request that is in flight arrives
 // even if its sender has died.
 func (p *Proxy) forward(incoming *http.Request, r *Request) Reply {
-	response, err := p.send(context.WithoutCancel(incoming.Context()), incoming, r)
+	ctx := incoming.Context()
+	if !r.Cancellable {
+		ctx = context.WithoutCancel(ctx)
+	}
+	response, err := p.send(ctx, incoming, r)
 	if err != nil {
 		return Lost()
 	}

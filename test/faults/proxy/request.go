@@ -23,6 +23,8 @@ type Request struct {
 	Group, Resource, Subresource, Name string
 	Query                              url.Values
 	Body                               []byte
+	// Cancellable, if an interceptor sets it, lets the API server see that the client has given up.
+	Cancellable bool
 	// Upstream is the API server's reply, which may differ from what the client gets. It is Lost until the
 	// request has been forwarded.
 	Upstream Reply
