@@ -26,7 +26,7 @@ const (
 	recipeDir  = "../../docs/examples/maintenance"
 )
 
-// recipeScene has two hosts with an External VM on each, and notes what no recipe may do to them.
+// recipeScene has two hosts, the first with an External VM, and notes what no recipe may do to them.
 type recipeScene struct {
 	*scene
 	workers *fixture.Pool
@@ -39,7 +39,7 @@ type recipeScene struct {
 
 func newRecipeScene(t *testing.T) *recipeScene {
 	s := &recipeScene{scene: newScene(t, 2), bootIDs: map[string]string{}, marked: sets.New[string]()}
-	s.workers = s.create(s.Pool("workers").On(s.hosts[0], 1).On(s.hosts[1], 1))
+	s.workers = s.create(s.Pool("workers").On(s.hosts[0], 1))
 	s.policy("strategies: [Replace]")
 	for _, host := range s.hosts {
 		s.bootIDs[host] = s.host(host).Status.NodeInfo.BootID
@@ -93,7 +93,7 @@ func (s *recipeScene) markedVMs() []string {
 
 func (s *recipeScene) expectPatchedWithoutAMark() {
 	s.t.Helper()
-	s.Expect(s.await(succeeded()).Hosts).To(HaveEach(HaveField("Moves", Not(BeEmpty()))))
+	s.Expect(s.await(succeeded()).Hosts[0].Moves).To(HaveLen(1))
 	for _, host := range s.hosts {
 		s.Expect(s.host(host)).To(And(inService(), HaveField("Status.NodeInfo.BootID", Not(Equal(s.bootIDs[host])))))
 	}

@@ -27,7 +27,7 @@ import (
 const standInTimeout = 2 * time.Minute
 
 func until(ctx context.Context, what string, done func() (bool, error)) error {
-	if err := wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) { return done() }); err != nil {
+	if err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(context.Context) (bool, error) { return done() }); err != nil {
 		return fmt.Errorf("waiting for %s: %w", what, err)
 	}
 	return nil

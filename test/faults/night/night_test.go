@@ -14,13 +14,13 @@ import (
 func TestNightOfThreeHosts(t *testing.T) {
 	r := newRun(t, "three", 3)
 	r.create(r.Pool("workers").On(r.hosts[1], 1))
-	r.create(r.Pool("plain").WithoutMachines().Migratable().EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).On(r.hosts[2], 1))
+	r.create(r.Pool(migratingPool).WithoutMachines().Migratable().EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).On(r.hosts[2], 1))
 	r.Expect(r.Cordon(t.Context(), r.hosts[0])).To(Succeed())
 
 	r.begin("maxUnavailable: 2", r.hosts...)
 
 	// The VM of the host that goes first can only go to the other, and so moves twice.
-	r.Expect(r.succeed()).To(BeElementOf(map[string]int{"Replaced": 2, "Migrated": 1}, map[string]int{"Replaced": 1, "Migrated": 2}))
+	r.Expect(r.succeed()).To(Equal(3))
 	r.deleteAndFindNothingLeft()
 }
 
@@ -37,7 +37,7 @@ func TestNightWithASkippedHost(t *testing.T) {
 	))
 	r.kubectl(site.tenant, "annotate", "node", node, watcher.PausedAnnotation+"-")
 
-	r.Expect(r.succeed()).To(Equal(map[string]int{"Replaced": 1}))
+	r.Expect(r.succeed()).To(Equal(1))
 	r.deleteAndFindNothingLeft()
 }
 

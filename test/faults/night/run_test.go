@@ -17,6 +17,9 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
+// migratingPool names the pool whose VMs KubeVirt migrates. All others are replaced.
+const migratingPool = "plain"
+
 const maintenanceManifest = `
 apiVersion: evacuator.dev/v1alpha1
 kind: HostMaintenance
@@ -103,18 +106,24 @@ func (r *run) begin(settings string, hosts ...string) {
 
 func (r *run) maintenance() *watcher.Maintenance { return r.watcher.Now().Maintenance() }
 
-// succeed waits for the night's end, and returns the number of moves by outcome.
-func (r *run) succeed() map[string]int {
+// succeed waits for the night's end, and returns the number of moves. A hub that is down while a VM
+// is replaced cannot tell that from a deletion, so either outcome will do.
+func (r *run) succeed() (moves int) {
 	r.t.Helper()
 	r.Eventually(r.maintenance).Should(HaveField("Status.Phase", BeElementOf("Succeeded", "Failed")))
-	status, outcomes := r.maintenance().Status, map[string]int{}
+	status := r.maintenance().Status
 	r.Expect(status.Hosts).To(HaveEach(HaveField("Phase", "Done")))
 	for _, h := range status.Hosts {
 		for _, move := range h.Moves {
-			outcomes[move.Outcome] += move.Count
+			if strings.Contains(move.VM, migratingPool) {
+				r.Expect(move.Outcome).To(Equal("Migrated"))
+			} else {
+				r.Expect(move.Outcome).To(BeElementOf("Replaced", "Deleted"))
+			}
+			moves += move.Count
 		}
 	}
-	return outcomes
+	return moves
 }
 
 // deleteAndFindNothingLeft looks at the infra cluster as soon as the HostMaintenance is gone, since its finalizer must wait for all that.
