@@ -30,7 +30,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/evacuator
-          key: programs-${{ runner.os }}-${{ hashFiles('hack/**/go.mod', 'hack/setcontrollers/*.go') }}
+          key: programs-${{ runner.os }}-${{ hashFiles('hack/**/go.mod', 'hack/setcontrollers/*.go', 'hack/clusterapi*/*.go') }}
           restore-keys: programs-${{ runner.os }}-
       - run: bash .ci/run
 
