@@ -92,7 +92,7 @@ func TestDefaultsOfTheCRDAndOfGoAgree(t *testing.T) {
 			stored, err := tryPolicy(t, spec)
 			g.Expect(err).NotTo(HaveOccurred())
 			defaulted, written := decode[v1alpha1.EvacuationPolicy](t, stored), decode[v1alpha1.EvacuationPolicy](t, toJSON(t, "{"+spec+"}"))
-			written.ObjectMeta = metav1.ObjectMeta{Name: defaulted.Name}
+			written.ObjectMeta = metav1.ObjectMeta{Name: defaulted.Name, CreationTimestamp: defaulted.CreationTimestamp}
 
 			// Otherwise Go's defaults would be compared with themselves.
 			s := defaulted.Spec
