@@ -127,6 +127,8 @@ type chooser struct {
 	targets     room.Targets
 	// leaving has the pools with a VM on a host that drains, and queued those of them that can spare no further node.
 	leaving, queued sets.Set[pool]
+	// slow has the namespaces whose nodes are known to leave a few at a time.
+	slow sets.Set[string]
 	// neverQueued turns off the obstacle PoolBusy.
 	neverQueued bool
 }
@@ -136,6 +138,10 @@ func newChooser(in Input, nodes map[string]*corev1.Node) *chooser {
 		Input: in, after: in.Cluster.Clone(), nodes: nodes, unavailable: Unavailable(in.Hosts, nodes),
 		targets: room.Targets{Excluded: sets.New[string](), Avoided: sets.New[string]()},
 		leaving: sets.New[pool](), queued: sets.New[pool](),
+	}
+	// With one host at a time, no order is faster than another.
+	if in.MaxUnavailable > 1 {
+		c.slow = slowTenants(in.Hosts)
 	}
 	for i := range in.Hosts {
 		switch h := &in.Hosts[i]; {
@@ -206,13 +212,16 @@ func (c *chooser) best(choice *Choice) (string, bool) {
 	return "", false
 }
 
-// candidate is a host with the numbers that rank it. For each, fewer is better.
+// candidate is a host with the numbers that rank it. Fewer is better, but for slow.
 type candidate struct {
 	name string
 	// skips puts a host that was skipped after the others.
 	skips int32
-	// queued and shared count its VMs whose pool is waiting for its budget, or is losing nodes on another host.
+	// queued and shared count its VMs that would wait for their pool's budget, or whose pool is losing nodes on another host.
 	queued, shared int
+	// slow counts its VMs of slow tenants that could leave now, less those that could not. Left to
+	// the end, they would leave one after another, with no other host to work on meanwhile.
+	slow int
 	// vms puts the emptiest first, because the VMs of the first hosts have to move twice.
 	vms int
 }
@@ -226,12 +235,22 @@ func (c *chooser) rank(h *v1alpha1.HostStatus) candidate {
 	if c.leaving.Len() > 0 {
 		ranked.queued, ranked.shared = countIn(c.queued, vms), countIn(c.leaving, vms)
 	}
+	for _, vm := range vms {
+		switch p, inPool := poolOf(vm); {
+		case !inPool || !c.slow.Has(p.namespace):
+		case c.leaving.Has(p):
+			ranked.queued++
+			ranked.slow--
+		default:
+			ranked.slow++
+		}
+	}
 	return ranked
 }
 
 func (a candidate) compare(b candidate) int {
-	return cmp.Or(cmp.Compare(a.skips, b.skips), cmp.Compare(min(a.queued, 1), min(b.queued, 1)), cmp.Compare(min(a.shared, 1), min(b.shared, 1)),
-		cmp.Compare(a.vms, b.vms), cmp.Compare(a.name, b.name))
+	return cmp.Or(cmp.Compare(a.skips, b.skips), cmp.Compare(min(a.queued, 1), min(b.queued, 1)), cmp.Compare(b.slow, a.slow),
+		cmp.Compare(min(a.shared, 1), min(b.shared, 1)), cmp.Compare(a.vms, b.vms), cmp.Compare(a.name, b.name))
 }
 
 func (c *chooser) obstacle(name string) (Obstacle, bool) {

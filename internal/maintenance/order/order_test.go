@@ -85,6 +85,17 @@ func (s *site) phase(phase v1alpha1.HostPhase) *site {
 	return s
 }
 
+func (s *site) of(namespace string) *site {
+	s.vmis[len(s.vmis)-1].Namespace, s.pods[len(s.pods)-1].Namespace = namespace, namespace
+	return s
+}
+
+// waitedFor finishes the last host, with a wait of the namespace "slow" in its history.
+func (s *site) waitedFor(reason v1alpha1.Reason) *site {
+	s.hosts[len(s.hosts)-1].Waits = []v1alpha1.Wait{{Namespace: "slow", Reason: reason, Seconds: 60}}
+	return s.phase(v1alpha1.HostDone)
+}
+
 func (s *site) cordoned() *site { return s.phase(v1alpha1.HostPending) }
 
 func (s *site) notReady() *site {
@@ -111,6 +122,15 @@ func TestNext(t *testing.T) {
 	}{
 		"the emptiest host goes first": {
 			site: new(site).host("a", 8, "p", "p").host("b", 8, "p").host("c", 8, "p", "p", "p"), maxUnavailable: 1, begin: []string{"b"},
+		},
+		"a tenant that has waited for its budget goes on early, beside hosts that it is not on": {
+			site: new(site).host("a", 8).waitedFor(v1alpha1.ReasonBudgetExhausted).host("b", 8, "p").of("slow").
+				host("c", 8, "q", "p").of("slow").vm("p", 1).of("slow").host("d", 8, "q", "r").host("e", 8, "q", "r", "s"),
+			maxUnavailable: 2, begin: []string{"c", "d"},
+		},
+		"another kind of wait does not change the order": {
+			site:           new(site).host("a", 8).waitedFor(v1alpha1.ReasonReplacementPending).host("b", 8, "q", "p").of("slow").host("c", 8, "r").host("d", 8, "s"),
+			maxUnavailable: 2, begin: []string{"c", "d"},
 		},
 		"a host at work uses up the budget": {
 			site: new(site).host("a", 8).phase(v1alpha1.HostEmpty).host("b", 8), maxUnavailable: 1,

@@ -22,12 +22,29 @@ func poolOf(vm *room.VM) (pool, bool) {
 // Until its manager has had the time to report, that is assumed.
 func mayBeQueued(vm *room.VM, now time.Time) bool {
 	entry, _ := progress.FromVMI(&vm.VMI.VMI, now)
-	switch entry.Reason {
+	return forBudget(entry.Reason) || !entry.NeedsPerson && (entry.Phase == "" || entry.Phase.Finished())
+}
+
+func forBudget(reason v1alpha1.Reason) bool {
+	switch reason {
 	case v1alpha1.ReasonBudgetExhausted, v1alpha1.ReasonSurgeExhausted, v1alpha1.ReasonControlPlaneGuard, v1alpha1.ReasonSeveralNodesDown:
 		return true
 	default:
-		return !entry.NeedsPerson && (entry.Phase == "" || entry.Phase.Finished())
+		return false
 	}
+}
+
+// slowTenants returns the namespaces in which a VM has waited for a budget during this maintenance.
+func slowTenants(hosts []v1alpha1.HostStatus) sets.Set[string] {
+	slow := sets.New[string]()
+	for i := range hosts {
+		for _, wait := range hosts[i].Waits {
+			if forBudget(wait.Reason) {
+				slow.Insert(wait.Namespace)
+			}
+		}
+	}
+	return slow
 }
 
 func countIn(pools sets.Set[pool], vms []*room.VM) int {
