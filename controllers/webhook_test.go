@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -43,7 +44,8 @@ func (tn *tenant) addWebhook(c client.Client, timeoutSeconds int32, judge func(*
 	hook := &webhook{}
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var review admissionv1.AdmissionReview
-		if json.NewDecoder(request.Body).Decode(&review) != nil {
+		// The server notices that a client has hung up only once the whole body has been read.
+		if body, err := io.ReadAll(request.Body); err != nil || json.Unmarshal(body, &review) != nil {
 			return
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID}
