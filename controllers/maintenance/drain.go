@@ -26,7 +26,7 @@ import (
 
 func (p *pass) drainer(hostName string, forceAt *v1alpha1.Instant) *hostdrain.Drainer {
 	options := hostdrain.Options{
-		Host: hostName, Owner: requestOwner(p.m), DefaultStrategy: p.DefaultEvictionStrategy,
+		Host: hostName, Owner: requestOwner(p.m), DefaultStrategy: p.DefaultEvictionStrategy, MigrateAtOnce: true,
 		Force: p.m.Spec.Drain.Force, DeleteEmptyDirData: p.m.Spec.Drain.DeleteEmptyDirData, IgnoreDaemonSets: true, GracePeriodSeconds: -1,
 	}
 	if forceAt != nil {

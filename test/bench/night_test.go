@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,11 +19,16 @@ import (
 )
 
 const (
-	nightTimeout = 10 * time.Minute
+	nightTimeout = 30 * time.Minute
 
 	commandsTarget, evictionsTarget = 1, 2
 	movesTarget, lengthTarget       = 1.05, 1.15
 )
+
+func init() {
+	flag.DurationVar(&night.BootTime, "boot", night.BootTime, "how long a node takes to boot in BenchmarkNight")
+	flag.DurationVar(&night.RebootTime, "reboot", night.RebootTime, "how long a host takes to reboot in BenchmarkNight")
+}
 
 // BenchmarkNight reboots eight hosts under three tenants, in one lab by a shell loop and in another by a
 // HostMaintenance. It fails where the HostMaintenance misses a target. docs/performance.md has the method.

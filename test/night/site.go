@@ -28,10 +28,14 @@ const (
 	Replicas       = 3
 )
 
-// What the simulators are told. A night of one host at a time then takes under three minutes.
+// The times that dominate a night. They may be changed before Start.
+var (
+	BootTime   = 6 * time.Second
+	RebootTime = 8 * time.Second
+)
+
+// What else the simulators are told.
 const (
-	BootTime        = 6 * time.Second
-	RebootTime      = 8 * time.Second
 	MigrationTime   = 2 * time.Second
 	PodStartTime    = time.Second
 	PodShutdownTime = 500 * time.Millisecond

@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	kubevirtv1 "kubevirt.io/api/core/v1"
@@ -36,6 +37,8 @@ type Options struct {
 	Deadline *metav1.Time
 	// DefaultStrategy is the eviction strategy of VMs that name none.
 	DefaultStrategy kubevirtv1.EvictionStrategy
+	// MigrateAtOnce has KubeVirt migrate its VMs while the External ones leave, and not after them.
+	MigrateAtOnce bool
 
 	// These mean what kubectl drain's flags of the same names do.
 	Force, DeleteEmptyDirData, IgnoreDaemonSets         bool
@@ -124,7 +127,7 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 	}
 	result := &Progress{VMs: d.describeVMs(state, external), HostDown: host.Down(c.host)}
 	if len(external) > 0 {
-		return result, requestErr
+		return result, errors.Join(requestErr, d.migrateMeanwhile(ctx, state, *c))
 	}
 
 	if err := d.checkStillDrainable(state, c); err != nil {
@@ -138,8 +141,22 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 		result.MigrationsErr = c.migrations.Err
 	}
 	result.Pods, err = d.evictPods(ctx, state, c)
-	result.Drained = len(result.Pods) == 0
+	state.Evicting, result.Drained = true, len(result.Pods) == 0
 	return result, err
+}
+
+// migrateMeanwhile evicts only the pods of the VMs that KubeVirt migrates. Nothing shuts down
+// by that, whereas any other pod may be one that the tenants' evacuations need.
+func (d *Drainer) migrateMeanwhile(ctx context.Context, state *State, c contents) error {
+	if !d.MigrateAtOnce || state.Evicting {
+		return nil
+	}
+	c.pods = slices.DeleteFunc(slices.Clone(c.pods), func(pod corev1.Pod) bool { return c.mover(&pod) != host.KubeVirt || c.vmIn(&pod) == nil })
+	if err := c.checkMarks(state); err != nil {
+		return err
+	}
+	_, err := d.evictPods(ctx, state, &c)
+	return err
 }
 
 // checkStillDrainable gives up on a refused pod only if the previous pass had a refusal

@@ -148,6 +148,26 @@ func TestADrainMovesTheVMsAndThenEvictsThePods(t *testing.T) {
 	f.Expect(f.pass()).To(And(HaveField("Drained", true), HaveField("VMs", HaveLen(2))))
 }
 
+func TestOnlyAMigrationBeginsBeforeTheExternalVMsHaveLeft(t *testing.T) {
+	f := beginDrain(t)
+	f.db.EvictionStrategy, f.db.Migratable = "LiveMigrate", true
+	for _, name := range []string{"db", "web"} {
+		launcher := barePod("launcher-" + name)
+		launcher.Labels, launcher.Annotations = map[string]string{kubevirtv1.AppLabel: "virt-launcher"}, map[string]string{kubevirtv1.DomainAnnotation: name}
+		f.Expect(f.pods.Tracker().Add(launcher)).To(Succeed())
+	}
+	f.Expect(f.pass()).To(HaveField("Drained", false))
+	f.Expect(f.evictions).To(BeZero())
+
+	f.drainer.MigrateAtOnce = true
+	f.Expect(f.pass()).To(HaveField("Drained", false))
+	f.Expect(f.evictions).To(Equal(1))
+
+	f.vmis.items = []*vmi.VMI{f.db}
+	f.Expect(f.pass()).To(HaveField("Pods", ContainElement(HaveField("Name", "tool"))))
+	f.Expect(f.evictions).To(Equal(2), "the other pod follows")
+}
+
 func TestWhatStopsADrain(t *testing.T) {
 	cancel := func(f *fixture) { f.web.Annotations = nil }
 	request := func(f *fixture, owner string) {

@@ -56,7 +56,7 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 		}
 		remaining, tracked = append(remaining, pod), append(tracked, podState)
 	}
-	state.Evicting, state.Pods = true, tracked
+	state.Pods = tracked
 
 	postponed := c.postponed(remaining)
 	var evictions errgroup.Group
