@@ -1,12 +1,15 @@
 package v1alpha1_test
 
 import (
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/history"
 )
 
 const maintenances = "hostmaintenances"
@@ -38,6 +41,25 @@ func TestABadMaintenanceIsRefusedWithTheFix(t *testing.T) {
 	}
 	_, err := tryMaintenance(t, strings.Repeat("k", 64), "hostSelector: {}")
 	NewWithT(t).Expect(refusal(err)).To(ContainSubstring("at most 63 characters"))
+}
+
+func TestTheAPIServerStoresTheHistoryOfTheMostHosts(t *testing.T) {
+	g, object := NewWithT(t), fullObject(t, "hostmaintenance")
+	name := store(t, maintenances, object)
+	body, err := json.Marshal(object)
+	g.Expect(err).NotTo(HaveOccurred())
+	m := decode[v1alpha1.HostMaintenance](t, body)
+	draining := m.Status.Hosts[0]
+	draining.Drain.VMs = slices.Repeat(draining.Drain.VMs, 100)
+	done := v1alpha1.HostStatus{Name: "host", Phase: v1alpha1.HostDone, Moves: slices.Repeat(draining.Moves, 9)}
+	m.Status.Hosts = slices.Repeat([]v1alpha1.HostStatus{done}, v1alpha1.MaxMaintenanceHosts)
+	g.Expect(json.Marshal(m.Status.Hosts)).To(WithTransform(func(text []byte) int { return len(text) }, BeNumerically(">", history.MaxBytes)))
+	copy(m.Status.Hosts, slices.Repeat([]v1alpha1.HostStatus{draining}, 20))
+
+	body, err = json.Marshal(m)
+	g.Expect(err).NotTo(HaveOccurred())
+	_, err = send(t, at(server.Put(), maintenances, name, "status"), body)
+	g.Expect(err).NotTo(HaveOccurred())
 }
 
 func TestTheSelectorIsFixedAtTheStart(t *testing.T) {

@@ -5,8 +5,6 @@
 package order
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,9 +14,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
-	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/room"
-	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 // maxDraining bounds the hosts that drain at once, because the HostMaintenance stores the state
@@ -40,17 +36,6 @@ type Input struct {
 	// DrainedByOthers are the hosts that other maintenances have begun. Their VMs need room too.
 	DrainedByOthers []string
 	Now             time.Time
-}
-
-// Obstacle says why a host does not begin.
-type Obstacle struct {
-	Reason  v1alpha1.MaintenanceReason `json:"reason"`
-	Message string                     `json:"message"`
-}
-
-// InUse is the obstacle of a host that another maintenance has.
-func InUse(maintenance string) Obstacle {
-	return Obstacle{v1alpha1.MaintenanceReasonHostInUse, "HostMaintenance " + maintenance + " has the host"}
 }
 
 // Choice is the result of Next.
@@ -210,86 +195,4 @@ func (c *chooser) best(choice *Choice) (string, bool) {
 		choice.Obstacles[next.name] = obstacle
 	}
 	return "", false
-}
-
-// candidate is a host with the numbers that rank it. Fewer is better, but for slow.
-type candidate struct {
-	name string
-	// skips puts a host that was skipped after the others.
-	skips int32
-	// queued and shared count its VMs that would wait for their pool's budget, or whose pool is losing nodes on another host.
-	queued, shared int
-	// slow counts its VMs of slow tenants that could leave now, less those that could not. Left to
-	// the end, they would leave one after another, with no other host to work on meanwhile.
-	slow int
-	// vms puts the emptiest first, because the VMs of the first hosts have to move twice.
-	vms int
-}
-
-func (c *chooser) rank(h *v1alpha1.HostStatus) candidate {
-	vms := c.Cluster.VMsOn(h.Name)
-	ranked := candidate{name: h.Name, vms: len(vms)}
-	if h.Skipped != nil {
-		ranked.skips = h.Skipped.Count
-	}
-	if c.leaving.Len() > 0 {
-		ranked.queued, ranked.shared = countIn(c.queued, vms), countIn(c.leaving, vms)
-	}
-	for _, vm := range vms {
-		switch p, inPool := poolOf(vm); {
-		case !inPool || !c.slow.Has(p.namespace):
-		case c.leaving.Has(p):
-			ranked.queued++
-			ranked.slow--
-		default:
-			ranked.slow++
-		}
-	}
-	return ranked
-}
-
-func (a candidate) compare(b candidate) int {
-	return cmp.Or(cmp.Compare(a.skips, b.skips), cmp.Compare(min(a.queued, 1), min(b.queued, 1)), cmp.Compare(b.slow, a.slow),
-		cmp.Compare(min(a.shared, 1), min(b.shared, 1)), cmp.Compare(a.vms, b.vms), cmp.Compare(a.name, b.name))
-}
-
-func (c *chooser) obstacle(name string) (Obstacle, bool) {
-	if known, found := c.Obstacles[name]; found {
-		return known, true
-	}
-	if !node.Ready(c.nodes[name]) {
-		return Obstacle{v1alpha1.MaintenanceReasonHostNotReady, "The host is not Ready, so its pods could not shut down; repair it, or delete its Node"}, true
-	}
-	vms := c.Cluster.VMsOn(name)
-	if stuck := names(vms, func(vm *room.VM) bool { return vm.Mover == host.Nobody }); len(stuck) > 0 {
-		return Obstacle{v1alpha1.MaintenanceReasonUndrainable, fmt.Sprintf("%s must live-migrate and cannot; stop it, or change its eviction strategy", phrase.Names(stuck))}, true
-	}
-	estimate := c.after.Estimate(name, c.targets)
-	// A VM that the drain shuts down may be bound to this host, and can wait for it to return.
-	var problem string
-	unplaced := names(c.after.VMsOn(name), func(vm *room.VM) bool {
-		if vm.Mover == host.Shutdown || estimate.VMs[vm.Key].Problem == "" {
-			return false
-		}
-		problem = cmp.Or(problem, estimate.VMs[vm.Key].Problem)
-		return true
-	})
-	switch {
-	case len(unplaced) > 0:
-		return Obstacle{v1alpha1.MaintenanceReasonNoRoom, fmt.Sprintf("There is no room for %s. %s", phrase.Names(unplaced), problem)}, true
-	case !c.neverQueued && len(vms) > 0 && countIn(c.queued, vms) == len(vms):
-		return Obstacle{v1alpha1.MaintenanceReasonPoolBusy, "Its VMs would only queue behind those of their pool on a host that is draining"}, true
-	default:
-		return Obstacle{}, false
-	}
-}
-
-func names(vms []*room.VM, matches func(*room.VM) bool) []string {
-	var found []string
-	for _, vm := range vms {
-		if matches(vm) {
-			found = append(found, "VM "+vm.Key.String())
-		}
-	}
-	return found
 }
