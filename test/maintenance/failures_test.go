@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -42,7 +43,7 @@ func TestAFailedJobStopsTheNightUntilAPersonHasLooked(t *testing.T) {
 		HaveField("Phase", v1alpha1.MaintenanceFailed), stalled(v1alpha1.MaintenanceReasonHostsFailed, "kubectl annotate"),
 		hostIs(s.hosts[0], v1alpha1.HostFailed, v1alpha1.MaintenanceReasonJobFailed), hostIs(s.hosts[1], v1alpha1.HostPending, ""),
 	))
-	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(And(cordoned(), hasCondition("MaintenanceInProgress", "has failed (BackoffLimitExceeded)")))
+	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(And(cordoned(), hasCondition(corev1.NodeMaintenanceInProgress, "has failed (BackoffLimitExceeded)")))
 	s.Eventually(s.host).WithArguments(s.hosts[1]).Should(inService())
 
 	s.maintain("work: {" + job(jobNamespace) + "}")
@@ -53,7 +54,10 @@ func TestAFailedJobStopsTheNightUntilAPersonHasLooked(t *testing.T) {
 
 func TestAHostWhoseJobStillRunsStaysOutOfServiceWhateverItsAnnotation(t *testing.T) {
 	s := newScene(t, 1)
-	s.maintain("work: {timeout: 3s, " + job(jobNamespace, knob.RunTime+": 1h") + "}")
+	endless := job(jobNamespace, knob.RunTime+": 1h")
+	s.maintain("work: {" + endless + "}")
+	s.await(HaveField("Hosts", ConsistOf(HaveField("Work", And(Not(BeNil()), HaveField("Job", Not(BeEmpty())))))))
+	s.maintain("work: {timeout: 1ms, " + endless + "}")
 	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(HaveField("Annotations", HaveKeyWithValue(v1alpha1.MaintenanceAnnotation, ContainSubstring("failed"))))
 	s.kubectl(admin, "annotate", "node", s.hosts[0], v1alpha1.MaintenanceDoneAnnotation+"="+s.Name)
 	s.await(stalled(v1alpha1.MaintenanceReasonHostsFailed, "still runs"))
@@ -65,9 +69,12 @@ func TestAHostWhoseJobStillRunsStaysOutOfServiceWhateverItsAnnotation(t *testing
 
 func TestAHostThatNeverComesBackStaysCordonedAndUsesUpTheBudget(t *testing.T) {
 	s := newScene(t, 2)
-	s.maintain("maxFailures: 1, work: {doneWhen: Rebooted, timeout: 3s, " + job(jobNamespace, knob.RebootsHost+": "+knob.Never) + "}")
+	fatal := job(jobNamespace, knob.RebootsHost+": "+knob.Never)
+	s.maintain("maxFailures: 1, work: {doneWhen: Rebooted, " + fatal + "}")
+	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(HaveField("Status.Conditions", ContainElement(And(HaveField("Type", corev1.NodeReady), Not(HaveField("Status", corev1.ConditionTrue))))))
+	s.maintain("maxFailures: 1, work: {doneWhen: Rebooted, timeout: 1s, " + fatal + "}")
 	s.await(And(hostIs(s.hosts[0], v1alpha1.HostFailed, v1alpha1.MaintenanceReasonTimedOut), stalled(v1alpha1.MaintenanceReasonHostsUnavailable, s.hosts[0])))
-	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(And(cordoned(), hasCondition("MaintenanceInProgress", "not done and back within 3s")))
+	s.Eventually(s.host).WithArguments(s.hosts[0]).Should(And(cordoned(), hasCondition(corev1.NodeMaintenanceInProgress, "not done and back within 1s")))
 	s.Expect(s.host(s.hosts[1])).NotTo(cordoned())
 }
 

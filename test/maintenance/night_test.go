@@ -80,14 +80,15 @@ func TestOneTenantsPauseDoesNotStopTheNight(t *testing.T) {
 	until := time.Now().Add(48 * time.Hour).UTC().Format(time.RFC3339)
 	s.kubectl(tenant, "annotate", "node", paused.Node, v1alpha1.PausedAnnotation+"=sale", v1alpha1.PausedUntilAnnotation+"="+until)
 
+	s.maintain("", s.hosts[:2]...)
+	s.await(stalled(v1alpha1.MaintenanceReasonPaused, "waits until "+until))
 	s.maintain("drain: {skipAfter: 1s}", s.hosts[:2]...)
-	status := s.await(And(hostIs(s.hosts[0], v1alpha1.HostPending, v1alpha1.MaintenanceReasonSkipped), hostIs(s.hosts[1], v1alpha1.HostEmpty, v1alpha1.MaintenanceReasonAwaitingAnnotation)))
-	s.Expect(status.Hosts[0].Message).To(ContainSubstring("waits until " + until))
-	s.Expect(status.Hosts[0].Waits).To(ContainElement(HaveField("Reason", v1alpha1.ReasonPaused)))
+	s.await(And(hostIs(s.hosts[0], v1alpha1.HostPending, v1alpha1.MaintenanceReasonSkipped), hostIs(s.hosts[1], v1alpha1.HostEmpty, v1alpha1.MaintenanceReasonAwaitingAnnotation)))
 	s.Expect(s.host(s.hosts[0])).NotTo(cordoned())
 	s.Expect(s.annotationsOf(paused.VMI)).NotTo(HaveKey(v1alpha1.RequestAnnotation))
 
 	s.kubectl(tenant, "annotate", "node", paused.Node, v1alpha1.PausedAnnotation+"-")
+	s.maintain("", s.hosts[:2]...)
 	s.finishWork(s.hosts[1])
 	s.finishWork(s.hosts[0])
 	s.await(succeeded())
