@@ -17,6 +17,8 @@ func TestEveryHostIsRebootedAndOnlyTheFirstHostsVMsMoveTwice(t *testing.T) {
 	s := newScene(t, 3)
 	workers := s.create(s.Pool("workers").On(s.hosts[0], 1).On(s.hosts[1], 1).On(s.hosts[2], 2))
 	s.create(s.Pool("plain").WithoutMachines().Migratable().EvictionStrategy(kubevirtv1.EvictionStrategyLiveMigrate).On(s.hosts[0], 1))
+	// The hub has to see a replacement under way to tell it from a deletion, and shares its time with the other tests.
+	s.Expect(workers.SetKnob(t.Context(), knob.BootDelay, "4s")).To(Succeed())
 	s.policy("strategies: [Replace]")
 	bootIDs := map[string]string{}
 	for _, host := range s.hosts {
