@@ -85,8 +85,8 @@ func (s *site) phase(phase v1alpha1.HostPhase) *site {
 	return s
 }
 
-func (s *site) of(namespace string) *site {
-	s.vmis[len(s.vmis)-1].Namespace, s.pods[len(s.pods)-1].Namespace = namespace, namespace
+func (s *site) ofSlowTenant() *site {
+	s.vmis[len(s.vmis)-1].Namespace, s.pods[len(s.pods)-1].Namespace = "slow", "slow"
 	return s
 }
 
@@ -124,12 +124,12 @@ func TestNext(t *testing.T) {
 			site: new(site).host("a", 8, "p", "p").host("b", 8, "p").host("c", 8, "p", "p", "p"), maxUnavailable: 1, begin: []string{"b"},
 		},
 		"a tenant that has waited for its budget goes on early, beside hosts that it is not on": {
-			site: new(site).host("a", 8).waitedFor(v1alpha1.ReasonBudgetExhausted).host("b", 8, "p").of("slow").
-				host("c", 8, "q", "p").of("slow").vm("p", 1).of("slow").host("d", 8, "q", "r").host("e", 8, "q", "r", "s"),
+			site: new(site).host("a", 8).waitedFor(v1alpha1.ReasonBudgetExhausted).host("b", 8, "p").ofSlowTenant().
+				host("c", 8, "q", "p").ofSlowTenant().vm("p", 1).ofSlowTenant().host("d", 8, "q", "r").host("e", 8, "q", "r", "s"),
 			maxUnavailable: 2, begin: []string{"c", "d"},
 		},
 		"another kind of wait does not change the order": {
-			site:           new(site).host("a", 8).waitedFor(v1alpha1.ReasonReplacementPending).host("b", 8, "q", "p").of("slow").host("c", 8, "r").host("d", 8, "s"),
+			site:           new(site).host("a", 8).waitedFor(v1alpha1.ReasonReplacementPending).host("b", 8, "q", "p").ofSlowTenant().host("c", 8, "r").host("d", 8, "s"),
 			maxUnavailable: 2, begin: []string{"c", "d"},
 		},
 		"a host at work uses up the budget": {
