@@ -34,6 +34,9 @@ func TestAWrongUserClusterIsRefused(t *testing.T) {
 	for _, wrong := range []struct{ name, spec, message string }{
 		{"neither", `{}`, "set one of kubeconfigSecretRef and manifestWork"},
 		{"both", dialled + `, manifestWork: {infraKubeconfigSecretName: s}}`, "set one of kubeconfigSecretRef and manifestWork"},
+		{"delivered", `{clusterAPI: {clusterName: t1}, manifestWork: {infraKubeconfigSecretName: s}}`, "remove manifestWork"},
+		{"two-names", `{clusterAPI: {clusterName: t1}, clusterName: t2}`, "remove clusterName"},
+		{"foreign", `{clusterAPI: {clusterName: other/t1}}`, "spec.clusterAPI.clusterName"},
 		{strings.Repeat("n", 64), dialled + `}`, "use at most 63 characters"},
 		{"elsewhere", `{kubeconfigSecretRef: {name: other/s}}`, "spec.kubeconfigSecretRef.name"},
 		{"twice", dialled + `, policies: [{name: p}, {name: p}]}`, "Duplicate value"},
@@ -49,4 +52,29 @@ func TestAUserClusterCannotSwitchBetweenKubeconfigAndManifestWork(t *testing.T) 
 	g.Expect(send(t, at(server.Post(), userClusters), userCluster(t, "kept", `{kubeconfigSecretRef: {name: s}}`))).NotTo(BeEmpty())
 	_, err := send(t, at(server.Patch(types.MergePatchType), userClusters, "kept"), toJSON(t, `spec: {kubeconfigSecretRef: null, manifestWork: {infraKubeconfigSecretName: s}}`))
 	g.Expect(refusal(err)).To(ContainSubstring("delete the UserCluster and make a new one"))
+}
+
+func TestClusterAPICanBeAddedToAUserClusterButNotChanged(t *testing.T) {
+	g := NewWithT(t)
+	patch := func(spec string) ([]byte, error) {
+		return send(t, at(server.Patch(types.MergePatchType), userClusters, "managed"), toJSON(t, "spec: "+spec))
+	}
+	g.Expect(send(t, at(server.Post(), userClusters), userCluster(t, "managed", `{kubeconfigSecretRef: {name: s}}`))).NotTo(BeEmpty())
+	for _, step := range []struct {
+		spec   string
+		secret v1alpha1.SecretKeyReference
+	}{
+		{`{clusterAPI: {clusterName: t1}}`, v1alpha1.SecretKeyReference{Name: "s", Key: "kubeconfig"}},
+		{`{kubeconfigSecretRef: null}`, v1alpha1.SecretKeyReference{Name: "t1-kubeconfig", Key: "value"}},
+	} {
+		stored, err := patch(step.spec)
+		g.Expect(err).NotTo(HaveOccurred())
+		cluster := decode[v1alpha1.UserCluster](t, stored)
+		g.Expect(cluster.ClusterName()).To(Equal("t1"))
+		g.Expect(cluster.KubeconfigSecret()).To(HaveValue(Equal(step.secret)))
+	}
+	for _, spec := range []string{`{clusterAPI: {clusterName: t2}}`, `{clusterAPI: null, kubeconfigSecretRef: {name: s}}`} {
+		_, err := patch(spec)
+		g.Expect(refusal(err)).To(ContainSubstring("clusterAPI cannot be changed or removed"))
+	}
 }

@@ -33,10 +33,14 @@ type UserCluster struct {
 
 // UserClusterSpec says how to reach a user cluster, and what it needs.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.kubeconfigSecretRef) != has(self.manifestWork)",message="set one of kubeconfigSecretRef and manifestWork"
+// +kubebuilder:validation:XValidation:rule="has(self.clusterAPI) || has(self.kubeconfigSecretRef) != has(self.manifestWork)",message="set one of kubeconfigSecretRef and manifestWork, or set clusterAPI"
+// +kubebuilder:validation:XValidation:rule="!has(self.clusterAPI) || !has(self.manifestWork)",message="no manager is delivered to a cluster of Cluster API, since the hub can reach it as Cluster API does; remove manifestWork"
+// +kubebuilder:validation:XValidation:rule="!has(self.clusterAPI) || !has(self.clusterName) || self.clusterName == self.clusterAPI.clusterName",message="Cluster API labels the VMIs with clusterAPI.clusterName; remove clusterName"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.clusterAPI) || has(self.clusterAPI) && self.clusterAPI.clusterName == oldSelf.clusterAPI.clusterName",message="clusterAPI cannot be changed or removed; delete the UserCluster and make a new one"
 // +kubebuilder:validation:XValidation:rule="has(self.manifestWork) == has(oldSelf.manifestWork)",message="a cluster cannot move between kubeconfigSecretRef and manifestWork; delete the UserCluster and make a new one"
 type UserClusterSpec struct {
 	// kubeconfigSecretRef names a kubeconfig, with which the hub itself evacuates the cluster.
+	// With clusterAPI, the default is Cluster API's own Secret: CLUSTER-kubeconfig, with the key value.
 	// +optional
 	KubeconfigSecretRef *SecretKeyReference `json:"kubeconfigSecretRef,omitempty"`
 
@@ -44,13 +48,19 @@ type UserClusterSpec struct {
 	// +optional
 	ManifestWork *ManifestWorkDelivery `json:"manifestWork,omitempty"`
 
-	// clusterName is the cluster's name in its VMIs' labels. The default is the object's name.
+	// clusterAPI says that the cluster's Machines are Cluster API's. The infra cluster must be its
+	// management cluster.
+	// +optional
+	ClusterAPI *ClusterAPIReference `json:"clusterAPI,omitempty"`
+
+	// clusterName is the cluster's name in its VMIs' labels. The default is clusterAPI.clusterName, or else
+	// the object's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$`
 	ClusterName string `json:"clusterName,omitempty"`
 
-	// machineNamespace is where the cluster's Machines are.
+	// machineNamespace is where machine-controller's Machines are. It has no effect with clusterAPI.
 	// +optional
 	// +kubebuilder:default=kube-system
 	MachineNamespace NamespaceName `json:"machineNamespace,omitempty"`
@@ -98,6 +108,15 @@ type SecretKeyReference struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Key string `json:"key,omitempty"`
+}
+
+// ClusterAPIReference names a Cluster of Cluster API in the UserCluster's namespace.
+type ClusterAPIReference struct {
+	// clusterName is the Cluster's name. With HyperShift that is the HostedCluster's infra ID.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	ClusterName string `json:"clusterName"`
 }
 
 // ManifestWorkDelivery configures a manager that is delivered in a ManifestWork.
@@ -162,7 +181,20 @@ type InventoryEntry struct {
 }
 
 // ClusterName returns the cluster's name as its VMIs' labels have it.
-func (c *UserCluster) ClusterName() string { return cmp.Or(c.Spec.ClusterName, c.Name) }
+func (c *UserCluster) ClusterName() string {
+	if c.Spec.ClusterAPI != nil {
+		return c.Spec.ClusterAPI.ClusterName
+	}
+	return cmp.Or(c.Spec.ClusterName, c.Name)
+}
+
+// KubeconfigSecret returns where the cluster's kubeconfig is, or nil if it has a delivered manager.
+func (c *UserCluster) KubeconfigSecret() *SecretKeyReference {
+	if c.Spec.KubeconfigSecretRef == nil && c.Spec.ClusterAPI != nil {
+		return &SecretKeyReference{Name: ObjectName(c.ClusterName() + "-kubeconfig"), Key: "value"}
+	}
+	return c.Spec.KubeconfigSecretRef
+}
 
 // UserClusterList is a list of UserClusters.
 //

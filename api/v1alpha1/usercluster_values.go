@@ -7,6 +7,12 @@ const (
 	// AbandonAnnotation on a UserCluster that is being deleted lets the deletion finish without cleaning up the user cluster.
 	AbandonAnnotation = "evacuator.dev/abandon"
 
+	// EnabledLabel, set to "true" on a Cluster of Cluster API, has a hub with --discover-cluster-api keep a UserCluster for it.
+	EnabledLabel = "evacuator.dev/enabled"
+
+	// DiscoveredLabel is "true" on a UserCluster that the hub has made for a Cluster. The hub deletes no other.
+	DiscoveredLabel = "evacuator.dev/discovered"
+
 	// WindDownVariable is the environment variable that the hub sets to "true" for a delivered manager that it is about to remove.
 	// The manager then starts no evacuation, and cancels those that can be undone. An older manager ignores it, where a flag would stop it.
 	WindDownVariable = "EVACUATOR_WIND_DOWN"
@@ -32,13 +38,17 @@ const (
 	UserClusterProgressing UserClusterReason = "Progressing"
 	// UserClusterDuplicateName means that an older UserCluster in the namespace has the same clusterName, or also has a manifestWork.
 	UserClusterDuplicateName UserClusterReason = "DuplicateClusterName"
+	// UserClusterClusterUnavailable means that Cluster API is not installed, or that the Cluster of spec.clusterAPI is missing, may not be read or is not on KubeVirt.
+	UserClusterClusterUnavailable UserClusterReason = "ClusterUnavailable"
+	// UserClusterVMsNotFound means that no Machine of the Cluster has a VMI in the UserCluster's namespace, as when the VMs run in another namespace or infra cluster.
+	UserClusterVMsNotFound UserClusterReason = "VMsNotFound"
 	// UserClusterSecretUnavailable means that the Secret or its key is missing, or the hub may not read it.
 	UserClusterSecretUnavailable UserClusterReason = "SecretUnavailable"
 	// UserClusterKubeconfigRefused means that the kubeconfig is malformed, or would run a program, read a file or skip TLS checks.
 	UserClusterKubeconfigRefused UserClusterReason = "KubeconfigRefused"
 	// UserClusterUnreachable means that the user cluster's API server does not respond.
 	UserClusterUnreachable UserClusterReason = "Unreachable"
-	// UserClusterAccessDenied means that the server's certificate is not trusted, or the kubeconfig's credentials are rejected or lack rights.
+	// UserClusterAccessDenied means that the server's certificate is not trusted, or the kubeconfig's credentials are rejected or lack rights, or the hub lacks its role for Cluster API.
 	UserClusterAccessDenied UserClusterReason = "AccessDenied"
 	// UserClusterNotOwned means that an object to apply already exists, and is someone else's.
 	UserClusterNotOwned UserClusterReason = "NotOwned"

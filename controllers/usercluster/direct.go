@@ -59,7 +59,7 @@ func (s *scope) loadKubeconfig(ctx context.Context) (fault *fleet.State, err err
 	}
 	loaded, refusal := kubeconfig.Untrusted(data)
 	if refusal != nil {
-		return new(fleet.Statef(v1alpha1.UserClusterKubeconfigRefused, "The kubeconfig in Secret %s %v", s.cluster.Spec.KubeconfigSecretRef.Name, refusal)), nil
+		return new(fleet.Statef(v1alpha1.UserClusterKubeconfigRefused, "The kubeconfig in Secret %s %v", s.cluster.KubeconfigSecret().Name, refusal)), nil
 	}
 	s.memory.kubeconfig = loaded
 	return nil, nil

@@ -3,6 +3,7 @@ apiVersion: evacuator.dev/v1alpha1
 kind: UserCluster
 spec:
   kubeconfigSecretRef: {name: t1, key: value}
+  clusterAPI: {clusterName: t1}
   clusterName: t1
   machineNamespace: pools
   paused: true

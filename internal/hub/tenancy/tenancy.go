@@ -101,10 +101,12 @@ func Outage(cluster *v1alpha1.UserCluster) *metav1.Condition {
 	return nil
 }
 
-// Secret returns the bytes that spec.kubeconfigSecretRef names.
+// Secret returns the bytes of the cluster's kubeconfig.
 func Secret(ctx context.Context, infra client.Reader, cluster *v1alpha1.UserCluster) ([]byte, error) {
-	ref, secret := cluster.Spec.KubeconfigSecretRef, &corev1.Secret{}
+	ref, secret := cluster.KubeconfigSecret(), &corev1.Secret{}
 	switch err := infra.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: string(ref.Name)}, secret); {
+	case apierrors.IsNotFound(err) && cluster.Spec.KubeconfigSecretRef == nil:
+		return nil, &SecretError{fmt.Sprintf("Secret %s does not exist in namespace %s; Cluster API creates it with the control plane, or you can name another in spec.kubeconfigSecretRef", ref.Name, cluster.Namespace)}
 	case apierrors.IsNotFound(err):
 		return nil, &SecretError{fmt.Sprintf("Secret %s does not exist in namespace %s; create it, with the kubeconfig under the key %s", ref.Name, cluster.Namespace, phrase.Quote(ref.Key))}
 	case apierrors.IsForbidden(err):

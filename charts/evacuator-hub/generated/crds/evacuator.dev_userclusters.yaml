@@ -56,9 +56,24 @@ spec:
           spec:
             description: spec says how to reach the cluster, and what it needs.
             properties:
+              clusterAPI:
+                description: |-
+                  clusterAPI says that the cluster's Machines are Cluster API's. The infra cluster must be its
+                  management cluster.
+                properties:
+                  clusterName:
+                    description: clusterName is the Cluster's name. With HyperShift
+                      that is the HostedCluster's infra ID.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - clusterName
+                type: object
               clusterName:
-                description: clusterName is the cluster's name in its VMIs' labels.
-                  The default is the object's name.
+                description: |-
+                  clusterName is the cluster's name in its VMIs' labels. The default is clusterAPI.clusterName, or else
+                  the object's name.
                 maxLength: 63
                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
                 type: string
@@ -74,8 +89,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               kubeconfigSecretRef:
-                description: kubeconfigSecretRef names a kubeconfig, with which the
-                  hub itself evacuates the cluster.
+                description: |-
+                  kubeconfigSecretRef names a kubeconfig, with which the hub itself evacuates the cluster.
+                  With clusterAPI, the default is Cluster API's own Secret: CLUSTER-kubeconfig, with the key value.
                 properties:
                   key:
                     default: kubeconfig
@@ -93,7 +109,8 @@ spec:
                 type: object
               machineNamespace:
                 default: kube-system
-                description: machineNamespace is where the cluster's Machines are.
+                description: machineNamespace is where machine-controller's Machines
+                  are. It has no effect with clusterAPI.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
@@ -507,8 +524,19 @@ spec:
                 x-kubernetes-list-type: map
             type: object
             x-kubernetes-validations:
-            - message: set one of kubeconfigSecretRef and manifestWork
-              rule: has(self.kubeconfigSecretRef) != has(self.manifestWork)
+            - message: set one of kubeconfigSecretRef and manifestWork, or set clusterAPI
+              rule: has(self.clusterAPI) || has(self.kubeconfigSecretRef) != has(self.manifestWork)
+            - message: no manager is delivered to a cluster of Cluster API, since
+                the hub can reach it as Cluster API does; remove manifestWork
+              rule: '!has(self.clusterAPI) || !has(self.manifestWork)'
+            - message: Cluster API labels the VMIs with clusterAPI.clusterName; remove
+                clusterName
+              rule: '!has(self.clusterAPI) || !has(self.clusterName) || self.clusterName
+                == self.clusterAPI.clusterName'
+            - message: clusterAPI cannot be changed or removed; delete the UserCluster
+                and make a new one
+              rule: '!has(oldSelf.clusterAPI) || has(self.clusterAPI) && self.clusterAPI.clusterName
+                == oldSelf.clusterAPI.clusterName'
             - message: a cluster cannot move between kubeconfigSecretRef and manifestWork;
                 delete the UserCluster and make a new one
               rule: has(self.manifestWork) == has(oldSelf.manifestWork)
