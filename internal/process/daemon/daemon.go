@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/go-logr/logr"
 
 	"github.com/evacuator/evacuator/internal/process/logging"
@@ -22,9 +22,6 @@ import (
 const (
 	exitFailure = 1
 	exitUsage   = 2
-
-	// gcPercent is half of Go's default. Both programs are idle most of the time, so memory matters more than CPU.
-	gcPercent = 50
 )
 
 // Program is the manager or the hub: its options, and how it runs. An implementation embeds Flags.
@@ -52,10 +49,9 @@ func Main(ctx context.Context, name, introduction string, program Program, args 
 		fmt.Println("evacuator", version.String())
 		return 0
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	if err := program.Run(ctx, logging.Setup(os.Stderr, common.LogFormat, common.LogDebug)); err != nil {
+	log := logging.Setup(os.Stderr, common.LogFormat, common.LogDebug)
+	tuneGarbageCollector(ctx, log, memlimit.FromCgroup)
+	if err := program.Run(ctx, log); err != nil {
 		fmt.Fprintf(os.Stderr, "evacuator: %v\n", err)
 		return exitFailure
 	}
