@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/evacuator/evacuator/internal/process/version.version=$(VERSION)
 MODULES := $(dir $(wildcard go.mod hack/*/go.mod hack/tools/*/go.mod))
 LAB_MODULES := hack/setcontrollers hack/clusterapi hack/clusterapi-kubevirt
-GENERATED := api/v1alpha1/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
+GENERATED := api/v1alpha1/zz_generated.deepcopy.go internal/machine/clusterapi/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility
 HUB_TESTS := ./test/hub ./test/maintenance ./test/commands ./test/work
 
@@ -70,6 +70,7 @@ generate: generate-api ## Regenerate code, manifests and reference pages.
 
 .PHONY: generate-api
 generate-api:
+	$(call tool,controller-gen) object paths=./internal/machine/clusterapi
 	$(call tool,controller-gen) object crd paths=./api/... output:crd:dir=config/crd/bases
 	@# The hub's kinds belong in the infra cluster.
 	mkdir -p config/crd/hub/bases

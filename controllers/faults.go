@@ -66,8 +66,8 @@ func blockerFor(fault error, stored *v1alpha1.Blocker, now time.Time) (v1alpha1.
 	if denied(fault) {
 		return v1alpha1.ReasonRightsMissing, "The manager lacks a right, which kubectl evacuator doctor says how to grant: " + cause
 	}
-	if _, infra := errors.AsType[*observe.InfraError](fault); infra {
-		return v1alpha1.ReasonInfraUnreachable, "Retrying: " + cause
+	if reason := otherClusterDown(fault); reason != "" {
+		return reason, "Retrying: " + cause
 	}
 	reason, message, patience := v1alpha1.ReasonStepFailed, "Retrying: "+cause, stuckAfter
 	if refusal, refused := errors.AsType[*drain.RefusedError](fault); refused {
@@ -82,17 +82,27 @@ func blockerFor(fault error, stored *v1alpha1.Blocker, now time.Time) (v1alpha1.
 
 // unrecordedReason is what the VMI shows when the Evacuation cannot be read or written.
 func unrecordedReason(err error) v1alpha1.Reason {
-	_, infra := errors.AsType[*observe.InfraError](err)
 	switch {
 	case denied(err):
 		return v1alpha1.ReasonRightsMissing
-	case infra:
-		return v1alpha1.ReasonInfraUnreachable
+	case otherClusterDown(err) != "":
+		return otherClusterDown(err)
 	case answered(err):
 		return v1alpha1.ReasonNoRecord
 	default:
 		return v1alpha1.ReasonUserClusterUnreachable
 	}
+}
+
+// otherClusterDown returns "" unless the error comes from a read of the infra or the management cluster.
+func otherClusterDown(err error) v1alpha1.Reason {
+	if _, found := errors.AsType[*observe.InfraError](err); found {
+		return v1alpha1.ReasonInfraUnreachable
+	}
+	if _, found := errors.AsType[*observe.ManagementError](err); found {
+		return v1alpha1.ReasonManagementUnreachable
+	}
+	return ""
 }
 
 // authorizersRefusal is how an API server words a missing right. The status code does not tell, since

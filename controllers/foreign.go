@@ -44,9 +44,10 @@ func (r *reconciler) warnOfForeignVMI(ctx context.Context, vmiName, theirs strin
 	return nil
 }
 
+// objectNamedLike returns an object of the user cluster, since that is where the Event goes.
 func (r *reconciler) objectNamedLike(ctx context.Context, vmiName string) (runtime.Object, error) {
-	if machines := r.observer.Machines; r.observer.MachinesCached {
-		if m, _ := machines.Find(ctx, r.observer.Cached.User, vmiName); m != nil {
+	if machines := r.observer.Machines; r.observer.MachinesCached && r.observer.ManagementNamespace == "" {
+		if m, _ := machines.Find(ctx, r.observer.Cached.Machines, vmiName); m != nil {
 			return &corev1.ObjectReference{APIVersion: machines.API().GroupVersion.String(), Kind: "Machine", Namespace: m.Namespace, Name: m.Name, UID: m.UID}, nil
 		}
 	}

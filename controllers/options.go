@@ -7,6 +7,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -27,6 +29,10 @@ type Options struct {
 	ClusterName string
 	// MachineNamespace is where the Machines are. The default is kube-system.
 	MachineNamespace string
+	// ManagementConfig, if set, reaches the cluster in which Cluster API keeps this cluster's Machines. That cluster must be up
+	// when Add is called. ClusterName and ManagementNamespace then name the Cluster, and MachineNamespace only has the pause annotation.
+	ManagementConfig    *rest.Config
+	ManagementNamespace string
 	// DefaultEvictionStrategy is the infra cluster's default, for VMIs that have none.
 	DefaultEvictionStrategy kubevirtv1.EvictionStrategy
 	// MaxDelay forces every evacuation that has lasted this long. Zero is no limit.
@@ -58,11 +64,16 @@ type Options struct {
 
 	decide   decide.Func
 	freshFor time.Duration
+	// sharesClusters is true if other user clusters have the same infra and management clusters.
+	sharesClusters bool
 }
 
 func (o *Options) complete() error {
 	if o.InfraNamespace == "" {
 		return errors.New("the options have no InfraNamespace")
+	}
+	if onClusterAPI := o.ManagementConfig != nil; onClusterAPI != (o.ManagementNamespace != "") || onClusterAPI && o.ClusterName == "" {
+		return errors.New("a cluster of Cluster API's needs all of the options ManagementConfig, ManagementNamespace and ClusterName")
 	}
 	o.MachineNamespace = cmp.Or(o.MachineNamespace, metav1.NamespaceSystem)
 	o.Retention = cmp.Or(o.Retention, DefaultRetention)
@@ -84,9 +95,13 @@ func (o *Options) complete() error {
 	return nil
 }
 
+func (o *Options) clusterAPIName() types.NamespacedName {
+	return types.NamespacedName{Namespace: o.ManagementNamespace, Name: o.ClusterName}
+}
+
 func (o *Options) settings() snapshot.Settings {
 	return snapshot.Settings{
-		ClusterName: o.ClusterName, DefaultEvictionStrategy: o.DefaultEvictionStrategy, MaxDelay: o.MaxDelay,
+		ClusterName: o.ClusterName, ManagementNamespace: o.ManagementNamespace, DefaultEvictionStrategy: o.DefaultEvictionStrategy, MaxDelay: o.MaxDelay,
 		RequirePolicy: o.RequirePolicy, ExpectedPolicies: o.ExpectedPolicies, RequireClusterLabel: o.RequireClusterLabel, WindDown: o.WindDown,
 	}
 }

@@ -70,7 +70,7 @@ func cachedMembers(ctx context.Context, observer *observe.Observer) ([]budget.Me
 	var machines []machine.Machine
 	err := observer.Cached.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
 	if err == nil && observer.MachinesCached {
-		machines, err = observer.Machines.ListMachines(ctx, observer.Cached.User)
+		machines, err = observer.Machines.ListMachines(ctx, observer.Cached.Machines)
 	}
 	return (&budget.Inventory{Nodes: nodes.Items, Machines: machines}).Members(), err
 }
@@ -92,7 +92,7 @@ func (r *policyReconciler) statusOf(object *v1alpha1.EvacuationPolicy, resolved 
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled)
 	}
 	withMachines := budget.Filter(governed, func(m budget.Member) bool { return m.Machine != nil })
-	if restartsMachines(resolved) && len(withMachines) > 0 {
+	if restartsMachines(resolved) && len(withMachines) > 0 && len(r.observer.Machines.API().SkipRemediationAnnotations) == 0 {
 		set(v1alpha1.ConditionRestartsMachines, metav1.ConditionTrue, v1alpha1.CauseMachineMayLoseDisks, fmt.Sprintf(
 			"Restart may be used on nodes that have a Machine (%s). machine-controller may mistake the restart for a failure and delete the VM with its disks; prefer Replace or Delete there",
 			phrase.Names(budget.Names(withMachines))))

@@ -22,7 +22,11 @@ type rateLimitedCluster struct {
 }
 
 func newRateLimitedCluster(infra cluster.Cluster) *rateLimitedCluster {
-	return &rateLimitedCluster{infra, rateLimitedReader{infra.GetAPIReader(), rate.NewLimiter(infraReadsPerSecond, infraReadsAtOnce)}}
+	return &rateLimitedCluster{infra, newRateLimitedReader(infra.GetAPIReader())}
+}
+
+func newRateLimitedReader(next client.Reader) rateLimitedReader {
+	return rateLimitedReader{next, rate.NewLimiter(infraReadsPerSecond, infraReadsAtOnce)}
 }
 
 func (r *rateLimitedCluster) GetAPIReader() client.Reader { return r.reader }

@@ -22,7 +22,6 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/hook"
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -35,7 +34,14 @@ const (
 )
 
 func addControllers(ctx context.Context, user manager.Manager, infra cluster.Cluster, vmis vmiSource, options Options) error {
-	observer, err := newObserver(ctx, user, infra, options)
+	if err := observe.AddKinds(user.GetScheme()); err != nil {
+		return fmt.Errorf("registering kinds: %w", err)
+	}
+	machines, err := newMachineSource(ctx, user, options)
+	if err != nil {
+		return err
+	}
+	observer, err := newObserver(ctx, user, infra, machines, options)
 	if err != nil {
 		return err
 	}
@@ -43,7 +49,7 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	actor, err := newActor(user, infra, observer)
+	actor, err := newActor(user, infra, machines, observer)
 	if err != nil {
 		return err
 	}
@@ -59,7 +65,7 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 		clock:    options.Clock,
 		freshFor: options.freshFor,
 	}
-	watches := &watches{user: user.GetCache(), vmis: vmis, observer: observer}
+	watches := &watches{user: user.GetCache(), machines: machines.GetCache(), vmis: vmis, observer: observer}
 	errs := []error{
 		addController(user, "evacuation", evacuationWorkers, evacuations, watches.forEvacuations()),
 		addController(user, "evacuationpolicy", 1, &policyReconciler{client: userWriter, observer: observer, hookNamespaces: options.HookNamespaces, clock: options.Clock}, watches.forPolicies()),
@@ -69,6 +75,9 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 			measured.Serve(ctx, observer)
 			return nil
 		})),
+	}
+	if !options.DryRun && options.ManagementConfig != nil {
+		errs = append(errs, addAnnouncer(user, infra, options))
 	}
 	if !options.DryRun {
 		runner := &hook.Runner{Config: user.GetConfig(), Mapper: user.GetRESTMapper(), Namespaces: options.HookNamespaces}
@@ -87,7 +96,7 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 }
 
 // newActor makes clients of its own, which obey act.SendBy. They share the clusters' connections.
-func newActor(user, infra cluster.Cluster, observer *observe.Observer) (*act.Actor, error) {
+func newActor(user, infra, machines cluster.Cluster, observer *observe.Observer) (*act.Actor, error) {
 	writerFor := func(c cluster.Cluster) (client.Client, error) {
 		return client.New(c.GetConfig(), client.Options{
 			HTTPClient: act.PunctualClient(c.GetHTTPClient()), Scheme: c.GetScheme(), Mapper: c.GetRESTMapper(), FieldOwner: name,
@@ -95,29 +104,23 @@ func newActor(user, infra cluster.Cluster, observer *observe.Observer) (*act.Act
 	}
 	userWriter, userErr := writerFor(user)
 	infraWriter, infraErr := writerFor(infra)
+	machineWriter, machineErr := writerFor(machines)
 	pods, podsErr := corev1client.NewForConfigAndClient(user.GetConfig(), act.PunctualClient(user.GetHTTPClient()))
-	if err := cmp.Or(userErr, infraErr, podsErr); err != nil {
+	if err := cmp.Or(userErr, infraErr, machineErr, podsErr); err != nil {
 		return nil, fmt.Errorf("making the clients for writes: %w", err)
 	}
-	return &act.Actor{User: userWriter, Infra: client.NewNamespacedClient(infraWriter, observer.InfraNamespace), Machines: observer.Machines, Pods: pods}, nil
+	return &act.Actor{User: userWriter, Infra: client.NewNamespacedClient(infraWriter, observer.InfraNamespace), Management: machineWriter, Machines: observer.Machines, Pods: pods}, nil
 }
 
-func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluster, options Options) (*observe.Observer, error) {
-	if err := observe.AddKinds(user.GetScheme()); err != nil {
-		return nil, fmt.Errorf("registering kinds: %w", err)
-	}
-	withMachines, err := machinecontroller.Installed(user.GetRESTMapper())
-	if err != nil {
-		return nil, err
-	}
+func newObserver(ctx context.Context, user, infra cluster.Cluster, machines *machineSource, options Options) (_ *observe.Observer, err error) {
 	observer := &observe.Observer{
 		Settings:         options.settings(),
 		InfraNamespace:   options.InfraNamespace,
 		MachineNamespace: options.MachineNamespace,
-		Cached:           observe.Readers{User: user.GetCache(), Infra: infra.GetCache()},
-		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader()},
-		Machines:         machinecontroller.Provider{Namespace: options.MachineNamespace},
-		MachinesCached:   withMachines,
+		Cached:           observe.Readers{User: user.GetCache(), Infra: infra.GetCache(), Machines: machines.GetCache()},
+		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader(), Machines: observe.Share(machines.live)},
+		Machines:         machines.provider,
+		MachinesCached:   machines.installed,
 		Recent:           utilcache.NewExpiring(),
 		PauseSources:     options.PauseSources,
 	}
@@ -127,16 +130,21 @@ func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluste
 	if observer.InfraRights, err = access.NewChecker(infra.GetConfig()); err != nil {
 		return nil, fmt.Errorf("making the infra cluster's client: %w", err)
 	}
-	if err := observer.IndexUser(ctx, user.GetFieldIndexer()); err != nil {
-		return nil, fmt.Errorf("indexing the user cluster: %w", err)
+	if err := errors.Join(observer.IndexUser(ctx, user.GetFieldIndexer()), observer.IndexMachines(ctx, machines.GetFieldIndexer())); err != nil {
+		return nil, fmt.Errorf("indexing the caches: %w", err)
 	}
-	// Informers that are created before the start sync before leader election.
-	for _, kind := range observer.SharedKinds() {
-		if _, err := user.GetCache().GetInformer(ctx, kind); err != nil {
-			return nil, fmt.Errorf("watching %T: %w", kind, err)
+	userKinds, machineKinds := observer.SharedKinds()
+	return observer, errors.Join(inform(ctx, user, userKinds), inform(ctx, machines, machineKinds))
+}
+
+// inform creates informers before the start, so that they sync before leader election.
+func inform(ctx context.Context, c cluster.Cluster, kinds []client.Object) error {
+	for _, kind := range kinds {
+		if _, err := c.GetCache().GetInformer(ctx, kind); err != nil {
+			return fmt.Errorf("watching %T: %w", kind, err)
 		}
 	}
-	return observer, nil
+	return nil
 }
 
 // addController caps the retry backoff, so that a deadline, or the end of a fault, is never noticed late.

@@ -56,6 +56,7 @@ func (s *SharedInfra) Add(ctx context.Context, user manager.Manager, options Opt
 	if err := options.complete(); err != nil {
 		return err
 	}
+	options.sharesClusters = true
 	return addControllers(ctx, user, newRateLimitedCluster(s.cluster), func(handle vmiHandler, filter vmiPredicate) source.Source {
 		return source.Func(func(ctx context.Context, q queue) error {
 			return s.subscribe(ctx, options.InfraNamespace, func(c change) { c.deliver(ctx, handle, filter, q) })

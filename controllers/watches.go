@@ -45,9 +45,9 @@ type (
 
 // watches says which events wake which controller.
 type watches struct {
-	user     cache.Cache
-	vmis     vmiSource
-	observer *observe.Observer
+	user, machines cache.Cache
+	vmis           vmiSource
+	observer       *observe.Observer
 }
 
 func (w *watches) forEvacuations() []source.Source {
@@ -64,17 +64,22 @@ func (w *watches) forEvacuations() []source.Source {
 		}), ctrlpredicate.TypedFuncs[*corev1.Node]{UpdateFunc: nodeChanged}),
 	}
 	if machineKind, _ := w.observer.Machines.Kinds(); w.observer.MachinesCached {
-		sources = append(sources, source.Kind(w.user, machineKind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		sources = append(sources, source.Kind(w.machines, machineKind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
 			return w.forMember(ctx, object, w.observer.Machines.Convert(object).VMIName)
 		})))
 	}
 	everyOpen := func(ctx context.Context, _ client.Object) []reconcile.Request {
 		return w.open(ctx, observe.InAnything)
 	}
-	for _, kind := range w.observer.SharedKinds() {
-		sources = append(sources, source.Kind(w.user, kind, handler.EnqueueRequestsFromMapFunc(everyOpen),
-			ctrlpredicate.Or[client.Object](ctrlpredicate.GenerationChangedPredicate{}, ctrlpredicate.AnnotationChangedPredicate{})))
+	watchShared := func(from cache.Cache, kinds []client.Object) {
+		for _, kind := range kinds {
+			sources = append(sources, source.Kind(from, kind, handler.EnqueueRequestsFromMapFunc(everyOpen),
+				ctrlpredicate.Or[client.Object](ctrlpredicate.GenerationChangedPredicate{}, ctrlpredicate.AnnotationChangedPredicate{})))
+		}
 	}
+	userKinds, machineKinds := w.observer.SharedKinds()
+	watchShared(w.user, userKinds)
+	watchShared(w.machines, machineKinds)
 	for _, pauseSource := range w.observer.PauseSources {
 		sources = append(sources, source.Func(func(ctx context.Context, q queue) error {
 			go pauseSource.Watch(ctx, func() {
@@ -154,7 +159,7 @@ func (w *watches) forPolicies() []source.Source {
 		source.Kind[client.Object](w.user, &corev1.Node{}, all, ctrlpredicate.LabelChangedPredicate{}),
 	}
 	if machineKind, _ := w.observer.Machines.Kinds(); w.observer.MachinesCached {
-		sources = append(sources, source.Kind(w.user, machineKind, all))
+		sources = append(sources, source.Kind(w.machines, machineKind, all))
 	}
 	return sources
 }

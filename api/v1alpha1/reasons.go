@@ -127,6 +127,8 @@ const (
 	ReasonNoRecord Reason = "NoRecord"
 	// ReasonInfraUnreachable means that the infra cluster cannot be read.
 	ReasonInfraUnreachable Reason = "InfraUnreachable"
+	// ReasonManagementUnreachable means that Cluster API's management cluster cannot be read.
+	ReasonManagementUnreachable Reason = "ManagementUnreachable"
 	// ReasonUserClusterUnreachable means that the user cluster cannot be read. It appears only on the VMI.
 	ReasonUserClusterUnreachable Reason = "UserClusterUnreachable"
 )
@@ -138,7 +140,7 @@ var reasons = []Reason{
 	ReasonControlPlaneGuard, ReasonRolloutInProgress, ReasonMigrationInProgress, ReasonMigrationBackoff, ReasonReplacementPending,
 	ReasonReplacementTimedOut, ReasonHookRunning, ReasonHookBlocked, ReasonPodsLeaving, ReasonPDBBlocked, ReasonPDBNeverAllows,
 	ReasonEvictionRefused, ReasonVolumesAttached, ReasonVMILeaving, ReasonNodeRestarting, ReasonRollingBack, ReasonRollbackBlocked,
-	ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
+	ReasonStepFailed, ReasonInfraUnreachable, ReasonManagementUnreachable, ReasonUserClusterUnreachable,
 	ReasonLocalVolumes, ReasonNoRoomForPods, ReasonWorkloadsRecovering, ReasonPodSurging, ReasonWorkloadUnhealthy, ReasonPodsStuck,
 	ReasonMigrationUnsafe, ReasonSeveralNodesDown, ReasonMigrationQueued, ReasonMigrationAborting, ReasonHeartbeatAwaited, ReasonNoRoom, ReasonHostDown,
 	ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord,
@@ -164,7 +166,7 @@ func (r Reason) NeedsPerson() bool {
 // IsFault reports whether the blocker is a request that fails.
 func (r Reason) IsFault() bool {
 	switch r {
-	case ReasonPauseUnknown, ReasonEvictionRefused, ReasonStepFailed, ReasonInfraUnreachable, ReasonUserClusterUnreachable,
+	case ReasonPauseUnknown, ReasonEvictionRefused, ReasonStepFailed, ReasonInfraUnreachable, ReasonManagementUnreachable, ReasonUserClusterUnreachable,
 		ReasonStepStuck, ReasonRightsMissing, ReasonNoRecord:
 		return true
 	default:

@@ -13,7 +13,7 @@ import (
 
 // Machine is the object whose deletion removes a node and its VM.
 type Machine struct {
-	// ObjectMeta has the Machine's identity, and the annotations that pause it or hold undo notes.
+	// ObjectMeta has the Machine's identity, the labels that its Set selects, and the annotations that pause it or hold undo notes.
 	metav1.ObjectMeta
 
 	// VMIName is the name of its VMI in the infra cluster.
@@ -27,11 +27,15 @@ type Machine struct {
 
 	// MachineSetUID is the UID of the Set that controls the Machine, if any.
 	MachineSetUID types.UID
-	// TemplateHash is the value by which that Set selects it. It is empty while the Machine is detached.
-	TemplateHash string
 	// DeleteFirst is true if someone has chosen the Machine for its Set's next scale-down.
 	DeleteFirst bool
 
+	// ControlPlane is true if a control plane provider owns the Machine. Only that provider may delete it.
+	ControlPlane bool
+	// Paused is true if the Machine has a pause of its own API's.
+	Paused bool
+	// AwaitsRemediation is true if a health check has asked for the Machine's deletion.
+	AwaitsRemediation bool
 	// Failed is true if the Machine's controller reports an error, and Failure is its text.
 	Failed  bool
 	Failure string
@@ -56,4 +60,12 @@ func (m *Machine) DeepCopy() *Machine {
 	copied.ObjectMeta, copied.NodeLabels = *m.ObjectMeta.DeepCopy(), maps.Clone(m.NodeLabels)
 	copied.NodeTaints = slices.Clone(m.NodeTaints)
 	return &copied
+}
+
+// ControllerUID returns the UID of the object's controller, or "".
+func ControllerUID(object metav1.Object) types.UID {
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return owner.UID
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package vmi
 
 import (
+	"cmp"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
@@ -52,10 +53,12 @@ type wireMetadata struct {
 	ResourceVersion   string       `json:"resourceVersion"`
 	DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
 	Labels            struct {
-		ClusterID         string `json:"kubermatic.k8c.io/cluster-id"`
-		ClusterName       string `json:"cluster.x-k8s.io/cluster-name"`
-		ClusterAPIMachine string `json:"capk.cluster.x-k8s.io/kubevirt-machine-name"`
-		MachineDeployment string `json:"md"`
+		ClusterID           string `json:"kubermatic.k8c.io/cluster-id"`
+		ClusterName         string `json:"cluster.x-k8s.io/cluster-name"`
+		ClusterAPIMachine   string `json:"capk.cluster.x-k8s.io/kubevirt-machine-name"`
+		MachineDeployment   string `json:"md"`
+		ManagementNamespace string `json:"capk.cluster.x-k8s.io/kubevirt-machine-namespace"`
+		NodePool            string `json:"hypershift.openshift.io/nodepool-name"`
 	} `json:"labels"`
 	Annotations struct {
 		Request        *string `json:"evacuator.dev/request"`
@@ -106,7 +109,7 @@ func (v *VMI) UnmarshalJSON(data []byte) error {
 	for _, condition := range w.Status.Conditions {
 		v.setCondition(condition)
 	}
-	intern(&v.Kind, &v.APIVersion, &v.Namespace, &v.ClusterID, &v.ClusterName, &v.Pool, &v.Host, &v.NotMigratableReason, (*string)(&v.Phase), (*string)(&v.EvictionStrategy))
+	intern(&v.Kind, &v.APIVersion, &v.Namespace, &v.ClusterID, &v.ClusterName, &v.ManagementNamespace, &v.Pool, &v.Host, &v.NotMigratableReason, (*string)(&v.Phase), (*string)(&v.EvictionStrategy))
 	return nil
 }
 
@@ -130,8 +133,8 @@ func (v *VMI) setMetadata(m *wireMetadata) {
 		Name: m.Name, Namespace: m.Namespace, UID: m.UID,
 		ResourceVersion: m.ResourceVersion, DeletionTimestamp: m.DeletionTimestamp,
 	}
-	v.ClusterID, v.ClusterName, v.Pool = m.Labels.ClusterID, m.Labels.ClusterName, m.Labels.MachineDeployment
-	v.ClusterAPI = m.Labels.ClusterAPIMachine != ""
+	v.ClusterID, v.ClusterName, v.Pool = m.Labels.ClusterID, m.Labels.ClusterName, cmp.Or(m.Labels.MachineDeployment, m.Labels.NodePool)
+	v.ClusterAPI, v.ManagementNamespace = m.Labels.ClusterAPIMachine != "", m.Labels.ManagementNamespace
 	for _, owner := range m.OwnerReferences {
 		v.HasVM = v.HasVM || owner.Controller && owner.Kind == kubevirtv1.VirtualMachineGroupVersionKind.Kind
 	}

@@ -23,10 +23,12 @@ type VMI struct {
 
 	// ClusterID and ClusterName are the two labels that may name the user cluster.
 	ClusterID, ClusterName string
-	// Pool is the MachineDeployment that the VMI's labels name, if any.
+	// Pool is the MachineDeployment, or HyperShift's NodePool, that the VMI's labels name, if any.
 	Pool string
 	// ClusterAPI is true for a VMI made by Cluster API's KubeVirt provider.
 	ClusterAPI bool
+	// ManagementNamespace is where that VMI's Cluster and Machine are, in the management cluster.
+	ManagementNamespace string
 	// HasVM is true if a VirtualMachine controls the VMI.
 	HasVM bool
 	// EvictionStrategy is empty if the VMI has none.

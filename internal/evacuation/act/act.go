@@ -26,10 +26,12 @@ import (
 	"github.com/evacuator/evacuator/internal/machine/provider"
 )
 
-// Actor writes to the two clusters.
+// Actor writes to the clusters.
 type Actor struct {
 	User, Infra client.Client
-	Machines    provider.Provider
+	// Management writes to the cluster that has the Machines, which may be the user cluster.
+	Management client.Writer
+	Machines   provider.Provider
 	// Pods evicts and deletes pods.
 	Pods corev1client.CoreV1Interface
 }
@@ -48,7 +50,7 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	case step.PatchPod:
 		return a.Patch(ctx, s.Before, s.After.DeepCopy())
 	case step.UpdateMachine:
-		return a.Machines.Update(ctx, a.User, s.Before, s.After)
+		return a.Machines.Update(ctx, a.Management, s.Before, s.After)
 	case step.SetNodeCondition:
 		return a.SetCondition(ctx, s.Node, v1alpha1.NodeEvacuating, s.Condition)
 	case step.EvictPods:
@@ -56,7 +58,7 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	case step.DeletePods:
 		return drain.Delete(ctx, a.Pods, s.Pods)
 	case step.DeleteMachine:
-		return a.Machines.Delete(ctx, a.User, s.Machine)
+		return a.Machines.Delete(ctx, a.Management, s.Machine)
 	case step.DeleteVMI:
 		// The resource version stops the deletion if the mark has been cleared since the live read.
 		return a.Infra.Delete(ctx, s.VMI.DeepCopy(), client.Preconditions{UID: &s.VMI.UID, ResourceVersion: &s.VMI.ResourceVersion})

@@ -37,8 +37,13 @@ type Member struct {
 
 // Serves reports whether the member takes pods and is not about to go.
 func (m Member) Serves() bool {
-	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() &&
+	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() && !m.leftToProvider() &&
 		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
+}
+
+// leftToProvider reports whether Cluster API's provider is about to drain the member, whatever the budget says.
+func (m Member) leftToProvider() bool {
+	return m.Record != nil && m.Record.Status.Blocker != nil && m.Record.Status.Blocker.Reason == v1alpha1.ReasonManagedByClusterAPI
 }
 
 // Down reports whether the member's Node is not Ready, although nobody is removing or restarting it.
@@ -90,7 +95,8 @@ func (m Member) DisplayName() string {
 }
 
 func (m Member) controlPlane() bool {
-	return m.Node != nil && node.ControlPlaneLabels(m.Labels()) || m.Node == nil && m.Claimed() && m.Record.Status.ControlPlane
+	return m.Machine != nil && m.Machine.ControlPlane || m.Node != nil && node.ControlPlaneLabels(m.Labels()) ||
+		m.Node == nil && m.Claimed() && m.Record.Status.ControlPlane
 }
 
 func (m Member) uses(strategies ...v1alpha1.Strategy) bool {
@@ -125,7 +131,7 @@ func (m Member) Queued(now time.Time) bool {
 
 func (m Member) pausedItself() bool {
 	return m.Node != nil && metav1.HasAnnotation(m.Node.ObjectMeta, v1alpha1.PausedAnnotation) ||
-		m.Machine != nil && metav1.HasAnnotation(m.Machine.ObjectMeta, v1alpha1.PausedAnnotation)
+		m.Machine != nil && (m.Machine.Paused || metav1.HasAnnotation(m.Machine.ObjectMeta, v1alpha1.PausedAnnotation))
 }
 
 // Compare orders evacuations: first those that someone is waiting for, then the earliest deadline, then the oldest.

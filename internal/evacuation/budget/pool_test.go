@@ -30,7 +30,7 @@ func member(name string, options ...option) budget.Member {
 	meta := metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(now.Add(-time.Hour))}
 	m := budget.Member{
 		Name: name, Node: &corev1.Node{ObjectMeta: meta},
-		Machine: &machine.Machine{ObjectMeta: meta, VMIName: name, NodeName: name, MachineSetUID: "set", TemplateHash: "1234"},
+		Machine: &machine.Machine{ObjectMeta: meta, VMIName: name, NodeName: name, MachineSetUID: "set"},
 	}
 	for _, apply := range append([]option{readyFor(time.Hour)}, options...) {
 		apply(&m)
@@ -71,7 +71,7 @@ func waitsFor(reason v1alpha1.Reason) option {
 }
 
 func detached(m *budget.Member) {
-	m.Machine = undo.Detach(m.Machine, undo.Owner{VMI: m.Name}, v1alpha1.NewInstant(now), undo.Newcomers{From: metav1.NewTime(now)})
+	m.Machine = undo.Detach(m.Machine, machine.Label{Key: machine.TemplateHashLabel, Value: "1234"}, undo.Owner{VMI: m.Name}, v1alpha1.NewInstant(now), undo.Newcomers{From: metav1.NewTime(now)})
 }
 
 func pairedWith(name string) option {

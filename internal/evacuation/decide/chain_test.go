@@ -32,7 +32,7 @@ func TestAReplacementSurvivesTheTenantsChangesToThePool(t *testing.T) {
 		s.deployment.Template = "a newer kubelet"
 		s.marks(1)
 		s.waitsUntil(1, v1alpha1.ReasonRolloutInProgress,
-			"MachineDeployment workers is rolling out, and a replacement from an outdated set would not boot", "2027-01-04T12:20:00Z")
+			"MachineDeployment workers is rolling out, and a replacement from an outdated set would not last", "2027-01-04T12:20:00Z")
 		s.pass(20 * time.Minute)
 		NewWithT(t).Expect(s.status(1).Strategy).To(Equal(v1alpha1.StrategyDelete))
 	})

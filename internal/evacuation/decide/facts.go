@@ -22,7 +22,9 @@ func noteObjects(e *strategy.Evaluation) {
 	if e.Status.Node == nil && e.Node != nil {
 		e.Status.Node = &v1alpha1.Reference{Name: e.Node.Name, UID: e.Node.UID}
 	}
-	if e.Node != nil {
+	if e.Machine != nil && e.Machine.ControlPlane {
+		e.Status.ControlPlane = true
+	} else if e.Node != nil {
 		e.Status.ControlPlane = node.ControlPlaneLabels(e.NodeLabels())
 	}
 	if e.Node == nil || node.Ready(e.Node) {

@@ -288,7 +288,7 @@ func (tr *trial) stillClaims(v *vm) bool {
 }
 
 func (tr *trial) detached(v *vm) bool {
-	return v.machine != nil && v.machine.DeletionTimestamp == nil && v.machine.TemplateHash == ""
+	return v.machine != nil && v.machine.DeletionTimestamp == nil && len(v.machine.Labels) == 0
 }
 
 // forced is lenient about pauses, which postpone only the policy's deadline; the table tests pin that down.

@@ -113,7 +113,7 @@ func newWorld(shape poolShape, policy *v1alpha1.EvacuationPolicySpec) *world {
 	if shape.machines {
 		w.deployment = &machine.Deployment{ObjectMeta: w.meta("workers")}
 		w.set = &machine.Set{ObjectMeta: w.meta("workers-1234")}
-		w.set.DeploymentUID, w.set.TemplateHash = w.deployment.UID, templateHash
+		w.set.DeploymentUID, w.set.SelectsBy = w.deployment.UID, machine.Label{Key: machine.TemplateHashLabel, Value: templateHash}
 		w.scale(shape.size)
 	}
 	for range shape.size {
@@ -157,7 +157,7 @@ func (w *world) addVM() *vm {
 	if w.set != nil {
 		v.machine = &machine.Machine{ObjectMeta: w.meta(v.name)}
 		v.machine.Namespace = metav1.NamespaceSystem
-		v.machine.VMIName, v.machine.MachineSetUID, v.machine.TemplateHash = v.name, w.set.UID, templateHash
+		v.machine.VMIName, v.machine.MachineSetUID, v.machine.Labels = v.name, w.set.UID, map[string]string{w.set.SelectsBy.Key: w.set.SelectsBy.Value}
 	}
 	w.startVMI(v)
 	w.vms[v.name] = v
@@ -254,7 +254,7 @@ func (w *world) size() int {
 
 func (w *world) counted() []*vm {
 	return slices.DeleteFunc(w.all(), func(v *vm) bool {
-		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.TemplateHash != templateHash
+		return v.machine == nil || v.machine.DeletionTimestamp != nil || v.machine.Labels[w.set.SelectsBy.Key] != templateHash
 	})
 }
 

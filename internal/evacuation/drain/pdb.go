@@ -17,8 +17,8 @@ import (
 // covering returns the PodDisruptionBudgets that have a say in the pod's eviction. The
 // Eviction API has the last word. w is nil for a pod that is no replica of a workload.
 func covering(candidates []policyv1.PodDisruptionBudget, pod workload.Pod, w *workload.Workload) []workload.PDB {
-	// The Eviction API consults no budget for these.
-	if pod.Object.Status.Phase == corev1.PodPending || pod.Terminating {
+	// The Eviction API consults no budget for these, or is never asked.
+	if pod.Object.Status.Phase == corev1.PodPending || pod.Terminating || pod.MustComplete() {
 		return nil
 	}
 	var pdbs []workload.PDB

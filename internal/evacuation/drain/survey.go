@@ -14,6 +14,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/machine/provider"
 )
 
 // Options say what a survey should look up besides the pods.
@@ -22,6 +23,8 @@ type Options struct {
 	Attached bool
 	// Surge works out which Deployments could run a second pod.
 	Surge bool
+	// Rules is nil if the cluster's Machine API has none.
+	Rules provider.DrainRules
 }
 
 // Survey reads a node's pods and their workloads. The reader should be the API
@@ -35,6 +38,10 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 	var staying []workload.Pod
 	for _, pod := range pods {
 		bound, err := belongsToNode(ctx, reader, pod)
+		if err == nil && !bound && options.Rules != nil {
+			pod.Rule, err = options.Rules(ctx, pod.Object)
+			bound = pod.Rule.Skip
+		}
 		if err == nil && !bound {
 			pod.LastOf, err = lastReplicaOf(ctx, reader, pod)
 			found.Evictable = append(found.Evictable, pod)

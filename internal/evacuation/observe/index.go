@@ -45,10 +45,16 @@ func (o *Observer) IndexUser(ctx context.Context, indexer client.FieldIndexer) e
 			return yesIf(undo.OnNotice(n) && undo.ChangesOf(n).Namespace == o.InfraNamespace)
 		}),
 	}
-	if machineKind, _ := o.Machines.Kinds(); o.MachinesCached {
-		errs = append(errs, indexer.IndexField(ctx, machineKind, undoNoteIndex, UndoNoteOwners))
-	}
 	return errors.Join(errs...)
+}
+
+// IndexMachines adds the index that an Observer needs in the cache that has the Machines.
+func (o *Observer) IndexMachines(ctx context.Context, indexer client.FieldIndexer) error {
+	if !o.MachinesCached {
+		return nil
+	}
+	machineKind, _ := o.Machines.Kinds()
+	return indexer.IndexField(ctx, machineKind, undoNoteIndex, UndoNoteOwners)
 }
 
 // IndexInfra adds the index that an Observer needs in the infra cluster's cache.
@@ -118,7 +124,7 @@ func (o *Observer) changedFor(ctx context.Context, vmiName string) (changedObjec
 	var machines []machine.Machine
 	err := o.Cached.User.List(ctx, &nodes, client.MatchingFields{undoNoteIndex: vmiName})
 	if err == nil && o.MachinesCached {
-		machines, err = o.Machines.ListMachines(ctx, o.Cached.User, client.MatchingFields{undoNoteIndex: vmiName})
+		machines, err = o.Machines.ListMachines(ctx, o.Cached.Machines, client.MatchingFields{undoNoteIndex: vmiName})
 	}
 	if err != nil {
 		return changedObjects{}, fmt.Errorf("looking for earlier changes: %w", err)
@@ -141,11 +147,11 @@ func (o *Observer) firstOnNotice(ctx context.Context) (string, error) {
 	return first, nil
 }
 
-// SharedKinds are the kinds whose changes can matter to any open evacuation. A cache needs them beside the indexed ones.
-func (o *Observer) SharedKinds() []client.Object {
-	kinds := []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}
-	if _, ownerKinds := o.Machines.Kinds(); o.MachinesCached {
-		kinds = append(kinds, ownerKinds...)
+// SharedKinds are the kinds whose changes can matter to any open evacuation, in the user cluster and in the
+// one that has the Machines. The caches need them beside the indexed ones.
+func (o *Observer) SharedKinds() (user, machines []client.Object) {
+	if o.MachinesCached {
+		_, machines = o.Machines.Kinds()
 	}
-	return kinds
+	return []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}, machines
 }

@@ -26,9 +26,11 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// Readers read the two clusters.
+// Readers read the clusters.
 type Readers struct {
 	User, Infra client.Reader
+	// Machines reads the cluster that has the Machines: the user cluster, or Cluster API's management cluster.
+	Machines client.Reader
 }
 
 // Observer gathers snapshots of one user cluster's VMIs.
@@ -36,7 +38,7 @@ type Observer struct {
 	snapshot.Settings
 	InfraNamespace, MachineNamespace string
 
-	// Cached must have the indexes of Observer.IndexUser and IndexInfra.
+	// Cached must have the indexes of Observer.IndexUser, Observer.IndexMachines and IndexInfra.
 	Cached, Live Readers
 	Machines     provider.Provider
 	// MachinesCached is false if the Machine CRDs were missing at the start.
@@ -120,13 +122,13 @@ func (o *Observer) openIn(history record.History) *v1alpha1.Evacuation {
 // gather reads the parts of a snapshot that every decision needs, in parallel.
 func (v *View) gather(ctx context.Context, recordName string, changed changedObjects, now time.Time) error {
 	var clusterPause pause.State
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.Go(func() (err error) {
 		v.VMI, err = v.observer.getVMI(ctx, v.readers.Infra, v.name)
 		return err
 	})
 	group.Go(func() error {
-		clusterPause = v.observer.clusterPause(ctx, v.readers.User, v.live, now)
+		clusterPause = v.observer.clusterPause(ctx, v.live, now)
 		return nil
 	})
 	group.Go(func() (err error) {
@@ -141,7 +143,7 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	v.Pause = pause.First(clusterPause, v.ownPause(now))
+	v.Pause = pause.First(clusterPause, v.ownPause(ctx, now))
 	if v.VMI != nil && v.Node != nil {
 		v.PlannedSince = planned.Since(v.Node, v.observer.InfraNamespace, annotation.Planned(v.VMI), now)
 	}
@@ -167,10 +169,14 @@ func (v *View) gatherPolicies(ctx context.Context) (err error) {
 
 // ClusterPause returns the pause state of the whole cluster, with the annotation read from the cache.
 func (o *Observer) ClusterPause(ctx context.Context) pause.State {
-	return o.clusterPause(ctx, o.Cached.User, false, time.Now())
+	return o.clusterPause(ctx, false, time.Now())
 }
 
-func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live bool, now time.Time) pause.State {
+func (o *Observer) clusterPause(ctx context.Context, live bool, now time.Time) pause.State {
+	readers := o.Cached
+	if live {
+		readers = o.Live
+	}
 	for _, source := range o.PauseSources {
 		check := source.Check
 		if cached, has := source.(pause.CachedSource); has && !live {
@@ -181,19 +187,19 @@ func (o *Observer) clusterPause(ctx context.Context, reader client.Reader, live 
 		}
 	}
 	var namespace corev1.Namespace
-	if err := reader.Get(ctx, client.ObjectKey{Name: o.MachineNamespace}, &namespace); err != nil {
+	if err := readers.User.Get(ctx, client.ObjectKey{Name: o.MachineNamespace}, &namespace); err != nil {
 		return pause.Unknown("Namespace "+o.MachineNamespace, err)
 	}
-	return pause.AnnotatedAt("Namespace", &namespace, now)
+	return pause.First(pause.AnnotatedAt("Namespace", &namespace, now), o.Machines.ClusterPause(ctx, readers.Machines, now))
 }
 
-func (v *View) ownPause(now time.Time) pause.State {
+func (v *View) ownPause(ctx context.Context, now time.Time) pause.State {
 	var states []pause.State
 	if v.Deployment != nil {
-		states = append(states, pause.AnnotatedAt("MachineDeployment", v.Deployment, now))
+		states = append(states, pause.AnnotatedAt(v.Deployment.Kind(), v.Deployment, now))
 	}
 	if v.Machine != nil {
-		states = append(states, pause.AnnotatedAt("Machine", v.Machine, now))
+		states = append(states, pause.AnnotatedAt("Machine", v.Machine, now), v.observer.Machines.MachinePause(ctx, v.machineReader(), v.Machine, v.Set, v.Deployment))
 	}
 	if v.Node != nil {
 		states = append(states, pause.AnnotatedAt("Node", v.Node, now))

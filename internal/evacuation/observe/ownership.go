@@ -73,9 +73,9 @@ func (v *View) earlierEvacuation(ctx context.Context, changed changedObjects) (u
 
 func (v *View) machineReader() client.Reader {
 	if v.observer.MachinesCached {
-		return v.readers.User
+		return v.readers.Machines
 	}
-	return v.observer.Live.User
+	return v.observer.Live.Machines
 }
 
 func (v *View) gatherMachineAndNode(ctx context.Context, changed changedObjects) (err error) {

@@ -35,6 +35,10 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 		}
 		options.Surge = len(missing) == 0
 	}
+	var err error
+	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.observer.Live.Machines, v.observer.Live.User, v.Machine); err != nil {
+		return nil, err
+	}
 	return drain.Survey(ctx, v.observer.Live.User, v.Node.Name, options)
 }
 

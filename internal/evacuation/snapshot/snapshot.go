@@ -26,6 +26,8 @@ const MigrationLabel = "evacuator.dev/vmi-uid"
 // Settings are the operator's own inputs to a decision.
 type Settings struct {
 	ClusterName string
+	// ManagementNamespace is set for a cluster of Cluster API's, to the namespace of its Cluster.
+	ManagementNamespace string
 	// DefaultEvictionStrategy is empty if it is not known.
 	DefaultEvictionStrategy kubevirtv1.EvictionStrategy
 	// MaxDelay is zero if there is no limit.
@@ -42,7 +44,14 @@ type Settings struct {
 
 // Excludes reports whether the VMI's labels rule out that it is this cluster's.
 func (s *Settings) Excludes(v *vmi.VMI) bool {
-	return v.ForeignCluster(s.ClusterName) != "" || s.RequireClusterLabel && !v.LabelledFor(s.ClusterName)
+	return v.ForeignCluster(s.ClusterName) != "" || s.RequireClusterLabel && !v.LabelledFor(s.ClusterName) ||
+		v.ClusterAPI && s.ManagementNamespace != "" && v.ManagementNamespace != s.ManagementNamespace
+}
+
+// LeavesToProvider reports whether Cluster API's KubeVirt provider is to move the VMI. That provider acts
+// on every mark and cannot be told not to, so only a request is ours, and only in a cluster that we serve.
+func (s *Settings) LeavesToProvider(v *vmi.VMI) bool {
+	return v.ClusterAPI && (s.ManagementNamespace == "" || predicate.Marked(v))
 }
 
 // ShouldEvacuate reports whether the VMI is marked or requested, and it is this manager's job to evacuate

@@ -23,11 +23,12 @@ const (
 	replacesAnnotation    = "evacuator.dev/replaces"
 	detachedAnnotation    = "evacuator.dev/detached"
 	givenBackAnnotation   = "evacuator.dev/given-back"
+	annotatedAnnotation   = "evacuator.dev/annotated"
 	surgedAnnotation      = "evacuator.dev/surged"
 	noScaleDownAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 )
 
-var annotations = []string{changesAnnotation, replacesAnnotation, detachedAnnotation, givenBackAnnotation}
+var annotations = []string{changesAnnotation, replacesAnnotation, detachedAnnotation, givenBackAnnotation, annotatedAnnotation}
 
 // Owner is the evacuation that made a change.
 type Owner struct {
@@ -90,7 +91,7 @@ func read[T any](object metav1.Object, key string) *T {
 	return value
 }
 
-func write[T Changes | Replaces | Detached | Surged | Owner](meta *metav1.ObjectMeta, key string, value *T) {
+func write[T Changes | Replaces | Detached | Annotated | Surged | Owner](meta *metav1.ObjectMeta, key string, value *T) {
 	// These types hold only strings, booleans and times that came from JSON or the clock.
 	text, _ := json.Marshal(value)
 	metav1.SetMetaDataAnnotation(meta, key, string(text))

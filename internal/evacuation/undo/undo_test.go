@@ -121,19 +121,34 @@ func TestAReplacementIsKeptFromTheAutoscalerUntilItIsReleased(t *testing.T) {
 
 func TestDetachingAMachineAndGivingOneBack(t *testing.T) {
 	g := NewWithT(t)
-	m := &machine.Machine{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"team": "shop"}}, TemplateHash: "1234"}
+	m := &machine.Machine{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"team": "shop"}, Labels: map[string]string{machine.TemplateHashLabel: "1234", "pool": "a"}}}
 
-	detached := undo.Detach(m, owner, v1alpha1.NewInstant(noon), undo.Newcomers{From: metav1.NewTime(noon)})
-	g.Expect(detached.TemplateHash).To(BeEmpty())
+	detached := undo.Detach(m, machine.Label{Key: machine.TemplateHashLabel, Value: "1234"}, owner, v1alpha1.NewInstant(noon), undo.Newcomers{From: metav1.NewTime(noon)})
+	g.Expect(detached.Labels).To(Equal(map[string]string{"pool": "a"}))
 	g.Expect(detached.Annotations).To(HaveKeyWithValue("evacuator.dev/detached",
 		ownerJSON+`,"hash":"1234","at":"2027-01-04T12:00:00.000000Z","newcomers":{"from":"2027-01-04T12:00:00Z"}}`))
 	g.Expect(undo.DetachedOf(undo.RuleOut(detached, "vm9")).Newcomers.Except).To(ConsistOf("vm9"))
 	g.Expect(undo.Reattach(detached)).To(Equal(m))
 
+	byPool := undo.Detach(m, machine.Label{Key: "pool", Value: "a"}, owner, v1alpha1.NewInstant(noon), undo.Newcomers{})
+	g.Expect(undo.DetachedOf(byPool)).To(HaveField("Label", "pool"))
+	g.Expect(undo.Reattach(byPool)).To(Equal(m))
+
 	given := undo.GiveBack(m, owner)
 	g.Expect(given.DeleteFirst).To(BeTrue())
 	g.Expect(undo.GivenBackBy(given)).To(Equal("vm1"))
 	g.Expect(undo.Keep(given)).To(Equal(m))
+}
+
+func TestOnlyOurOwnAnnotationsAreRemovedFromAMachine(t *testing.T) {
+	g := NewWithT(t)
+	m := &machine.Machine{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{"theirs": ""}}}
+	g.Expect(undo.Annotate(m, owner, []string{"theirs"})).To(Equal(m))
+
+	annotated := undo.Annotate(undo.Annotate(m, owner, []string{"first", "theirs"}), owner, []string{"second"})
+	g.Expect(undo.Owners(annotated)).To(ConsistOf(HaveField("VMI", "vm1")))
+	g.Expect(undo.Unannotate(annotated, []string{"first"}).Annotations).To(And(HaveKey("second"), Not(HaveKey("first"))))
+	g.Expect(undo.Unannotate(annotated, []string{"first", "second", "theirs"})).To(Equal(m))
 }
 
 func TestWhichMachinesAreNewcomers(t *testing.T) {

@@ -2,13 +2,15 @@
 package workload
 
 import (
-	"math"
+	"cmp"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -51,12 +53,14 @@ type Pod struct {
 	// Surged is set while Evacuator has taken the pod out of its ReplicaSet.
 	Surged *undo.Surged
 
-	// PDBs and LastOf are filled in only for the pods of the node that is evacuated.
+	// PDBs, LastOf and Rule are filled in only for the pods of the node that is evacuated.
 
 	// PDBs are the PodDisruptionBudgets that have a say in the pod's eviction.
 	PDBs []PDB
 	// LastOf is set if the pod is the last replica of a program that the evacuation itself needs.
 	LastOf Program
+	// Rule is what the cluster's Machine API says about the pod's drain.
+	Rule machine.DrainRule
 
 	// Object is the pod itself, for the scheduler's helpers and for patches. It must not be changed.
 	Object *corev1.Pod
@@ -76,6 +80,9 @@ func (p Pod) Bare() bool { return p.Workload == Ref{} }
 
 // IsReplica reports whether the pod is a replica of something that is meant to keep running.
 func (p Pod) IsReplica() bool { return !p.Bare() && !p.RunsToCompletion }
+
+// MustComplete reports whether the drain must wait for the pod to end by itself.
+func (p Pod) MustComplete() bool { return p.Rule.AwaitCompletion && !p.Terminating }
 
 // WorkloadOrSelf returns the pod's workload. A bare pod counts as a workload of the kind Pod.
 func (p Pod) WorkloadOrSelf() Ref {
@@ -104,14 +111,17 @@ func EvictionRank(priority int32) int {
 	}
 }
 
-// FirstToLeave returns the pods that must be gone before any of the others is evicted. Ordinary pods
-// go first, then system-cluster-critical ones and then system-node-critical ones, which serve the rest.
+// FirstToLeave returns the pods that must be gone before any of the others is evicted. The order of their rules comes first.
+// Within it, ordinary pods go first, then system-cluster-critical ones and then system-node-critical ones, which serve the rest.
 func FirstToLeave(pods []Pod) []Pod {
-	first := math.MaxInt
-	for _, pod := range pods {
-		first = min(first, EvictionRank(pod.Priority))
+	if len(pods) == 0 {
+		return nil
 	}
-	return Filter(pods, func(pod Pod) bool { return EvictionRank(pod.Priority) == first })
+	compare := func(a, b Pod) int {
+		return cmp.Or(cmp.Compare(a.Rule.Order, b.Rule.Order), cmp.Compare(EvictionRank(a.Priority), EvictionRank(b.Priority)))
+	}
+	first := slices.MinFunc(pods, compare)
+	return Filter(pods, func(pod Pod) bool { return compare(pod, first) == 0 })
 }
 
 // Filter returns the pods that pass.

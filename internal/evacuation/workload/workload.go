@@ -41,7 +41,7 @@ type Workload struct {
 
 // OnNode is what runs on a node.
 type OnNode struct {
-	// Evictable are all its pods except DaemonSet pods and static pods.
+	// Evictable are all its pods except DaemonSet pods, static pods and those that a rule skips.
 	Evictable []Pod
 	// Holding are the running pods, evictable or not, that ask for the drain to wait.
 	Holding []Pod

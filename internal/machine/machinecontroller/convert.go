@@ -9,7 +9,6 @@ import (
 
 	clusterv1alpha1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/evacuator/evacuator/internal/machine"
@@ -25,8 +24,7 @@ func toMachine(m *Machine) *machine.Machine {
 		VMIName:       m.Name,
 		NodeLabels:    m.Spec.Labels,
 		NodeTaints:    m.Spec.Taints,
-		MachineSetUID: controllerUID(m),
-		TemplateHash:  m.Labels[TemplateHashLabel],
+		MachineSetUID: machine.ControllerUID(m),
 		DeleteFirst:   m.Annotations[DeleteFirstAnnotation] != "",
 		Failed:        m.Status.ErrorReason != nil || m.Status.ErrorMessage != nil,
 		Failure:       ptr.Deref(m.Status.ErrorMessage, string(ptr.Deref(m.Status.ErrorReason, ""))),
@@ -40,11 +38,6 @@ func toMachine(m *Machine) *machine.Machine {
 // fromMachine returns an object with only metadata, to make a patch from.
 func fromMachine(m *machine.Machine) *Machine {
 	object := &Machine{ObjectMeta: *m.ObjectMeta.DeepCopy()}
-	if m.TemplateHash == "" {
-		delete(object.Labels, TemplateHashLabel)
-	} else {
-		metav1.SetMetaDataLabel(&object.ObjectMeta, TemplateHashLabel, m.TemplateHash)
-	}
 	switch annotated := object.Annotations[DeleteFirstAnnotation] != ""; {
 	case m.DeleteFirst && !annotated:
 		metav1.SetMetaDataAnnotation(&object.ObjectMeta, DeleteFirstAnnotation, "true")
@@ -58,14 +51,17 @@ func toSet(set *Set) *machine.Set {
 	if set == nil {
 		return nil
 	}
-	return &machine.Set{
+	converted := &machine.Set{
 		ObjectMeta:    set.ObjectMeta,
-		DeploymentUID: controllerUID(set),
+		DeploymentUID: machine.ControllerUID(set),
 		Replicas:      int(ptr.Deref(set.Spec.Replicas, 1)),
-		TemplateHash:  set.Spec.Selector.MatchLabels[TemplateHashLabel],
 		Template:      identify(set.Spec.Template),
 		Revision:      set.Annotations[revisionAnnotation],
 	}
+	if hash := set.Spec.Selector.MatchLabels[TemplateHashLabel]; hash != "" {
+		converted.SelectsBy = machine.Label{Key: TemplateHashLabel, Value: hash}
+	}
+	return converted
 }
 
 func toDeployment(deployment *Deployment) *machine.Deployment {
@@ -91,11 +87,4 @@ func identify(template clusterv1alpha1.MachineTemplateSpec) string {
 	delete(template.Labels, TemplateHashLabel)
 	text, _ := json.Marshal(template) // It was decoded from JSON.
 	return fmt.Sprintf("%x", sha256.Sum256(text))
-}
-
-func controllerUID(object metav1.Object) types.UID {
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		return owner.UID
-	}
-	return ""
 }

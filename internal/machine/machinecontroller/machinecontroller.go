@@ -6,6 +6,8 @@ import (
 
 	clusterv1alpha1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/evacuator/evacuator/internal/machine"
 )
 
 // These are machine-controller's kinds, under names that need no import alias.
@@ -28,7 +30,7 @@ var (
 
 const (
 	// TemplateHashLabel ties a Machine to one MachineSet of its MachineDeployment.
-	TemplateHashLabel = "machine-template-hash"
+	TemplateHashLabel = machine.TemplateHashLabel
 	// DeleteFirstAnnotation makes a Machine the first choice when its set scales down.
 	DeleteFirstAnnotation = "cluster.k8s.io/delete-machine"
 	// SkipEvictionAnnotation on a Node makes machine-controller delete its VM without a drain.

@@ -3,17 +3,19 @@ package machinecontroller
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/provider"
+	"github.com/evacuator/evacuator/pkg/pause"
 )
 
-// Provider implements provider.Provider for the Machines of one namespace.
+// Provider implements provider.Provider for the Machines of one namespace. A cluster
+// without machine-controller's CRDs reads as one with no Machines.
 type Provider struct{ Namespace string }
 
 var _ provider.Provider = Provider{}
@@ -23,7 +25,6 @@ func (Provider) API() machine.API {
 	return machine.API{
 		GroupVersion:          GroupVersion,
 		Controller:            "machine-controller",
-		TemplateHashLabel:     TemplateHashLabel,
 		DeleteFirstAnnotation: DeleteFirstAnnotation,
 		SkipDrainAnnotation:   SkipEvictionAnnotation,
 		NodeOwnerLabel:        OwnedByLabel,
@@ -49,31 +50,12 @@ func (p Provider) Find(ctx context.Context, reader client.Reader, vmiName string
 
 // OwnersOf implements provider.Provider.
 func (Provider) OwnersOf(ctx context.Context, reader client.Reader, m *machine.Machine) (*machine.Set, *machine.Deployment, error) {
-	set, err := controllerOf[Set](ctx, reader, "MachineSet", m)
+	set, err := provider.ControllerOf[Set](ctx, reader, "MachineSet", m)
 	if set == nil {
 		return nil, nil, err
 	}
-	deployment, err := controllerOf[Deployment](ctx, reader, "MachineDeployment", set)
+	deployment, err := provider.ControllerOf[Deployment](ctx, reader, "MachineDeployment", set)
 	return toSet(set), toDeployment(deployment), err
-}
-
-// controllerOf returns nil if the object has no controller of that kind, or the controller has been recreated.
-func controllerOf[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, reader client.Reader, kind string, owned metav1.Object) (P, error) {
-	owner := metav1.GetControllerOfNoCopy(owned)
-	if owner == nil || owner.Kind != kind {
-		return nil, nil
-	}
-	object, err := lookup.Find[T, P](ctx, reader, client.ObjectKey{Namespace: owned.GetNamespace(), Name: owner.Name})
-	if err != nil && !meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("reading %s %s: %w", kind, owner.Name, err)
-	}
-	if object == nil || object.GetUID() != owner.UID {
-		return nil, nil
-	}
-	return object, nil
 }
 
 // ListMachines implements provider.Provider.
@@ -104,6 +86,21 @@ func (p Provider) list(ctx context.Context, reader client.Reader, list client.Ob
 		return fmt.Errorf("listing Machines and their sets: %w", err)
 	}
 	return nil
+}
+
+// ClusterPause implements provider.Provider. machine-controller has no pause of its own.
+func (Provider) ClusterPause(context.Context, client.Reader, time.Time) pause.State {
+	return pause.State{}
+}
+
+// MachinePause implements provider.Provider.
+func (Provider) MachinePause(context.Context, client.Reader, *machine.Machine, *machine.Set, *machine.Deployment) pause.State {
+	return pause.State{}
+}
+
+// DrainRules implements provider.Provider. machine-controller has none.
+func (Provider) DrainRules(context.Context, client.Reader, client.Reader, *machine.Machine) (provider.DrainRules, error) {
+	return nil, nil
 }
 
 // Update implements provider.Provider. It patches, since our Go types may be

@@ -33,12 +33,12 @@ func TestUpdateSendsOnlyTheChangeAndTheResourceVersion(t *testing.T) {
 		patch  string
 	}{
 		"detaching, with its undo note": {
-			change: func(m *machine.Machine) { m.TemplateHash, m.Annotations["note"] = "", "1234" },
+			change: func(m *machine.Machine) { delete(m.Labels, TemplateHashLabel); m.Annotations["note"] = "1234" },
 			patch:  `{"metadata": {"resourceVersion": "7", "labels": {"machine-template-hash": null}, "annotations": {"note": "1234"}}}`,
 		},
 		"reattaching": {
 			stored: func(m *Machine) { delete(m.Labels, TemplateHashLabel); m.Annotations["note"] = "1234" },
-			change: func(m *machine.Machine) { m.TemplateHash = "1234"; delete(m.Annotations, "note") },
+			change: func(m *machine.Machine) { m.Labels[TemplateHashLabel] = "1234"; delete(m.Annotations, "note") },
 			patch:  `{"metadata": {"resourceVersion": "7", "labels": {"machine-template-hash": "1234"}, "annotations": {"note": null}}}`,
 		},
 		"choosing it for the next scale-down": {

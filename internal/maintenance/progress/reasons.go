@@ -64,6 +64,7 @@ var explanations = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonRightsMissing:          "The tenant's manager lacks a right that it needs; ask the tenant to run kubectl evacuator doctor. With a hub, kubectl get usercluster says why",
 	v1alpha1.ReasonNoRecord:               "The tenant's manager cannot create the Evacuation, so it does nothing; ask the tenant to read its log and run kubectl evacuator doctor. With a hub, kubectl get usercluster says why",
 	v1alpha1.ReasonInfraUnreachable:       "The tenant's manager cannot read the infra cluster",
+	v1alpha1.ReasonManagementUnreachable:  "The tenant's manager cannot read Cluster API's management cluster",
 	v1alpha1.ReasonUserClusterUnreachable: "Evacuator cannot reach the user cluster; with a hub, kubectl get usercluster says why",
 }
 

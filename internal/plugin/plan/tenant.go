@@ -46,13 +46,16 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 	observer := &observe.Observer{
 		Settings: p.Settings, MachineNamespace: connection.MachineNamespace,
 		Machines: machinecontroller.Provider{Namespace: connection.MachineNamespace}, MachinesCached: connection.HasMachines,
-		Live: observe.Readers{User: connection.Client},
+		Live: observe.Readers{User: connection.Client, Machines: connection.Client},
 	}
-	cached, err := connection.StartCache(ctx, options, observer.SharedKinds(), func(c cache.Cache) error { return observer.IndexUser(ctx, c) })
+	userKinds, machineKinds := observer.SharedKinds()
+	cached, err := connection.StartCache(ctx, options, append(userKinds, machineKinds...), func(c cache.Cache) error {
+		return errors.Join(observer.IndexUser(ctx, c), observer.IndexMachines(ctx, c))
+	})
 	if err != nil {
 		return nil, fmt.Errorf("reading the user cluster: %w", err)
 	}
-	observer.Cached.User = cached
+	observer.Cached.User, observer.Cached.Machines = cached, cached
 	var nodes corev1.NodeList
 	var machines []machine.Machine
 	var records v1alpha1.EvacuationList

@@ -42,7 +42,7 @@ func newForecastInput(g *WithT, policySpec string, podNodes []string) forecastIn
 			Phase: kubevirtv1.Running, EvictionStrategy: kubevirtv1.EvictionStrategyExternal,
 		},
 		Deployment: &machine.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "workers", UID: "pool"}, Replicas: 2},
-		Set:        &machine.Set{ObjectMeta: metav1.ObjectMeta{UID: "set"}, DeploymentUID: "pool", Replicas: 2, TemplateHash: "1"},
+		Set:        &machine.Set{ObjectMeta: metav1.ObjectMeta{UID: "set"}, DeploymentUID: "pool", Replicas: 2, SelectsBy: machine.Label{Key: machine.TemplateHashLabel, Value: "1"}},
 		Cluster:    &snapshot.Cluster{}, Storage: &snapshot.Storage{}, Migrations: &snapshot.Migrations{}, Host: &snapshot.Host{},
 		VM:         &snapshot.VM{RunStrategy: kubevirtv1.RunStrategyAlways},
 		Neighbours: map[string][]workload.Pod{},
@@ -50,7 +50,7 @@ func newForecastInput(g *WithT, policySpec string, podNodes []string) forecastIn
 	s.Cluster.Sets = []machine.Set{*s.Set}
 	for _, name := range []string{"leaving", "staying"} {
 		s.Cluster.Machines = append(s.Cluster.Machines, machine.Machine{
-			ObjectMeta: metav1.ObjectMeta{Name: name}, VMIName: name, NodeName: name, MachineSetUID: "set", TemplateHash: "1",
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{machine.TemplateHashLabel: "1"}}, VMIName: name, NodeName: name, MachineSetUID: "set",
 		})
 		s.Cluster.Nodes = append(s.Cluster.Nodes, corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: name}},

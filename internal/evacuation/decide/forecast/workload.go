@@ -12,6 +12,12 @@ import (
 
 // foreseeWorkload takes the workload's running pods on the node.
 func (f *forecaster) foreseeWorkload(ref workload.Ref, pods []workload.Pod) {
+	if awaited := workload.Filter(pods, workload.Pod.MustComplete); len(awaited) > 0 && !f.forced {
+		// Nothing but a person or a deadline ends a pod that is meant to keep running.
+		never := !awaited[0].RunsToCompletion && f.Status.ForceAt == nil
+		f.hold(ref, v1alpha1.ReasonHeld, f.AwaitCompletion(awaited).Message, never)
+		return
+	}
 	if local := workload.Filter(pods, func(pod workload.Pod) bool { return pod.LocalData }); len(local) > 0 {
 		f.add(ref, EffectLost, ReasonLocalData, "The drain loses the emptyDir data of %s", workload.Names(local))
 	}

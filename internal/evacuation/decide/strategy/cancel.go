@@ -19,7 +19,7 @@ func Cancel(e *Evaluation) Result {
 // CleanUp undoes the evacuation's changes to Nodes and Machines. It also runs during a pause.
 func CleanUp(e *Evaluation) Result {
 	e.Status.SurgeClaimed = false
-	if result := e.Run(putPodsBack, restoreNode); result.Stops() {
+	if result := e.Run(putPodsBack, restoreMachine, restoreNode); result.Stops() {
 		return result
 	}
 	if e.Status.Policy == "" && !e.HasUndoNotes && !e.detached() {
@@ -37,6 +37,14 @@ func CleanUp(e *Evaluation) Result {
 		}
 		return releaseReplacement(e, pool)
 	})(e)
+}
+
+// restoreMachine leaves a Machine that is being deleted as it is, so that its drain stays skipped.
+func restoreMachine(e *Evaluation) Result {
+	if !e.Machine.Alive() {
+		return Result{}
+	}
+	return updateMachine(e.Machine, undo.Unannotate(e.Machine, undo.AnnotatedOf(e.Machine).Keys), "remove our annotations from Machine %s")
 }
 
 // restoreNode removes the undo note last, since that is how a half-finished clean-up is found again.

@@ -207,6 +207,10 @@ func use(e *Evaluation, chosen v1alpha1.Strategy, order []v1alpha1.Strategy, obs
 
 func noStrategy(e *Evaluation) Result {
 	host := e.Record.Spec.Host
+	if e.Policy == nil && e.Machine != nil {
+		return Wait(v1alpha1.ReasonNoStrategy,
+			"Host %s will not empty, because %s; select its node with an EvacuationPolicy that lists Migrate or Restart", host, whyUndeletable(e))
+	}
 	if e.Policy == nil {
 		return Wait(v1alpha1.ReasonNoMachine,
 			"The VMI has no Machine, so host %s will not empty; select its node with an EvacuationPolicy that lists Restart, or move the VM by hand", host)

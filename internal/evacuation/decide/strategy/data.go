@@ -95,8 +95,8 @@ func withoutData(e *Evaluation, replacements []budget.Member) ([]budget.Member, 
 	if len(empty) == 0 {
 		name := replacements[0].Node.Name
 		return nil, Wait(v1alpha1.ReasonRollbackBlocked,
-			"Removing the replacement, Node %s, would destroy the local volume %s; move the data, or raise the replicas of MachineDeployment %s by one to keep both nodes",
-			name, e.ReplacementVolumes[name][0], e.Deployment.Name)
+			"Removing the replacement, Node %s, would destroy the local volume %s; move the data, or raise the replicas of %s %s by one to keep both nodes",
+			name, e.ReplacementVolumes[name][0], e.Deployment.Kind(), e.Deployment.Name)
 	}
 	return empty, Result{}
 }

@@ -6,17 +6,22 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 )
 
-const noMachine = "the VMI has no Machine"
-
 // remove is the Delete strategy. With no policy it is all that happens, and only a control-plane node
 // waits, for the others to serve.
 type remove struct{}
 
-func (remove) obstacle(e *Evaluation) (string, snapshot.Part) {
-	if e.Machine == nil {
-		return noMachine, ""
+func (remove) obstacle(e *Evaluation) (string, snapshot.Part) { return whyUndeletable(e), "" }
+
+// whyUndeletable returns "" if the VMI has a Machine that Evacuator may delete.
+func whyUndeletable(e *Evaluation) string {
+	switch {
+	case e.Machine == nil:
+		return "the VMI has no Machine"
+	case e.Machine.ControlPlane:
+		return "the Machine belongs to the control plane, and is never deleted"
+	default:
+		return ""
 	}
-	return "", ""
 }
 
 func (remove) advance(e *Evaluation, _ v1alpha1.Strategy) Result {

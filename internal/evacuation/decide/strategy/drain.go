@@ -93,6 +93,10 @@ func evictPods(e *Evaluation) Result {
 // evictInOrder evicts those of the pods that may go now, and names what the others wait for.
 func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 	next := workload.FirstToLeave(pods)
+	if awaited := workload.Filter(next, workload.Pod.MustComplete); len(awaited) == len(next) {
+		return e.AwaitCompletion(awaited)
+	}
+	next = slices.DeleteFunc(next, workload.Pod.MustComplete)
 	round := newRound(e)
 	for _, pod := range next {
 		round.lastProgress = later(round.lastProgress, pod.GraceBegan)
@@ -116,6 +120,11 @@ func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 		result.Step = step.EvictPods{Pods: round.evict}
 	}
 	return result
+}
+
+// AwaitCompletion waits for pods that a rule of the Machine API forbids to evict. Only a forcing deadline ends that.
+func (e *Evaluation) AwaitCompletion(pods []workload.Pod) Result {
+	return Wait(v1alpha1.ReasonHeld, "Waiting for %s to finish, as %s asks", workload.Names(pods), pods[0].Rule.Source).pollSince(e.cordonedAt())
 }
 
 // drainBlockers are in the order in which they are worth showing.
@@ -145,6 +154,9 @@ func awaitVolumes(e *Evaluation) Result {
 // before the VM goes. Any that are left go down with the VM, but only once their workloads can spare them.
 func evictReturnedPods(e *Evaluation) Result {
 	returned := workload.Filter(e.PodsToMove(), func(pod workload.Pod) bool { return pod.CameAfter(e.cordonedAt()) })
+	if awaited := workload.Filter(returned, workload.Pod.MustComplete); len(awaited) > 0 {
+		return e.AwaitCompletion(awaited)
+	}
 	if slices.ContainsFunc(returned, workload.Pod.Guarded) {
 		e.Status.Reach(v1alpha1.StepLastEviction, e.Now)
 	}
@@ -176,23 +188,4 @@ func evictReturnedPods(e *Evaluation) Result {
 		result.Step = step.EvictPods{Pods: evict}
 	}
 	return result
-}
-
-// skipSecondDrain keeps the Machine controller from waiting two hours for pods that will not leave: those that a deadline
-// has forced, those of a dead node (machine-controller before v1.66 waits for them), and those that ignore the cordon.
-func skipSecondDrain(e *Evaluation) Result {
-	if e.Node == nil {
-		return Result{}
-	}
-	// If an essential pod has stayed, that second drain is what evicts it, so it must run.
-	podsReturned := e.Pods != nil && e.Status.Reached(v1alpha1.StepDrained) &&
-		len(e.PodsToMove()) == len(e.Pods.Evictable) && len(workload.Running(e.Pods.Evictable)) > 0
-	switch {
-	case e.Forced, e.Policy != nil && (e.Dead() || podsReturned):
-		return e.prepare(undo.SkipEviction(e.Node, e.owner(), e.MachineAPI), "tell "+e.MachineAPI.Controller+" to skip the drain of Node %s")
-	case undo.ChangesOf(e.Node).SkipEviction:
-		return e.prepare(undo.AllowEviction(e.Node, e.owner(), e.MachineAPI), "let "+e.MachineAPI.Controller+" drain Node %s after all")
-	default:
-		return Result{}
-	}
 }

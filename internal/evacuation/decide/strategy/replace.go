@@ -24,14 +24,18 @@ type replace struct{}
 
 func (replace) obstacle(e *Evaluation) (string, snapshot.Part) {
 	switch {
-	case e.Machine == nil:
-		return noMachine, ""
+	case whyUndeletable(e) != "":
+		return whyUndeletable(e), ""
 	case e.detached():
 		return "", ""
 	case e.Deployment == nil:
 		return "the Machine belongs to no MachineDeployment", ""
-	case e.Set.TemplateHash == "" || !e.Set.Counts(e.Machine):
-		return "the Machine's set does not select it by " + e.MachineAPI.TemplateHashLabel, ""
+	case e.Set.SelectsBy.Key == "":
+		return "MachineSet " + e.Set.Name + " selects its Machines by no label that could be removed", ""
+	case !e.Set.Counts(e.Machine):
+		return "the Machine's set does not select it by " + e.Set.SelectsBy.Key, ""
+	case e.Set.CannotGrow != "":
+		return "MachineSet " + e.Set.Name + " would create no replacement, because " + e.Set.CannotGrow, ""
 	case e.Draining() && !e.Forced:
 		return alreadyDraining, ""
 	default:
@@ -107,11 +111,20 @@ func detach(last bool) func(*Evaluation, *budget.Pool) Result {
 			result.Step = step.UpdateMachine{
 				Purpose: fmt.Sprintf("detach Machine %s, so that its set starts a replacement", e.Machine.Name),
 				Before:  e.Machine,
-				After:   undo.Detach(e.Machine, e.owner(), v1alpha1.NewInstant(e.Now), pool.Newcomers()),
+				After:   undo.Detach(e.Machine, e.Set.SelectsBy, e.owner(), v1alpha1.NewInstant(e.Now), newcomersFor(e, pool)),
 			}
 		}
 		return giveWayIfRefused(e, result, e.Status.Reach(v1alpha1.StepDetachTried, e.Now).Add(e.Policy.ReplaceTimeout), last)
 	}
+}
+
+// newcomersFor returns the Machines that may replace this one. If its label was put back after
+// the set had created the replacement, the set will create no second one, so the first still counts.
+func newcomersFor(e *Evaluation, pool *budget.Pool) undo.Newcomers {
+	if earlier := undo.LastDetached(e.Machine); earlier != nil && len(countedSiblings(e, pool)) >= e.Set.Replicas {
+		return earlier.Newcomers
+	}
+	return pool.Newcomers()
 }
 
 func awaitRollout(e *Evaluation, pool *budget.Pool, last bool) Result {
@@ -119,7 +132,7 @@ func awaitRollout(e *Evaluation, pool *budget.Pool, last bool) Result {
 		return Result{}
 	}
 	end := e.Status.Reach(v1alpha1.StepRolloutAwaited, e.Now).Add(e.Policy.ReplaceTimeout)
-	result := Wait(v1alpha1.ReasonRolloutInProgress, "MachineDeployment %s is rolling out, and a replacement from an outdated set would not boot", e.Deployment.Name)
+	result := Wait(v1alpha1.ReasonRolloutInProgress, "MachineDeployment %s is rolling out, and a replacement from an outdated set would not last", e.Deployment.Name)
 	switch {
 	case last:
 		return result

@@ -10,6 +10,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
+	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
 
@@ -32,13 +33,24 @@ func (restart) obstacle(e *Evaluation) (string, snapshot.Part) {
 		return "the VMI's VirtualMachine is gone", ""
 	case e.VM.RunStrategy != kubevirtv1.RunStrategyAlways && e.VM.RunStrategy != kubevirtv1.RunStrategyOnce:
 		return fmt.Sprintf("run strategy %s would not start the VM again; it must be Always or Once", e.VM.RunStrategy), ""
+	case e.Machine != nil && e.Machine.ControlPlane && len(e.VM.WipedDisks) > 0:
+		// Its provider would not notice that the etcd member has lost its data, so no policy may allow this.
+		return fmt.Sprintf("a restart would wipe the disk %s of a control-plane Machine", phrase.Quote(e.VM.WipedDisks[0])), ""
 	default:
 		return "", ""
 	}
 }
 
 func (restart) advance(e *Evaluation, _ v1alpha1.Strategy) Result {
-	return e.Run(holdUnsafeRestart, emptyNode(awaitSpareNode), noteBootID, deleteVMI)
+	return e.Run(holdUnsafeRestart, emptyNode(awaitSpareNode), skipRemediation, noteBootID, deleteVMI)
+}
+
+// skipRemediation keeps a health check from deleting the Machine, and with it the disks, while its Node is down.
+func skipRemediation(e *Evaluation) Result {
+	if e.Machine == nil || e.Preview {
+		return Result{}
+	}
+	return updateMachine(e.Machine, undo.Annotate(e.Machine, e.owner(), e.MachineAPI.SkipRemediationAnnotations), "exempt Machine %s from remediation")
 }
 
 func noteBootID(e *Evaluation) Result {
