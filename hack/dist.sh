@@ -33,12 +33,12 @@ replace() {
 }
 
 # Every archive gets these files, laid out as in the checkout, because
-# create-infra-kubeconfig.sh reads its roles from config/ and the manager's errors name these paths.
+# the scripts read their roles from config/ and the manager's errors name these paths.
 stage_manifests() {
 	mkdir -p "$work/common/hack"
 	cp -R LICENSE config "$work/common/"
 	rm "$work/common/config/embed.go"
-	cp hack/create-infra-kubeconfig.sh hack/mint-infra-kubeconfig.sh "$work/common/hack/"
+	cp hack/{create-infra-kubeconfig,create-management-kubeconfig,mint-infra-kubeconfig,service-account}.sh "$work/common/hack/"
 	replace "$work/common/config/manager/deployment.yaml" "image: evacuator:devel" "image: $IMAGE:$VERSION"
 }
 

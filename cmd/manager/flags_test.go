@@ -60,6 +60,23 @@ func TestFlagsTakeOneDashOrTwo(t *testing.T) {
 	}
 }
 
+func TestClusterAPIsFlags(t *testing.T) {
+	o := parse(t, "--infra-kubeconfig infra --management-kubeconfig management --management-namespace clusters --cluster-name t1")
+	NewWithT(t).Expect(o.controllerOptions()).To(And(HaveField("ManagementNamespace", "clusters"), HaveField("ClusterName", "t1")))
+
+	for line, message := range map[string]string{
+		"--management-kubeconfig=":   "management cluster: --management-namespace has no effect by itself; set --management-kubeconfig",
+		"--cluster-name=":            "management cluster: --management-kubeconfig needs the name of the Cluster; set --cluster-name",
+		"--cluster-name My_Cluster":  `--cluster-name "My_Cluster" is not a Cluster's name; use one that kubectl get clusters shows in the management cluster`,
+		"--seed-kubeconfig seed":     "--seed-kubeconfig is for KKP's clusters, and --management-kubeconfig for Cluster API's; set only one",
+		"--machine-namespace pools":  "--machine-namespace is for machine-controller; with --management-kubeconfig, set --management-namespace instead",
+		"--management-namespace a/b": `--management-namespace "a/b" is not a namespace's name; use up to 63 lower-case letters, digits and dashes`,
+	} {
+		_, err := parseFlags(strings.Fields("--infra-kubeconfig infra --management-kubeconfig management --management-namespace clusters --cluster-name t1 " + line))
+		NewWithT(t).Expect(err).To(MatchError(message), line)
+	}
+}
+
 func TestKKPsFlagNamesWork(t *testing.T) {
 	for line, namespace := range map[string]string{
 		"-namespace cluster-t1":                            "cluster-t1",

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -32,18 +30,26 @@ const (
 )
 
 func (o *options) Run(ctx context.Context, log logr.Logger) error {
-	return o.Supervise(ctx, log, o.runManagers,
-		kubeconfig.Source{Cluster: "user", Flag: "--kubeconfig", Path: o.kubeconfig},
-		kubeconfig.Source{Cluster: "infra", Flag: "--infra-kubeconfig", Path: o.infraKubeconfig},
-	)
+	sources := []kubeconfig.Source{
+		{Cluster: "user", Flag: "--kubeconfig", Path: o.kubeconfig},
+		{Cluster: "infra", Flag: "--infra-kubeconfig", Path: o.infraKubeconfig},
+	}
+	if o.managementKubeconfig != "" {
+		sources = append(sources, kubeconfig.Source{Cluster: "management", Flag: "--management-kubeconfig", Path: o.managementKubeconfig})
+	}
+	return o.Supervise(ctx, log, o.runManagers, sources...)
 }
 
 func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfigs map[string]*kubeconfig.Kubeconfig) error {
 	user, infra := kubeconfigs["user"].Config, kubeconfigs["infra"].Config
 	settings := o.controllerOptions()
 	settings.InfraNamespace = cmp.Or(settings.InfraNamespace, kubeconfigs["infra"].Namespace, metav1.NamespaceDefault)
-	featuresOff, err := o.preflight(ctx, user, infra, settings.InfraNamespace)
-	if missing, found := errors.AsType[*preflight.MissingRights](err); found && missing.Cluster == "user" && p.RetriesMistakes() && !o.DryRun {
+	if management := kubeconfigs["management"]; management != nil {
+		settings.ManagementConfig = management.Config
+		settings.ManagementNamespace = cmp.Or(settings.ManagementNamespace, management.Namespace, metav1.NamespaceDefault)
+	}
+	featuresOff, err := o.preflight(ctx, user, infra, settings)
+	if missing, found := errors.AsType[*preflight.MissingRights](err); found && missing.Cluster != "infra" && p.RetriesMistakes() && !o.DryRun {
 		if err := reportMissingRights(ctx, infra, settings.InfraNamespace, settings.ClusterName); err != nil {
 			p.Log.V(1).Info("Cannot report the missing rights on the VMIs", "error", err)
 		}
@@ -51,16 +57,16 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	if err != nil {
 		return err
 	}
-	o.logStart(p.Log, settings.InfraNamespace, featuresOff)
+	o.logStart(p.Log, settings, featuresOff)
 	p.PassedPreflight()
-	p.WatchRights(ctx, func(ctx context.Context) error {
-		_, err := o.preflight(ctx, user, infra, settings.InfraNamespace)
-		return err
-	})
 	settings.OnFault = p.Readiness.SetFault
 	if settings.PauseSources, err = o.pauseSources(kubeconfigs["seed"]); err != nil {
 		return err
 	}
+	p.WatchRights(ctx, func(ctx context.Context) error {
+		_, err := o.preflight(ctx, user, infra, settings)
+		return err
+	})
 
 	mgr, err := manager.New(user, manager.Options{
 		Scheme:                        controllers.NewScheme(),
@@ -85,33 +91,11 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	return mgr.Start(ctx)
 }
 
-// preflight checks both clusters concurrently, so that an outage of one cannot hide a mistake in the other.
-func (o *options) preflight(ctx context.Context, user, infra *rest.Config, infraNamespace string) (featuresOff []access.Feature, _ error) {
-	var outages [2]error
-	group, ctx := errgroup.WithContext(ctx)
-	// Only a mistake cancels the other check. An outage is kept until both have ended.
-	keepOutage := func(outage *error, err error) error {
-		if _, mistake := errors.AsType[*preflight.Mistake](err); mistake {
-			return err
-		}
-		*outage = err
-		return nil
+func (o *options) logStart(log logr.Logger, settings controllers.Options, featuresOff []access.Feature) {
+	log.Info("Starting", "version", version.String(), "infraNamespace", settings.InfraNamespace, "clusterName", o.clusterName, "dryRun", o.DryRun)
+	if settings.ManagementConfig != nil {
+		log.Info("The Machines are Cluster API's", "managementNamespace", settings.ManagementNamespace)
 	}
-	group.Go(func() error {
-		return keepOutage(&outages[0], preflight.User(ctx, user, preflight.UserNeeds{MachineNamespace: o.machineNamespace, DryRun: o.DryRun, LeaderElect: o.leaderElect}))
-	})
-	group.Go(func() (err error) {
-		featuresOff, err = preflight.Infra(ctx, infra, infraNamespace)
-		return keepOutage(&outages[1], err)
-	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return featuresOff, errors.Join(outages[:]...)
-}
-
-func (o *options) logStart(log logr.Logger, infraNamespace string, featuresOff []access.Feature) {
-	log.Info("Starting", "version", version.String(), "infraNamespace", infraNamespace, "clusterName", o.clusterName, "dryRun", o.DryRun)
 	if o.seedNamespace != "" && o.SeedKubeconfig == "" {
 		log.Info("The KKP Cluster's pause is not obeyed; set --seed-kubeconfig and --cluster-name for that")
 	}

@@ -1,4 +1,4 @@
-# The user cluster's part. infra/ and seed/ hold the roles for the other clusters.
+# The user cluster's part. infra/, management/ and seed/ hold the roles for the other clusters.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/evacuator/evacuator/test/fixture"
 )
 
 // The service account that config/rbac binds its roles to.
@@ -33,11 +35,36 @@ type InfraAccess struct {
 	Features string
 	// Account names the service account. Kubeconfigs with different features need different ones.
 	Account string
+	// ClusterAPI names the Cluster, if the user cluster is one of Cluster API.
+	ClusterAPI string
 }
 
-// Credentials are the manager's two kubeconfigs.
+// Credentials are the manager's kubeconfigs.
 type Credentials struct {
 	User, Infra Kubeconfig
+	// Management is empty without Cluster API. With it, Cluster names the Cluster in its context's namespace.
+	Management Kubeconfig
+	Cluster    string
+}
+
+// SetupSite is Setup with every infra feature, for a user cluster of either Machine API.
+// A manager for Cluster API gets no right to machine-controller's Machines.
+func SetupSite(ctx context.Context, dir string, site fixture.Options) (Credentials, error) {
+	userAdmin, access := Kubeconfig(site.UserKubeconfig), InfraAccess{Namespace: site.InfraNamespace, Features: AllFeatures}
+	if site.Managed == nil {
+		return Setup(ctx, dir, userAdmin, Kubeconfig(site.InfraKubeconfig), access)
+	}
+	// Tenants may share the namespace, and each one's account names its own Lease.
+	access.ClusterAPI, access.Account = site.Managed.Name, ServiceAccount+"-"+site.ClusterName
+	credentials, err := Setup(ctx, dir, userAdmin, Kubeconfig(site.InfraKubeconfig), access)
+	if err != nil {
+		return credentials, err
+	}
+	if _, err := userAdmin.Kubectl(ctx, "delete", "role,rolebinding", "evacuator-machines", "--namespace", fixture.MachineNamespace); err != nil {
+		return credentials, err
+	}
+	credentials.Management, credentials.Cluster = Kubeconfig(filepath.Join(dir, "manager-management.kubeconfig")), site.Managed.Name
+	return credentials, Kubeconfig(site.Managed.ManagementKubeconfig).CreateManagementKubeconfig(ctx, site.Managed.Namespace, credentials.Management)
 }
 
 // Setup installs Evacuator in a user cluster and writes the manager's kubeconfigs into dir.
@@ -128,13 +155,25 @@ func (k Kubeconfig) WriteEdited(target Kubeconfig, edit func(*clientcmdapi.Clust
 
 // CreateInfraKubeconfig writes what hack/create-infra-kubeconfig.sh prints.
 func (k Kubeconfig) CreateInfraKubeconfig(ctx context.Context, access InfraAccess, target Kubeconfig) error {
-	script, err := Path("hack/create-infra-kubeconfig.sh")
-	if err != nil {
-		return err
-	}
 	args := []string{access.Namespace, "--name", cmp.Or(access.Account, ServiceAccount)}
 	if access.Features != "" {
 		args = append(args, "--features", access.Features)
+	}
+	if access.ClusterAPI != "" {
+		args = append(args, "--cluster-api", access.ClusterAPI)
+	}
+	return k.writePrinted(ctx, target, "hack/create-infra-kubeconfig.sh", args...)
+}
+
+// CreateManagementKubeconfig writes what hack/create-management-kubeconfig.sh prints.
+func (k Kubeconfig) CreateManagementKubeconfig(ctx context.Context, namespace string, target Kubeconfig) error {
+	return k.writePrinted(ctx, target, "hack/create-management-kubeconfig.sh", namespace)
+}
+
+func (k Kubeconfig) writePrinted(ctx context.Context, target Kubeconfig, name string, args ...string) error {
+	script, err := Path(name)
+	if err != nil {
+		return err
 	}
 	cmd, err := k.Command(ctx, script, args...)
 	if err != nil {

@@ -50,7 +50,11 @@ func (m *Manager) readyOrKilled(ctx context.Context) (*Manager, error) {
 
 // LaunchManager starts a manager and does not wait for it. The context bounds only the build.
 func LaunchManager(ctx context.Context, opts ManagerOptions) (*Manager, error) {
-	return launch(ctx, "manager", opts.LogFile, append([]string{"--kubeconfig=" + string(opts.User), "--infra-kubeconfig=" + string(opts.Infra)}, opts.Flags...))
+	flags := []string{"--kubeconfig=" + string(opts.User), "--infra-kubeconfig=" + string(opts.Infra)}
+	if opts.Management != "" {
+		flags = append(flags, "--management-kubeconfig="+string(opts.Management), "--cluster-name="+opts.Cluster)
+	}
+	return launch(ctx, "manager", opts.LogFile, append(flags, opts.Flags...))
 }
 
 func launch(ctx context.Context, program, logFile string, flags []string) (*Manager, error) {

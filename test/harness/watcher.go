@@ -12,6 +12,7 @@ import (
 	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/lab/kubelet"
@@ -21,6 +22,8 @@ import (
 type Subject struct {
 	// Nodes and Machines are those of a pool.
 	Nodes, Machines client.MatchingLabels
+	// Management is the cluster of the Machines if they are Cluster API's, and otherwise nil.
+	Management client.WithWatch
 	// Pods are those of one or more applications, in any namespace.
 	Pods client.MatchingLabels
 	// PodsNeeded is how many of them keep the application up. The default is one.
@@ -68,7 +71,7 @@ func Watch(ctx context.Context, user client.WithWatch, subject Subject) (*Watche
 	if err := follow(ctx, w, user, &corev1.NodeList{}, subject.Nodes, w.seeNodes); err != nil {
 		return nil, err
 	}
-	if err := follow(ctx, w, user, &machinev1.MachineList{}, subject.Machines, w.seeMachines); err != nil {
+	if err := w.followMachines(ctx, user, subject); err != nil {
 		return nil, err
 	}
 	if err := follow(ctx, w, user, &corev1.PodList{}, subject.Pods, w.pods.seePods); err != nil {
@@ -78,6 +81,17 @@ func Watch(ctx context.Context, user client.WithWatch, subject Subject) (*Watche
 		return nil, err
 	}
 	return w, nil
+}
+
+func (w *Watcher) followMachines(ctx context.Context, user client.WithWatch, subject Subject) error {
+	if subject.Management != nil {
+		return follow(ctx, w, subject.Management, &clusterv1.MachineList{}, subject.Machines, func(machines []*clusterv1.Machine) {
+			seeMachines(w, machines, func(machine *clusterv1.Machine) bool { return machine.Status.NodeRef.IsDefined() })
+		})
+	}
+	return follow(ctx, w, user, &machinev1.MachineList{}, subject.Machines, func(machines []*machinev1.Machine) {
+		seeMachines(w, machines, func(machine *machinev1.Machine) bool { return machine.Status.NodeRef != nil })
+	})
 }
 
 func follow[T client.Object](ctx context.Context, w *Watcher, cluster client.WithWatch, kind client.ObjectList, labels client.MatchingLabels, see func([]T)) error {
@@ -131,21 +145,21 @@ func (w *Watcher) seeNodes(nodes []*corev1.Node) {
 	w.report.FewestServing = min(w.report.FewestServing, Count(nodes, Serves))
 }
 
-func (w *Watcher) seeMachines(machines []*machinev1.Machine) {
+func seeMachines[T client.Object](w *Watcher, machines []T, hasNode func(T) bool) {
 	for name := range w.deleted {
 		w.deleted[name] = true // unless it is still there
 	}
 	for _, machine := range machines {
-		w.deleted[machine.Name] = machine.DeletionTimestamp != nil
+		w.deleted[machine.GetName()] = machine.GetDeletionTimestamp() != nil
 	}
 	if w.original == nil {
 		w.original = map[string]bool{}
 		for _, machine := range machines {
-			w.original[machine.Name] = true
+			w.original[machine.GetName()] = true
 		}
 	}
-	w.report.MostBooting = max(w.report.MostBooting, Count(machines, func(machine *machinev1.Machine) bool {
-		return machine.Status.NodeRef == nil && machine.DeletionTimestamp == nil
+	w.report.MostBooting = max(w.report.MostBooting, Count(machines, func(machine T) bool {
+		return !hasNode(machine) && machine.GetDeletionTimestamp() == nil
 	}))
 }
 

@@ -1,5 +1,5 @@
-# The only role that Evacuator requires in the infra cluster. The other roles here
-# each add a feature.
+# The only role that Evacuator requires in the infra cluster, but for served.yaml with
+# Cluster API. The other roles here each add a feature.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

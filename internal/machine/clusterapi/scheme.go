@@ -25,6 +25,9 @@ const (
 	kubevirtMachineKind = "KubevirtMachine"
 )
 
+// InfrastructureVersion is the only version of the KubeVirt provider's kinds.
+var InfrastructureVersion = schema.GroupVersion{Group: InfrastructureGroup, Version: "v1alpha1"}
+
 // ErrNotInstalled means that a cluster serves no version of Cluster API that Evacuator knows.
 var ErrNotInstalled = errors.New("the management cluster serves neither " + Group + "/v1beta2 nor v1beta1; check that it is the cluster in which Cluster API runs")
 
@@ -54,9 +57,8 @@ func AddToScheme(scheme *runtime.Scheme, version schema.GroupVersion) {
 	}
 	metav1.AddToGroupVersion(scheme, version)
 
-	infrastructure := schema.GroupVersion{Group: InfrastructureGroup, Version: "v1alpha1"}
-	scheme.AddKnownTypes(infrastructure, &KubevirtMachine{}, &KubevirtMachineList{})
-	metav1.AddToGroupVersion(scheme, infrastructure)
+	scheme.AddKnownTypes(InfrastructureVersion, &KubevirtMachine{}, &KubevirtMachineList{})
+	metav1.AddToGroupVersion(scheme, InfrastructureVersion)
 }
 
 // CacheOptions returns the cache of a management cluster that holds the objects of one Cluster.

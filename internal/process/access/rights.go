@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/kubevirt/served"
+	"github.com/evacuator/evacuator/internal/machine/clusterapi"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
@@ -104,7 +106,7 @@ func UserHeartbeats() []Right {
 	return Right{Group: "coordination.k8s.io", Resource: "leases"}.to("get")
 }
 
-// MachineReads returns the rights for reading Machines, in a cluster that has them.
+// MachineReads returns the rights for reading machine-controller's Machines, in a cluster that has them.
 func MachineReads(namespace string) []Right {
 	var rights []Right
 	for _, resource := range []string{"machines", "machinesets", "machinedeployments"} {
@@ -118,15 +120,43 @@ func MachineWrites(namespace string) []Right {
 	return Right{Group: machinecontroller.GroupVersion.Group, Resource: "machines", Namespace: namespace}.to("patch", "delete")
 }
 
-// Lease returns the rights for the manager's leader election.
-func Lease() []Right {
-	lease := Right{Group: "coordination.k8s.io", Resource: "leases", Namespace: LeaseNamespace}
-	named := lease
-	named.Name = LeaseName
-	return slices.Concat(lease.to("create"), named.to("get", "update"))
+// ManagementReads returns the rights that a manager needs in Cluster API's management cluster even in a dry run.
+func ManagementReads(namespace string) []Right {
+	var rights []Right
+	for _, resource := range []string{"clusters", "machines", "machinesets", "machinedeployments"} {
+		rights = append(rights, clusterAPI(resource, namespace).to("get", "list", "watch")...)
+	}
+	return slices.Concat(
+		rights,
+		clusterAPI("machinedrainrules", namespace).to("list"),
+		Right{Group: clusterapi.InfrastructureGroup, Resource: "kubevirtmachines", Namespace: namespace}.to("get", "list", "watch"),
+	)
 }
 
-// Infra returns the rights that a manager must have in the infra cluster. All others are optional: see Feature.
+// ManagementWrites returns the additional rights for replacing and deleting Cluster API's Machines.
+func ManagementWrites(namespace string) []Right {
+	return clusterAPI("machines", namespace).to("patch", "delete")
+}
+
+// Served returns the rights for the Lease in the infra cluster which says that a cluster of Cluster API is served.
+func Served(infraNamespace, clusterName string) []Right {
+	return oneLease(infraNamespace, served.LeaseName(clusterName), "get", "delete")
+}
+
+// Lease returns the rights for the manager's leader election.
+func Lease() []Right {
+	return oneLease(LeaseNamespace, LeaseName, "get", "update")
+}
+
+// oneLease returns the right to create Leases, which RBAC cannot limit by name, and the verbs on the named one.
+func oneLease(namespace, name string, verbs ...string) []Right {
+	lease := Right{Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace}
+	named := lease
+	named.Name = name
+	return slices.Concat(lease.to("create"), named.to(verbs...))
+}
+
+// Infra returns the rights that every manager must have in the infra cluster. For the optional ones, see Feature.
 func Infra(namespace string) []Right {
 	return kubevirt("virtualmachineinstances", namespace).to("get", "list", "watch")
 }
@@ -185,4 +215,8 @@ func Hosts() Feature {
 
 func kubevirt(resource, namespace string) Right {
 	return Right{Group: "kubevirt.io", Resource: resource, Namespace: namespace}
+}
+
+func clusterAPI(resource, namespace string) Right {
+	return Right{Group: clusterapi.Group, Resource: resource, Namespace: namespace}
 }

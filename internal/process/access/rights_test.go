@@ -68,12 +68,13 @@ func expand(rule rbacv1.PolicyRule, namespace string) []access.Right {
 }
 
 func TestRolesGrantExactlyWhatIsUsed(t *testing.T) {
-	infra := map[string][]access.Right{"evacuator-watch": access.Infra(infraNamespace)}
+	infra := map[string][]access.Right{"evacuator-watch": access.Infra(infraNamespace), "evacuator-served": access.Served(infraNamespace, "CLUSTER")}
 	for _, feature := range access.Features(infraNamespace) {
 		infra["evacuator-"+feature.Name] = feature.Rights
 	}
 	for folder, used := range map[string]map[string][]access.Right{
-		"infra": infra,
+		"infra":      infra,
+		"management": {"evacuator-management": slices.Concat(access.ManagementReads(infraNamespace), access.ManagementWrites(infraNamespace))},
 		"user": {
 			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites(), access.UserChecks(), access.UserSurge(), access.UserHeartbeats()),
 			"evacuator-machines": slices.Concat(access.MachineReads("kube-system"), access.MachineWrites("kube-system")),

@@ -30,7 +30,7 @@ import (
 
 // Source says where a cluster's kubeconfig is.
 type Source struct {
-	// Cluster is "user", "infra" or "seed", and Flag is the flag that sets Path. Both appear in errors.
+	// Cluster is "user", "infra", "management" or "seed", and Flag is the flag that sets Path. Both appear in errors.
 	Cluster, Flag string
 	// If Path is empty, KUBECONFIG, the pod's service account and ~/.kube/config are tried in that order.
 	Path string

@@ -48,11 +48,14 @@ func (m *MissingRights) Unwrap() error { return m.Mistake }
 type UserNeeds struct {
 	MachineNamespace    string
 	DryRun, LeaderElect bool
+	// ClusterAPI says that the Machines are in a management cluster, so any of machine-controller's do not count.
+	ClusterAPI bool
 }
 
 // Rights returns the rights that the manager needs for that.
 func (n UserNeeds) Rights(withMachines bool) []access.Right {
 	rights := access.UserDryRun()
+	withMachines = withMachines && !n.ClusterAPI
 	if withMachines {
 		rights = append(rights, access.MachineReads(n.MachineNamespace)...)
 	}
@@ -80,7 +83,7 @@ func User(ctx context.Context, config *rest.Config, needs UserNeeds) error {
 			return err
 		}
 		withMachines := !slices.Contains(absent, "machines")
-		if withMachines && len(absent) > 0 {
+		if withMachines && len(absent) > 0 && !needs.ClusterAPI {
 			return &Mistake{c.name, "it has Machines but no " + strings.Join(absent, " or "), "install all three of machine-controller's CRDs"}
 		}
 		return c.requireRights(ctx, needs.Rights(withMachines), "bind the roles in config/rbac/user to this identity")

@@ -99,7 +99,10 @@ func TestUser(t *testing.T) {
 			cluster: cluster{readyz: 500, refusesTokens: true}, want: "retry: user cluster: cannot reach https://api: it is not ready",
 		},
 		"no Machines": {cluster: cluster{absent: machines, denied: []string{"list machines", "delete machines"}}},
-		"dry run":     {cluster: cluster{denied: writes}, needs: preflight.UserNeeds{DryRun: true}},
+		"Cluster API needs nothing of machine-controller": {
+			cluster: cluster{absent: machines[1:], denied: []string{"list machines", "delete machines"}}, needs: preflight.UserNeeds{ClusterAPI: true},
+		},
+		"dry run": {cluster: cluster{denied: writes}, needs: preflight.UserNeeds{DryRun: true}},
 		"rights missing": {
 			cluster{denied: writes}, preflight.UserNeeds{MachineNamespace: "pools"},
 			"exit: user cluster: this identity may not delete machines.cluster.k8s.io in namespace pools, patch nodes, patch nodes/status" + bind,

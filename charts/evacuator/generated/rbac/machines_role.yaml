@@ -1,4 +1,4 @@
-# Its namespace must be that of --machine-namespace.
+# For machine-controller. Its namespace must be that of --machine-namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
