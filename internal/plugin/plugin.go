@@ -31,7 +31,10 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code
 	root := newRoot(env)
 	// cobra's usage errors have no type of their own, but they all occur before PersistentPreRun.
 	parsed := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		parsed = true
+		cli.SayMoments(cmd, env.Err)
+	}
 	root.SetArgs(append([]string{}, args...))
 
 	cmd, err := root.ExecuteContextC(ctx)
@@ -44,7 +47,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) exit.Code
 	case ctx.Err() != nil && code == exit.Failed:
 		return exit.Interrupted
 	case err.Error() != "":
-		env.Err.Say(output.Bad.Text("error:"), err.Error())
+		env.Err.Say(output.Bad.Text("error:"), env.SuggestHost(ctx, err).Error())
 	}
 	return code
 }

@@ -2,6 +2,7 @@ package plugin_test
 
 import (
 	"encoding/json"
+	"strings"
 	"sync"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/plugin/drain"
+	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab/knob"
@@ -110,6 +112,11 @@ func TestDrainCanBeInterruptedAndRunAgain(t *testing.T) {
 		return request
 	}
 
+	dryRun := reportOf[plan.Report](w, 0, adminViewer, "drain", "Nodes/"+strings.ToUpper(w.home), "--dry-run")
+	w.Expect(dryRun).To(And(HaveField("VMs", HaveLen(1)), Equal(reportOf[plan.Report](w, 0, adminViewer, "plan", w.home))))
+	w.Expect(w.cordoned(w.home)).To(BeFalse())
+	w.Expect(w.run(1, admin, "drain", "x"+w.home)).To(ContainSubstring("Did you mean " + w.home + "?"))
+
 	first := w.start(admin, "drain", w.home, "--deadline", "1h")
 	first.says("PDBNeverAllows")
 	printed := first.interrupt().exits(130)
@@ -118,7 +125,10 @@ func TestDrainCanBeInterruptedAndRunAgain(t *testing.T) {
 	original := parsedRequest()
 	w.Expect(original).To(And(HaveField("VMIUID", w.vmi(vm).UID), HaveField("Host", w.home), HaveField("Deadline", Not(BeNil()))))
 
-	w.run(4, admin, "drain", w.home, "--deadline", "2h", "--timeout", "1s")
+	second := w.start(admin, "drain", w.home, "--deadline", "2H")
+	second.says("The deadline of an earlier request, .+, still holds")
+	second.interrupt().exits(130)
+	w.run(4, admin, "drain", w.home, "--timeout", "1s")
 	w.Expect(parsedRequest()).To(Equal(original), "a second run buys no time")
 	w.Expect(w.vmi(vm).IsMarkedForEviction()).To(BeFalse())
 

@@ -33,7 +33,9 @@ func TestMaintenance(t *testing.T) {
 	w.Expect(w.run(1, adminViewer, "report", "kernel")).To(ContainSubstring("no CRD for HostMaintenances"))
 	w.Expect(w.run(0, adminViewer, "status", w.home)).NotTo(ContainSubstring("aintenance"))
 	w.Expect(w.run(0, adminViewer, "doctor")).To(MatchRegexp(`skip +HostMaintenance .*--enable-maintenance`))
-	manifest := w.run(0, adminViewer, "maintain", w.home, "--name", w.Name, "--start-at", "48h", "--dry-run")
+	dryRun := w.start(adminViewer, "maintain", w.home, "--name", w.Name, "--start-at", "2d", "--dry-run")
+	w.Expect(dryRun.exits(0)).To(MatchRegexp(`--start-at is .+, in 2d\.`))
+	manifest := string(dryRun.stdout.Contents())
 
 	kubeconfig, err := harness.SetupMaintenanceHub(t.Context(), t.TempDir(), infraRoot(), jobNamespace)
 	w.must(err)

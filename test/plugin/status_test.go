@@ -54,6 +54,8 @@ func TestEachSideSeesWhyADrainHangs(t *testing.T) {
 	w.Expect(w.run(3, tenantViewer, "status", w.home)).To(And(ContainSubstring(app.BudgetName), ContainSubstring("secret launch"), ContainSubstring("only with --infra-kubeconfig")))
 	w.Expect(w.run(3, managerInfra, "status", w.home)).To(And(ContainSubstring(bare.VMI), ContainSubstring("Only VMs in namespace "+w.InfraNamespace)))
 	w.Expect(w.run(0, adminViewer, "status", w.home, "-n", "default")).To(ContainSubstring("No evacuation is open"))
+	w.Expect(w.run(3, tenantViewer, "status", w.home, "-n", "default", "-A", "-o", "wide", "--infra-kubeconfig", string(adminViewer))).To(
+		MatchRegexp(`ASKED BY +HEARTBEAT +EVACUATION\n(.*\n)*.* ` + bare.VMI + ` .* mark +\w+ ago +` + bare.VMI + `-1\n`))
 	w.Expect(w.run(3, adminViewer, "plan", w.home)).To(ContainSubstring("has begun: NoMachine"))
 	w.Expect(w.run(3, tenantViewer, "plan", "--node", budget.Node)).To(And(ContainSubstring("has begun"), ContainSubstring("BudgetNeverAllows")))
 	w.Expect(w.run(1, adminViewer, "status", "no-such-host")).To(ContainSubstring("has no host"))

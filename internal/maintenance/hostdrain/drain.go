@@ -60,6 +60,8 @@ type Progress struct {
 	VMs []progress.Entry
 	// Pods are the pods that are still to go. It is empty until all those VMs have left.
 	Pods []Pod
+	// EarlierDeadline is set if a request has a deadline that comes before the drain's own, and so overrides it.
+	EarlierDeadline *metav1.Time
 	// HostDown is nil unless the host is down.
 	HostDown *host.Outage
 	// MigrationsErr says why Pods cannot tell what KubeVirt's own migrations wait for.
@@ -125,7 +127,7 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 	if err := d.noteDepartures(ctx, state, external); err != nil {
 		return nil, errors.Join(requestErr, err)
 	}
-	result := &Progress{VMs: d.describeVMs(state, external), HostDown: host.Down(c.host)}
+	result := &Progress{VMs: d.describeVMs(state, external), EarlierDeadline: d.earlierDeadline(external), HostDown: host.Down(c.host)}
 	if len(external) > 0 {
 		return result, errors.Join(requestErr, d.migrateMeanwhile(ctx, state, *c))
 	}

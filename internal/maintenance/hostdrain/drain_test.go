@@ -210,3 +210,16 @@ func TestAVMIsForcedOnlyIfItStillRanAtItsDeadline(t *testing.T) {
 	f.vmis.items = nil
 	f.Expect(f.pass()).To(HaveField("VMs", HaveExactElements(HaveField("Outcome", BeEmpty()), HaveField("Outcome", v1alpha1.OutcomeForced))))
 }
+
+func TestADrainTellsOfADeadlineThatOverridesItsOwn(t *testing.T) {
+	f := beginDrain(t)
+	in := func(d time.Duration) *metav1.Time { return new(metav1.NewTime(f.clock.Now().Add(d))) }
+	f.drainer.Deadline = in(2 * time.Hour)
+	f.Expect(f.pass()).To(HaveField("EarlierDeadline", BeNil()))
+	for _, later := range []*metav1.Time{in(3 * time.Hour), nil} {
+		f.drainer.Deadline = later
+		f.Expect(f.pass()).To(HaveField("EarlierDeadline.Time", BeTemporally("==", in(2*time.Hour).Time)))
+	}
+	f.drainer.Deadline = in(time.Hour)
+	f.Expect(f.pass()).To(HaveField("EarlierDeadline", BeNil()))
+}

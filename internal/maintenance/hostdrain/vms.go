@@ -52,6 +52,19 @@ func (d *Drainer) requestAll(ctx context.Context, state *State, c *contents, ext
 	return errors.Join(errs...)
 }
 
+func (d *Drainer) earlierDeadline(external []*vmi.VMI) *metav1.Time {
+	earliest := d.Deadline
+	for _, v := range external {
+		if request, _ := predicate.Request(v); request != nil && request.Deadline != nil && (earliest == nil || request.Deadline.Before(earliest)) {
+			earliest = request.Deadline
+		}
+	}
+	if earliest.Equal(d.Deadline) {
+		return nil
+	}
+	return earliest
+}
+
 // withdrawn reports whether someone has removed a request that the owner had made. A request that is
 // void or malformed was not withdrawn. Nor was one that a v0.1 plugin has rewritten without its owner.
 func withdrawn(v *vmi.VMI, owner string) bool {

@@ -27,6 +27,8 @@ var errNoKubeconfig = errors.New("there is no kubeconfig with a current context"
 // Flags say where the clusters are.
 type Flags struct {
 	InfraKubeconfig, InfraNamespace, MachineNamespace string
+	// AllNamespaces overrides InfraNamespace, as in kubectl.
+	AllNamespaces bool
 
 	kubectl *genericclioptions.ConfigFlags
 }
@@ -44,7 +46,12 @@ func (f *Flags) AddTo(flags *pflag.FlagSet) {
 }
 
 // Namespace returns the infra namespace that was asked for, or "" for all.
-func (f *Flags) Namespace() string { return cmp.Or(f.InfraNamespace, *f.kubectl.Namespace) }
+func (f *Flags) Namespace() string {
+	if f.AllNamespaces {
+		return metav1.NamespaceAll
+	}
+	return cmp.Or(f.InfraNamespace, *f.kubectl.Namespace)
+}
 
 // Contexts returns the names of kubectl's contexts.
 func (f *Flags) Contexts() ([]string, error) {

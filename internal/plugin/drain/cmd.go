@@ -13,6 +13,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
+	"github.com/evacuator/evacuator/internal/plugin/plan"
 )
 
 // requestOwner is the owner of the drain's requests. It is the same for every run, so that a second run resumes the first.
@@ -21,6 +22,7 @@ const requestOwner = "kubectl-evacuator"
 type options struct {
 	hostdrain.Options
 	timeout time.Duration
+	dryRun  bool
 	format  output.Format
 }
 
@@ -55,13 +57,14 @@ someone cancels it or uncordons the host.`,
 			return run(cmd.Context(), env, opts)
 		},
 	}
-	cli.AddDeadline(cmd, &opts.Deadline, "Force the evacuations after this `duration`, or at this RFC 3339 time; an earlier deadline is kept")
-	cmd.Flags().DurationVar(&opts.timeout, "timeout", 0, "Stop waiting after this long, and leave the evacuations running (default: never)")
+	cli.AddDeadline(cmd, &opts.Deadline, "Force the evacuations after this `duration`, or at a time such as 06:00; an earlier deadline is kept")
+	cli.DurationVar(cmd.Flags(), &opts.timeout, "timeout", "Stop waiting after this long, and leave the evacuations running (default: never)")
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "Evict pods that no controller will recreate; this does not force any evacuation")
 	cmd.Flags().BoolVar(&opts.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods whose emptyDir data is then lost, such as that of a VM that gets shut down")
 	cmd.Flags().BoolVar(&opts.IgnoreDaemonSets, "ignore-daemonsets", true, "Leave the pods of DaemonSets, which every KubeVirt host has")
 	cmd.Flags().IntVar(&opts.GracePeriodSeconds, "grace-period", -1, "The `seconds` that an evicted pod gets to shut down; if negative, the pod's own grace period")
 	cmd.Flags().IntVar(&opts.SkipWaitForDeleteTimeoutSeconds, "skip-wait-for-delete-timeout", 0, "Stop waiting for a pod that is these `seconds` past its deletion time, as on a dead host")
+	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "Change nothing, and show what kubectl evacuator plan would")
 	cli.AddDefaultStrategy(cmd, &opts.DefaultStrategy)
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
@@ -73,6 +76,8 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		return exit.Errorf(exit.Usage, "a drain empties the whole host, not one namespace; leave out --infra-namespace")
 	case opts.timeout < 0:
 		return exit.Errorf(exit.Usage, "--timeout is negative; use a duration such as 2h, or 0 to wait without limit")
+	case opts.dryRun:
+		return plan.OfDrain(ctx, env, opts.Options, opts.format)
 	}
 	infra, err := env.Infra(ctx)
 	if err != nil {

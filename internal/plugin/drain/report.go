@@ -1,8 +1,11 @@
 package drain
 
 import (
+	"cmp"
 	"fmt"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
@@ -23,9 +26,11 @@ type Report struct {
 	Pods []hostdrain.Pod `json:"pods,omitempty"`
 	// NoRoom are the VMs for which the other hosts had no room when the drain began.
 	NoRoom []hostdrain.Shortage `json:"noRoom,omitempty"`
+	// EarlierDeadline is that of an earlier request, which this run could not postpone.
+	EarlierDeadline *metav1.Time `json:"earlierDeadline,omitempty"`
 	// HostsDown has the host while it is down.
 	HostsDown []host.Outage `json:"hostsDown,omitempty"`
-	// Notes say what the drain cannot see.
+	// Notes say what the drain cannot see or change.
 	Notes []string `json:"notes,omitempty"`
 	// Fault is why the last pass failed.
 	Fault string `json:"fault,omitempty"`
@@ -43,7 +48,11 @@ func (r *Report) setProgress(p *hostdrain.Progress) {
 		r.HostsDown = []host.Outage{*p.HostDown}
 	}
 	if p.MigrationsErr != nil {
-		r.Notes = []string{connect.MigrationsNote(p.MigrationsErr)}
+		r.Notes = append(r.Notes, connect.MigrationsNote(p.MigrationsErr))
+	}
+	if r.EarlierDeadline = cmp.Or(p.EarlierDeadline, r.EarlierDeadline); r.EarlierDeadline != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("The deadline of an earlier request, %s, still holds: no later run postpones it. To drop it, run kubectl evacuator cancel %s and drain again.",
+			output.Moment(r.EarlierDeadline.Local()), r.Host))
 	}
 }
 
@@ -93,7 +102,7 @@ func (r *Report) Draw(page *output.Page) {
 		page.Paragraph(output.Warn.Text("Retrying:"), r.Fault)
 	}
 	render.Outages(page, r.HostsDown...)
-	render.Evacuations(page, r.VMs, false, r.now)
+	render.Evacuations(page, r.VMs, render.Columns{}, r.now)
 	var rows [][]output.Cell
 	for _, pod := range r.Pods {
 		style, state := podState(pod)

@@ -63,7 +63,7 @@ cannot start, 4 at its --timeout, and 5 if someone deletes the maintenance.`,
 	cli.CompleteFlag(cmd, "name", cli.Complete(env.MaintenanceNames))
 	cmd.Flags().BoolVar(&opts.noWait, "no-wait", false, "Return as soon as the hub has picked the maintenance up")
 	cmd.Flags().BoolVar(&opts.dryRun, "dry-run", false, "Print the HostMaintenance, and do not create it")
-	cmd.Flags().DurationVar(&opts.timeout, "timeout", 0, "Stop following after this long, and leave the maintenance running (default: never)")
+	cli.DurationVar(cmd.Flags(), &opts.timeout, "timeout", "Stop following after this long, and leave the maintenance running (default: never)")
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
 }

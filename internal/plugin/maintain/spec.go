@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -27,7 +26,7 @@ type specFlags struct {
 func (s *specFlags) addTo(cmd *cobra.Command) {
 	flags, spec := cmd.Flags(), &s.spec
 	s.flags = flags
-	cli.AddFutureTime(cmd, "start-at", &spec.StartAt, "Begin after this `duration`, or at this RFC 3339 time; tenants are told at once")
+	cli.AddFutureTime(cmd, "start-at", &spec.StartAt, "Begin after this `duration`, or at a time such as 06:00; tenants are told at once")
 	cli.AddMaxUnavailable(cmd, &spec.MaxUnavailable)
 	flags.Int32Var(&spec.MaxFailures, "max-failures", 0, "Begin no further host once more than this `number` have failed")
 	flags.Func("deadline", "Force a host's evacuations after it has drained for this `duration` (default: never)", durationInto(&spec.Drain.Deadline))
@@ -50,12 +49,12 @@ func (s *specFlags) addTo(cmd *cobra.Command) {
 
 func durationInto(field **metav1.Duration) func(string) error {
 	return func(text string) error {
-		length, err := time.ParseDuration(text)
-		if err != nil || length <= 0 {
-			return errors.New("use a positive duration such as 90m or 48h")
+		length, err := cli.ParseDuration(text)
+		if err == nil && length <= 0 {
+			err = errors.New("use a positive duration")
 		}
 		*field = &metav1.Duration{Duration: length}
-		return nil
+		return err
 	}
 }
 

@@ -2,6 +2,7 @@ package output
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -26,4 +27,13 @@ func Relative(moment, now time.Time) string {
 		return "in " + Span(now, moment)
 	}
 	return Span(moment, now) + " ago"
+}
+
+// Moment formats a time for the person who typed it: in its own zone, and with the day of the week.
+func Moment(t time.Time) string {
+	name, _ := t.Zone()
+	if name == "UTC" {
+		return t.Format("Mon 2006-01-02 15:04:05 UTC")
+	}
+	return t.Format("Mon 2006-01-02 15:04:05 ") + strings.TrimSpace(name+t.Format(" (-07:00)"))
 }

@@ -35,7 +35,7 @@ that end, and holds until you resume.`
 	cmd.Example = `  kubectl evacuator pause --reason "release 4.2" --until 48h
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
 	cmd.Flags().StringVar(&wanted.Reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")
-	cli.AddFutureTime(cmd, "until", &wanted.Until, "End the pause after this `duration`, or at this RFC 3339 time (default: never)")
+	cli.AddFutureTime(cmd, "until", &wanted.Until, "End the pause after this `duration`, or at a time such as 06:00 (default: never)")
 	return cmd
 }
 

@@ -52,6 +52,7 @@ func parseTarget(args []string) (target, error) {
 		return target{kind: wholeCluster}, nil
 	}
 	kindName, name, _ := strings.Cut(strings.Join(args, "/"), "/")
+	name = strings.ToLower(name)
 	// `kubectl get -o name` adds the group.
 	kindName = strings.TrimSuffix(strings.ToLower(kindName), "."+machinecontroller.GroupVersion.Group)
 	i := slices.IndexFunc(parts, func(k kind) bool { return slices.Contains(k.names, kindName) })

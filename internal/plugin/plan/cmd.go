@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/output"
@@ -87,11 +88,16 @@ exits with 6 if a workload would be down or forced, or a volume destroyed.`,
 	cli.CompleteFlag(cmd, "node", cli.Complete(func(ctx context.Context) ([]string, error) { return nodeNames(ctx, env) }))
 	cli.AddDeadline(cmd, &opts.deadline, "The `duration` or time that you would give the drain")
 	cmd.Flags().StringVar(&opts.ClusterName, "cluster-name", "", "The user cluster's `name` in its VMs' labels (default: inferred from the VMs)")
-	cmd.Flags().DurationVar(&opts.MaxDelay, "max-delay", 0, "The --max-delay that the tenant's manager runs with")
+	cli.DurationVar(cmd.Flags(), &opts.MaxDelay, "max-delay", "The --max-delay that the tenant's manager runs with")
 	cmd.Flags().BoolVar(&opts.RequirePolicy, "require-policy", false, "Whether the tenant's manager runs with --require-policy")
 	cli.AddDefaultStrategy(cmd, &opts.DefaultEvictionStrategy)
 	cli.AddOutput(cmd, &opts.format)
 	return cmd
+}
+
+// OfDrain prints the plan of a drain with these options.
+func OfDrain(ctx context.Context, env *cli.Env, drain hostdrain.Options, format output.Format) error {
+	return run(ctx, env, options{Settings: snapshot.Settings{DefaultEvictionStrategy: drain.DefaultStrategy}, host: drain.Host, deadline: drain.Deadline, format: format})
 }
 
 // ofMaintenance reports whether the command line has anything that only a maintenance has.

@@ -15,30 +15,59 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 
+// Columns chooses the optional columns of a table of evacuations.
+type Columns struct{ Host, Wide bool }
+
 // Evacuations adds a table of the entries, and under it what each blocker means.
-func Evacuations(page *output.Page, entries []progress.Entry, withHost bool, now time.Time) {
+func Evacuations(page *output.Page, entries []progress.Entry, columns Columns, now time.Time) {
+	headers := []string{"HOST", "NAMESPACE", "VM", "NODE", "PHASE", "BLOCKER", "AGE", "DEADLINE"}
+	if columns.Wide {
+		headers = append(headers, "ASKED BY", "HEARTBEAT", "FORCED AT", "EVACUATION")
+	}
 	var rows [][]output.Cell
 	var remarks []output.Remark
 	for _, e := range entries {
 		var hostName, node, age string
-		if withHost {
+		if columns.Host {
 			hostName = e.Host
 		}
-		if e.Node != e.VMI {
+		if e.Node != e.VMI || columns.Wide {
 			node = e.Node
 		}
 		if e.StartedAt != nil {
 			age = output.Span(e.StartedAt.Time, now)
 		}
-		rows = append(rows, append(output.Cells(hostName, e.Namespace, e.VMI, node),
-			phaseCell(e), entryStyle(e).Text(blockerText(e, now)), output.Plain.Text(age), deadlineCell(e, now)))
+		row := append(output.Cells(hostName, e.Namespace, e.VMI, node),
+			phaseCell(e), entryStyle(e).Text(blockerText(e, now)), output.Plain.Text(age), deadlineCell(e, now))
+		if columns.Wide {
+			row = append(row, wideCells(e, now)...)
+		}
+		rows = append(rows, row)
 		if e.Reason != "" {
 			remarks = append(remarks, output.Remark{About: e.VMI, Label: string(e.Reason), Message: e.Message, Style: entryStyle(e)})
 		}
 		remarks = append(remarks, workloadRemarks(e)...)
 	}
-	page.Table([]string{"HOST", "NAMESPACE", "VM", "NODE", "PHASE", "BLOCKER", "AGE", "DEADLINE"}, rows)
+	page.Table(headers, rows)
 	page.Remarks(remarks)
+}
+
+func wideCells(e progress.Entry, now time.Time) []output.Cell {
+	var askedBy []string
+	if e.Marked {
+		askedBy = append(askedBy, "mark")
+	}
+	if e.Requested {
+		askedBy = append(askedBy, "request")
+	}
+	var heartbeat, forceAt string
+	if e.Heartbeat != nil {
+		heartbeat = output.Relative(e.Heartbeat.Time, now)
+	}
+	if e.ForceAt != nil {
+		forceAt = phrase.Time(e.ForceAt.Time)
+	}
+	return output.Cells(strings.Join(askedBy, ","), heartbeat, forceAt, e.Evacuation)
 }
 
 // Outages adds a paragraph for each host that is down.

@@ -43,13 +43,7 @@ It exits with 0 once the report is printed, however the maintenance went.`,
 		ValidArgsFunction: cli.CompleteArg(env.MaintenanceNames),
 		RunE:              func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), env, name, format) },
 	}
-	cmd.Flags().FuncP("output", "o", "Print the `format` json, yaml or html instead of text", func(text string) error {
-		if format = output.Format(text); format != html && format.Set(text) != nil {
-			return errors.New("use json, yaml or html")
-		}
-		return nil
-	})
-	cli.CompleteFlag(cmd, "output", cobra.FixedCompletions([]string{string(output.JSON), string(output.YAML), string(html)}, cobra.ShellCompDirectiveNoFileComp))
+	cli.AddOutputOr(cmd, &format, html)
 	return cmd
 }
 

@@ -65,8 +65,9 @@ instead, set PUBSUB_EMULATOR_HOST.`,
 	flags.StringVar(&opts.actor, "actor", "", "The `name` under which the hub knows that key")
 	flags.StringVar(&opts.clusterID, "cluster-id", "", "The hub's cluster `ID`")
 	flags.StringVar(&opts.requestID, "request-id", "", "An `ID` that the hub runs only once, such as a ticket's number (default: random)")
-	flags.DurationVar(&opts.expiresIn, "expires-in", time.Hour, "How long all events together may take, up to 24h")
-	flags.DurationVar(&opts.eventTimeout, "event-timeout", 0, "How long one event may take before the next one starts (default: until the message expires)")
+	opts.expiresIn = time.Hour
+	cli.DurationVar(flags, &opts.expiresIn, "expires-in", "How long all events together may take, up to 24h")
+	cli.DurationVar(flags, &opts.eventTimeout, "event-timeout", "How long one event may take before the next one starts (default: until the message expires)")
 	flags.BoolVar(&opts.force, "force", false, "Allow stop and restart on a VM that is a cluster's node, and make reconcile force a Helm release")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "Print the signed message instead of publishing it")
 	cli.AddOutput(cmd, &opts.format)

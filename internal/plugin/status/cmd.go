@@ -14,9 +14,12 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
 
+// wide is the text with more columns.
+const wide output.Format = "wide"
+
 type options struct {
 	host, maintenance string
-	all, watch        bool
+	all, watch, wide  bool
 	format            output.Format
 }
 
@@ -52,6 +55,9 @@ a cordoned host has a VM that nothing moves. 0 does not mean that a host is empt
 		ValidArgsFunction: cli.CompleteArg(env.Hosts),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.host = cli.Host(args)
+			if opts.format == wide {
+				opts.format, opts.wide = "", true
+			}
 			return run(cmd.Context(), env, opts)
 		},
 	}
@@ -62,7 +68,8 @@ a cordoned host has a VM that nothing moves. 0 does not mean that a host is empt
 		return err
 	})
 	cli.CompleteFlag(cmd, "maintenance", cli.Complete(env.MaintenanceNames))
-	cli.AddOutput(cmd, &opts.format)
+	cmd.Flags().BoolVarP(&env.AllNamespaces, "all-namespaces", "A", false, "Show the VMs of all infra namespaces, even with --namespace")
+	cli.AddOutputOr(cmd, &opts.format, wide)
 	return cmd
 }
 

@@ -42,6 +42,7 @@ type Report struct {
 	hostRead, hostGone bool
 	// everyHost lists all hosts of a maintenance, however many.
 	everyHost bool
+	wide      bool
 }
 
 // evacuationKey identifies one evacuation of a VMI. The record is empty if only the infra cluster was read.
@@ -129,7 +130,7 @@ func (r *Report) summary() string {
 func (r *Report) Draw(page *output.Page) {
 	page.Heading(r.summary())
 	render.Outages(page, r.HostsDown...)
-	render.Evacuations(page, r.Evacuations, r.Host == "", r.now)
+	render.Evacuations(page, r.Evacuations, render.Columns{Host: r.Host == "" || r.wide, Wide: r.wide}, r.now)
 	var rows [][]output.Cell
 	for _, vm := range r.listedRemaining() {
 		style := output.Plain

@@ -76,7 +76,7 @@ func (s *source) read(ctx context.Context, now time.Time) (*Report, error) {
 	records, tenantErr := s.readRecords(ctx)
 	report := &Report{
 		Host: s.host, Namespace: s.namespace, SeesInfra: s.vmis != nil && infraErr == nil, SeesUser: s.records != nil && tenantErr == nil,
-		Evacuations: []progress.Entry{}, now: now, everyHost: s.maintenance != "",
+		Evacuations: []progress.Entry{}, now: now, everyHost: s.maintenance != "", wide: s.wide,
 	}
 	if !report.SeesInfra && !report.SeesUser {
 		return nil, cmp.Or(infraErr, tenantErr)
