@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -29,6 +30,7 @@ type targetState struct {
 	vmi       *vmi.VMI
 	migration *kubevirtv1.VirtualMachineInstanceMigration
 	flux      *fluxObject
+	movers    host.Movers
 }
 
 var actions = map[v1alpha1.Action]action{
@@ -37,7 +39,7 @@ var actions = map[v1alpha1.Action]action{
 		withdraw: abortMigration, withdrawn: "KubeVirt is asked to abort its migration, though the VM may still move",
 	},
 	v1alpha1.ActionEvacuate: {
-		observe: observeVM, assess: assessEvacuate, send: requestEvacuation,
+		observe: observeEvacuation, assess: assessEvacuate, send: requestEvacuation,
 		withdraw: withdrawEvacuation, withdrawn: "its own request is withdrawn",
 	},
 	v1alpha1.ActionStart:     {observe: observeVM, assess: needsVM(assessStart), send: callSubresource},

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -158,6 +159,7 @@ func TestEvacuate(t *testing.T) {
 	reported := func(phase string) func(*vmi.VMI) {
 		return annotated(v1alpha1.StatusAnnotation, `{"version":1,"heartbeat":"2027-01-09T04:00:00Z","vmiUID":"old","reason":"BudgetExhausted","phase":"`+phase+`"}`)
 	}
+	ofClusterAPI := func(v *vmi.VMI) { v.ClusterAPI, v.ClusterName = true, "acme" }
 	const noStatus, left = "Running/InProgress: The evacuation of VM w1 is requested, and no manager has reported its status yet", "Succeeded/Done: The VMI of VM w1 has left host h1"
 	check(t, v1alpha1.ActionEvacuate, map[string]assessment{
 		"running": {nil, targetState{vmi: vmiWith()}, "send"},
@@ -165,16 +167,26 @@ func TestEvacuate(t *testing.T) {
 			nil, targetState{vmi: vmiWith(func(v *vmi.VMI) { v.EvictionStrategy = "LiveMigrate" })},
 			`Failed/NotApplicable: The eviction strategy of VM w1 is "LiveMigrate", and Evacuator moves only External VMs; use Migrate`,
 		},
-		"reply lost":             {noReply, targetState{vmi: vmiWith(requested)}, noStatus},
-		"only another's request": {noReply, targetState{vmi: vmiWith(requestedByAdmin)}, "send"},
-		"replaced by another's":  {wasAccepted, targetState{vmi: vmiWith(requestedByAdmin)}, noStatus},
-		"an earlier status":      {wasAccepted, targetState{vmi: vmiWith(requested, reported("Cancelled"))}, noStatus},
-		"blocked":                {wasAccepted, targetState{vmi: vmiWith(requested, reported("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
-		"withdrawn":              {wasAccepted, targetState{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
-		"withdrawn, but marked":  {wasAccepted, targetState{vmi: vmiWith(marked)}, noStatus},
-		"still on the host":      {wasAccepted, targetState{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
-		"deleted":                {wasAccepted, targetState{}, left},
-		"migrated":               {wasAccepted, targetState{vmi: vmiWith(requested, elsewhere)}, left},
+		"of an unserved cluster": {
+			nil, targetState{vmi: vmiWith(ofClusterAPI)},
+			"Failed/NotApplicable: VM w1 is Cluster API's, and Evacuator does not serve its cluster; use Migrate, or drain its host so that the provider restarts it",
+		},
+		"of a cluster that may be served": {
+			nil, targetState{vmi: vmiWith(ofClusterAPI), movers: host.Movers{ServedUnknown: true}},
+			"Failed/NotApplicable: VM w1 is Cluster API's, and the hub may not list the Leases that say whether Evacuator serves its cluster; apply this release's config/rbac/hub/commands.yaml",
+		},
+		"of a silent served cluster": {wasAccepted, targetState{vmi: vmiWith(ofClusterAPI, requested)}, noStatus + ". Lease evacuator-acme said that one serves its cluster"},
+		"marked for its provider":    {wasAccepted, targetState{vmi: vmiWith(ofClusterAPI, requested, marked)}, "Running/InProgress: VM w1 is marked, so Cluster API's provider drains and restarts it"},
+		"reply lost":                 {noReply, targetState{vmi: vmiWith(requested)}, noStatus},
+		"only another's request":     {noReply, targetState{vmi: vmiWith(requestedByAdmin)}, "send"},
+		"replaced by another's":      {wasAccepted, targetState{vmi: vmiWith(requestedByAdmin)}, noStatus},
+		"an earlier status":          {wasAccepted, targetState{vmi: vmiWith(requested, reported("Cancelled"))}, noStatus},
+		"blocked":                    {wasAccepted, targetState{vmi: vmiWith(requested, reported("Waiting"))}, `Running/InProgress: The evacuation of VM w1 is in phase "Waiting", for the reason "BudgetExhausted"`},
+		"withdrawn":                  {wasAccepted, targetState{vmi: vmiWith()}, "Failed/Interrupted: Someone has withdrawn the request to evacuate VM w1"},
+		"withdrawn, but marked":      {wasAccepted, targetState{vmi: vmiWith(marked)}, noStatus},
+		"still on the host":          {wasAccepted, targetState{vmi: vmiWith(requested, deleting)}, "Running/InProgress: VM w1 is shutting down"},
+		"deleted":                    {wasAccepted, targetState{}, left},
+		"migrated":                   {wasAccepted, targetState{vmi: vmiWith(requested, elsewhere)}, left},
 	})
 }
 

@@ -2,12 +2,16 @@ package command
 
 import (
 	"context"
+	"slices"
 
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/kubevirt/annotation"
+	"github.com/evacuator/evacuator/internal/kubevirt/served"
 	"github.com/evacuator/evacuator/internal/lookup"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -19,14 +23,21 @@ const maxRequests = 16
 // requestOwner is the owner of an Evacuate Command's request.
 func requestOwner(command *v1alpha1.Command) string { return "command-" + string(command.UID) }
 
+// observeEvacuation also finds out who would move a VM of Cluster API, until a request has been sent.
+func observeEvacuation(ctx context.Context, infra *infra, command *v1alpha1.Command) (*targetState, error) {
+	target, err := observeVM(ctx, infra, command)
+	if err != nil || command.Status.Attempt != nil {
+		return target, err
+	}
+	target.movers, err = host.ReadMovers(ctx, infra.clientset, kubevirtv1.EvictionStrategyExternal, slices.Values([]*vmi.VMI{target.vmi}))
+	return target, err
+}
+
 func assessEvacuate(command *v1alpha1.Command, target *targetState) decision {
 	attempt, v := command.Status.Attempt, target.vmi
 	switch {
-	case attempt == nil && alive(v) && v.EvictionStrategy != "" && v.EvictionStrategy != kubevirtv1.EvictionStrategyExternal:
-		return failed(v1alpha1.CommandReasonNotApplicable, "The eviction strategy of %s is %s, and Evacuator moves only External VMs; use Migrate",
-			describe(command), phrase.Quote(string(v.EvictionStrategy)))
 	case attempt == nil:
-		return awaitRunning(command, target)
+		return checkMover(command, target)
 	case v == nil || v.Ended() || replaced(command, v) || v.Host != attempt.Host:
 		return succeeded(command, "The VMI of %s has left host %s", describe(command), attempt.Host)
 	case v.DeletionTimestamp != nil:
@@ -43,6 +54,22 @@ func assessEvacuate(command *v1alpha1.Command, target *targetState) decision {
 	}
 }
 
+// checkMover fails a Command whose request no manager would carry out.
+func checkMover(command *v1alpha1.Command, target *targetState) decision {
+	switch v := target.vmi; {
+	case !alive(v):
+	case v.EvictionStrategy != "" && v.EvictionStrategy != kubevirtv1.EvictionStrategyExternal:
+		return failed(v1alpha1.CommandReasonNotApplicable, "The eviction strategy of %s is %s, and Evacuator moves only External VMs; use Migrate",
+			describe(command), phrase.Quote(string(v.EvictionStrategy)))
+	case target.movers.ServedUnknown:
+		return failed(v1alpha1.CommandReasonNotApplicable, "%s is Cluster API's, and the hub may not list the Leases that say whether Evacuator serves its cluster; "+
+			"apply this release's config/rbac/hub/commands.yaml", describe(command))
+	case target.movers.Of(v) == host.ClusterAPI:
+		return failed(v1alpha1.CommandReasonNotApplicable, "%s is Cluster API's, and Evacuator does not serve its cluster; use Migrate, or drain its host so that the provider restarts it", describe(command))
+	}
+	return awaitRunning(command, target)
+}
+
 func hasRequest(v *vmi.VMI) bool {
 	valid, _ := predicate.Request(v)
 	return valid != nil
@@ -50,8 +77,13 @@ func hasRequest(v *vmi.VMI) bool {
 
 // progressOf reports what the VMI's status annotation says.
 func progressOf(command *v1alpha1.Command, v *vmi.VMI) decision {
-	switch status := annotation.Status(v); {
-	case status == nil || status.VMIUID != v.UID || status.Phase.Finished():
+	status := annotation.Status(v)
+	switch silent := status == nil || status.VMIUID != v.UID || status.Phase.Finished(); {
+	case progress.WithProvider(v):
+		return running("%s is marked, so Cluster API's provider drains and restarts it", describe(command))
+	case silent && v.ClusterAPI:
+		return running("The evacuation of %s is requested, and no manager has reported its status yet. Lease %s said that one serves its cluster", describe(command), served.LeaseName(v.ClusterName))
+	case silent:
 		return running("The evacuation of %s is requested, and no manager has reported its status yet", describe(command))
 	case status.Reason == "":
 		return running("The evacuation of %s is in phase %s", describe(command), phrase.Quote(string(status.Phase)))

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,7 +20,8 @@ import (
 type infra struct {
 	client.Client
 	// rest is for KubeVirt's subresources, and for Flux's kinds, which may not be installed.
-	rest rest.Interface
+	rest      rest.Interface
+	clientset kubernetes.Interface
 }
 
 func newInfra(config *rest.Config) (*infra, error) {
@@ -34,10 +36,11 @@ func newInfra(config *rest.Config) (*infra, error) {
 
 	typed, typedErr := client.New(config, client.Options{Scheme: scheme, Mapper: meta.MultiRESTMapper{kubeVirtKinds, ourKinds}})
 	untyped, untypedErr := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
-	if err := errors.Join(typedErr, untypedErr); err != nil {
+	clientset, clientsetErr := kubernetes.NewForConfig(config)
+	if err := errors.Join(typedErr, untypedErr, clientsetErr); err != nil {
 		return nil, fmt.Errorf("creating the clients for Commands: %w", err)
 	}
-	return &infra{Client: typed, rest: untyped}, nil
+	return &infra{Client: typed, rest: untyped, clientset: clientset}, nil
 }
 
 // observeVM reads the VM before the VMI. KubeVirt removes a stop request from the VM

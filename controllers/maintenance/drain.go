@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/maintenance/claim"
 	"github.com/evacuator/evacuator/internal/maintenance/history"
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
 	"github.com/evacuator/evacuator/internal/maintenance/order"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
@@ -83,7 +84,11 @@ func (p *pass) drain(ctx context.Context, h *v1alpha1.HostStatus, n *corev1.Node
 		_ = json.Unmarshal(h.Drain.State.Raw, &state) // Without its state, a drain resumes as if it were started again.
 	}
 	h.Drain.ForceAt = p.forceAt(h)
+	first := !state.Started
 	result, err := p.drainer(h.Name, h.Drain.ForceAt).Pass(ctx, &state)
+	if first && result != nil && result.ServedUnknown {
+		p.warnOfUnknownServed(ctx, n)
+	}
 	h.Drain.State = stateToStore(h.Drain.State, state)
 
 	var stall cause
@@ -121,7 +126,14 @@ func stateToStore(stored *runtime.RawExtension, state hostdrain.State) *runtime.
 // observation goes by the cache, which was read before the entries and so never has a VM leave before they do.
 func (p *pass) observation(h *v1alpha1.HostStatus, entries []progress.Entry) history.Observation {
 	return history.Observation{
-		OnHost: p.onHost[h.Name], Find: p.findVMI, MoverOf: p.moverOf, Now: p.now,
+		OnHost: p.onHost[h.Name], Find: p.findVMI, Now: p.now,
+		// The drain has read which clusters are served, and has an entry for each of their VMs.
+		MoverOf: func(v *vmi.VMI) host.Mover {
+			if slices.ContainsFunc(entries, func(e progress.Entry) bool { return e.UID == v.UID }) {
+				return host.Evacuator
+			}
+			return host.MoverOf(v, p.DefaultEvictionStrategy)
+		},
 		Forced: func(uid types.UID) bool {
 			return slices.ContainsFunc(entries, func(e progress.Entry) bool { return e.UID == uid && e.Outcome == v1alpha1.OutcomeForced })
 		},

@@ -42,6 +42,13 @@ func (r *reconciler) announce(ctx context.Context, s *snapshot, before *v1alpha1
 	}
 }
 
+func (p *pass) warnOfUnknownServed(ctx context.Context, n *corev1.Node) {
+	message := fmt.Sprintf("The hub may not list Leases, so it leaves all VMs of Cluster API on host %s to their provider, "+
+		"even if Evacuator serves their cluster; apply this release's config/rbac/hub/maintenance.yaml", n.Name)
+	log.FromContext(ctx).Info(message, "host", n.Name)
+	p.events.Eventf(p.m, n, corev1.EventTypeWarning, string(v1alpha1.ReasonRightsMissing), eventAction, "%s", message)
+}
+
 // hostEvent returns no reason if the host's phase is the same. Its message follows the host's name.
 func hostEvent(before, after *v1alpha1.HostStatus) (reason, message string) {
 	switch {

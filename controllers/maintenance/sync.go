@@ -164,14 +164,10 @@ func (r *reconciler) updateHost(ctx context.Context, n, wanted *corev1.Node) (*c
 // clearOwnMarks stops KubeVirt from trying to migrate the VMs whose pods a drain has tried to evict. If
 // that fails, they merely migrate when they can, which is no reason to keep the host out of service.
 func (r *reconciler) clearOwnMarks(ctx context.Context, hostName string, vmis []*vmi.VMI) {
-	migrating := slices.DeleteFunc(slices.Clone(vmis), func(v *vmi.VMI) bool { return r.moverOf(v) != host.KubeVirt })
+	migrating := slices.DeleteFunc(slices.Clone(vmis), func(v *vmi.VMI) bool { return host.MoverOf(v, r.DefaultEvictionStrategy) != host.KubeVirt })
 	if _, err := hostdrain.ClearMarks(ctx, r.infra, hostName, migrating); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot clear the marks of a host that is back in service", "host", hostName)
 	}
-}
-
-func (r *reconciler) moverOf(v *vmi.VMI) host.Mover {
-	return host.MoverOf(v, r.DefaultEvictionStrategy)
 }
 
 // noticeWrites gives each VM that is still to move the notice of the maintenance that may come first, and removes all other notices.

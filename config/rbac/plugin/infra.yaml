@@ -36,6 +36,10 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstancemigrations]
     verbs: [list]
+  # Which Cluster API clusters Evacuator serves. Without it, drain leaves all their VMs to the provider.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   # Optional: whether --infra-namespace is mistyped.
   - apiGroups: [""]
     resources: [namespaces]

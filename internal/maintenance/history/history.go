@@ -101,11 +101,16 @@ func EndDrain(h *v1alpha1.HostStatus, now time.Time) {
 	h.Drain = nil
 }
 
-// observe leaves the outcome empty if the VMI's status annotation does not hint at one.
+// observe leaves the outcome empty if the VMI has a status annotation that does not hint at one.
 func observe(v *vmi.VMI, o Observation) v1alpha1.LeavingVM {
 	vm := v1alpha1.LeavingVM{Namespace: v.Namespace, Name: v.Name, UID: v.UID, Since: v1alpha1.NewInstant(o.Now)}
 	entry, found := progress.FromVMI(v, o.Now)
-	if !found || entry.Phase.Finished() || o.MoverOf(v) != host.Evacuator {
+	mover, status := o.MoverOf(v), annotation.Status(v)
+	// The mover can change in mid-drain, when a cluster begins or stops being served.
+	if mover != host.Evacuator || status == nil {
+		vm.Outcome = defaultOutcome(mover)
+	}
+	if !found || entry.Phase.Finished() || mover != host.Evacuator {
 		return vm
 	}
 	vm.Reason = entry.Reason
@@ -113,11 +118,13 @@ func observe(v *vmi.VMI, o Observation) v1alpha1.LeavingVM {
 		vm.Until = new(v1alpha1.NewInstant(entry.Until.Time))
 	}
 	var strategy v1alpha1.Strategy
-	if status := annotation.Status(v); status != nil && entry.Phase != "" {
+	if status != nil && entry.Phase != "" {
 		strategy = status.Strategy
 	}
 	// A manager of release v0.1 names no strategy, so its phase has to do.
 	switch {
+	case entry.Reason == v1alpha1.ReasonManagedByClusterAPI:
+		vm.Outcome = defaultOutcome(host.ClusterAPI)
 	case strategy == v1alpha1.StrategyReplace || entry.Phase == v1alpha1.PhaseReplacing:
 		vm.Outcome = v1alpha1.OutcomeReplaced
 	case strategy == v1alpha1.StrategyRestart || entry.Phase == v1alpha1.PhaseRestarting:

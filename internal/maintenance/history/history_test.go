@@ -56,6 +56,10 @@ func TestAMoveSaysHowTheVMLeft(t *testing.T) {
 	drainingFor := func(strategy v1alpha1.Strategy) *vmi.VMI {
 		return reporting(v1alpha1.Answer{Phase: v1alpha1.PhaseDraining, Strategy: strategy})
 	}
+	marked := drainingFor(v1alpha1.StrategyReplace)
+	marked.ClusterAPI, marked.Mark = true, "host-1"
+	unserved := running("host-1", "External")
+	unserved.ClusterAPI = true
 	for name, test := range map[string]struct {
 		states []*vmi.VMI
 		forced bool
@@ -65,6 +69,8 @@ func TestAMoveSaysHowTheVMLeft(t *testing.T) {
 		"replaced, by a v0.1 manager":   {states: []*vmi.VMI{reporting(replacing), reporting(draining), nil}, want: v1alpha1.OutcomeReplaced},
 		"after Replace has given way":   {states: []*vmi.VMI{reporting(replacing), drainingFor(v1alpha1.StrategyDelete), nil}, want: v1alpha1.OutcomeDeleted},
 		"restarted":                     {states: []*vmi.VMI{drainingFor(v1alpha1.StrategyRestart), nil}, want: v1alpha1.OutcomeRestarted},
+		"no longer served":              {states: []*vmi.VMI{reporting(replacing), marked, nil}, want: v1alpha1.OutcomeRestarted},
+		"found to be served":            {states: []*vmi.VMI{unserved, running("host-1", "External"), nil}, want: v1alpha1.OutcomeDeleted},
 		"forced":                        {states: []*vmi.VMI{reporting(replacing), nil}, forced: true, want: v1alpha1.OutcomeForced},
 		"migrated, though late":         {states: []*vmi.VMI{reporting(draining), running("host-2", "External")}, forced: true, want: v1alpha1.OutcomeMigrated},
 		"shut down by its own eviction": {states: []*vmi.VMI{running("host-1", "None"), nil}, want: v1alpha1.OutcomeStopped},

@@ -72,6 +72,7 @@ const (
 	// Evacuator moves External VMs, on a request or a mark.
 	Evacuator Mover = "Evacuator"
 	// ClusterAPI is Cluster API's KubeVirt provider. It moves its own VMs, but only when they are marked.
+	// It is the mover of those whose cluster Evacuator does not serve.
 	ClusterAPI Mover = "ClusterAPI"
 	// KubeVirt live-migrates the VM when its pod is evicted.
 	KubeVirt Mover = "KubeVirt"
@@ -84,6 +85,7 @@ const (
 )
 
 // MoverOf says who moves the VM, by the same rules as KubeVirt's eviction webhook.
+// It takes no Cluster API cluster to be served; Movers knows which are.
 func MoverOf(v *vmi.VMI, infraDefault kubevirtv1.EvictionStrategy) Mover {
 	if v.Unreadable != "" {
 		return Unknown

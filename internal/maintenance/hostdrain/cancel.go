@@ -37,6 +37,8 @@ type Cancellation struct {
 	RequestErr, MarkErr error
 	// TooLate is true if the VM or its Machine is already being deleted.
 	TooLate bool
+	// WithProvider is true if Cluster API's provider may have begun to drain the VM's node.
+	WithProvider bool
 
 	// Migration is what became of the migration that KubeVirt itself made for the mark. It is empty if there was none.
 	Migration MigrationFate
@@ -103,10 +105,11 @@ func withdraw(ctx context.Context, infra host.Clients, hostName string, v *vmi.V
 	valid, malformed := predicate.Request(v)
 	entry, _ := progress.FromVMI(v, now)
 	result := Cancellation{
-		VM:        client.ObjectKeyFromObject(v),
-		Requested: v.Host == hostName && (valid != nil || malformed != nil),
-		Marked:    v.Mark == hostName,
-		TooLate:   v.DeletionTimestamp != nil || entry.Reason == v1alpha1.ReasonVMILeaving || entry.Reason == v1alpha1.ReasonHostDown && entry.Phase == v1alpha1.PhaseDeleting,
+		VM:           client.ObjectKeyFromObject(v),
+		Requested:    v.Host == hostName && (valid != nil || malformed != nil),
+		Marked:       v.Mark == hostName,
+		WithProvider: progress.WithProvider(v),
+		TooLate:      v.DeletionTimestamp != nil || entry.Reason == v1alpha1.ReasonVMILeaving || entry.Reason == v1alpha1.ReasonHostDown && entry.Phase == v1alpha1.PhaseDeleting,
 	}
 	if result.Requested {
 		// With no resource version, a change to the VMI cannot make the cancel fail.

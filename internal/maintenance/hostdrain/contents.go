@@ -4,17 +4,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	kubectldrain "k8s.io/kubectl/pkg/drain"
-	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
+	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
@@ -31,7 +33,8 @@ type contents struct {
 	// migrations are read only while KubeVirt has a VM to migrate.
 	migrations host.Migrations
 
-	infraDefault kubevirtv1.EvictionStrategy
+	movers host.Movers
+	readAt time.Time
 }
 
 func (d *Drainer) kubectl(ctx context.Context) *kubectldrain.Helper {
@@ -53,7 +56,7 @@ func (d *Drainer) readContents(ctx context.Context) (*contents, error) {
 	if pods == nil {
 		return nil, fmt.Errorf("listing the pods of host %s: %w", d.Host, errs[0])
 	}
-	c := &contents{host: hostNode, pods: pods.Pods(), refusals: errs, vmis: map[types.NamespacedName]*vmi.VMI{}, infraDefault: d.DefaultStrategy}
+	c := &contents{host: hostNode, pods: pods.Pods(), refusals: errs, vmis: map[types.NamespacedName]*vmi.VMI{}, readAt: d.Clock.Now()}
 	onHost, err := d.Infra.VMIsOn(ctx, d.Host)
 	if err != nil {
 		return nil, err
@@ -69,14 +72,27 @@ func (d *Drainer) readContents(ctx context.Context) (*contents, error) {
 			}
 		}
 	}
+	if c.movers, err = host.ReadMovers(ctx, d.Infra.Clientset, d.DefaultStrategy, maps.Values(c.vmis)); err != nil {
+		return nil, err
+	}
 	return c, nil
+}
+
+// moverOf leaves a VM to a manager that is still at work on it, even if its cluster
+// no longer counts as served. A mark would have the provider drain the node at the same time.
+func (c *contents) moverOf(v *vmi.VMI) host.Mover {
+	mover := c.movers.Of(v)
+	if mover == host.ClusterAPI && progress.AtWork(v, c.readAt) {
+		return host.Evacuator
+	}
+	return mover
 }
 
 // vmsMovedBy returns the VMs on the host that this mover moves.
 func (c *contents) vmsMovedBy(mover host.Mover) []*vmi.VMI {
 	var vmis []*vmi.VMI
 	for _, v := range c.vmis {
-		if v != nil && host.Occupies(v, c.host.Name) && host.MoverOf(v, c.infraDefault) == mover {
+		if v != nil && host.Occupies(v, c.host.Name) && c.moverOf(v) == mover {
 			vmis = append(vmis, v)
 		}
 	}
@@ -91,7 +107,7 @@ func (c *contents) mover(pod *corev1.Pod) host.Mover {
 	case c.vmis[key] == nil:
 		return host.Unknown
 	default:
-		return host.MoverOf(c.vmis[key], c.infraDefault)
+		return c.moverOf(c.vmis[key])
 	}
 }
 

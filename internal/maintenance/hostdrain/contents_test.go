@@ -50,7 +50,7 @@ func TestAVMOfUnknownStrategyStopsTheDrainAtOnce(t *testing.T) {
 	g := NewWithT(t)
 	s := hostWith(&vmi.VMI{Host: "here"})
 	g.Expect(s.checkDrainable(true)).To(MatchError(ContainSubstring("--default-eviction-strategy")))
-	s.infraDefault = kubevirtv1.EvictionStrategyExternal
+	s.movers.DefaultStrategy = kubevirtv1.EvictionStrategyExternal
 	g.Expect(s.checkDrainable(true)).To(Succeed())
 }
 

@@ -4,7 +4,8 @@
 // until those VMs have left, and then evicts the remaining pods as kubectl drain
 // does, but in order: a pod leaves after those that it serves.
 // It never evicts the pod of a VM that Evacuator moves. KubeVirt would mark
-// that VM, and other controllers delete the Machine of every marked VM.
+// that VM, and other controllers delete the Machine of every marked VM, or drain its node.
+// The VMs of a Cluster API cluster that Evacuator does not serve are left to their provider, which needs that mark.
 //
 // Call Begin once, and then Pass until it reports Drained or fails permanently.
 // A pass never waits, and a Drainer keeps nothing in memory. What one pass must
@@ -66,6 +67,8 @@ type Progress struct {
 	HostDown *host.Outage
 	// MigrationsErr says why Pods cannot tell what KubeVirt's own migrations wait for.
 	MigrationsErr error
+	// ServedUnknown is true if the host has VMs of Cluster API, and the caller may not list the Leases of the served clusters.
+	ServedUnknown bool
 }
 
 // Pod is a pod that keeps the host from being empty.
@@ -118,6 +121,9 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 		return nil, &UncordonedError{Host: d.Host}
 	}
 
+	if err := d.leaveToProvider(ctx, state, c.vmsMovedBy(host.ClusterAPI)); err != nil {
+		return nil, err
+	}
 	// Every pass looks for VMs, even while pods are being evicted, because a VM may arrive late.
 	external := c.vmsMovedBy(host.Evacuator)
 	requestErr := d.requestAll(ctx, state, c, external)
@@ -127,7 +133,7 @@ func (d *Drainer) Pass(ctx context.Context, state *State) (*Progress, error) {
 	if err := d.noteDepartures(ctx, state, external); err != nil {
 		return nil, errors.Join(requestErr, err)
 	}
-	result := &Progress{VMs: d.describeVMs(state, external), EarlierDeadline: d.earlierDeadline(external), HostDown: host.Down(c.host)}
+	result := &Progress{VMs: d.describeVMs(state, external), EarlierDeadline: d.earlierDeadline(external), HostDown: host.Down(c.host), ServedUnknown: c.movers.ServedUnknown}
 	if len(external) > 0 {
 		return result, errors.Join(requestErr, d.migrateMeanwhile(ctx, state, *c))
 	}

@@ -112,6 +112,12 @@ func beginDrain(t *testing.T) *fixture {
 	return f
 }
 
+func (f *fixture) addLauncher(vmiName string) {
+	launcher := barePod("launcher-" + vmiName)
+	launcher.Labels, launcher.Annotations = map[string]string{kubevirtv1.AppLabel: "virt-launcher"}, map[string]string{kubevirtv1.DomainAnnotation: vmiName}
+	f.Expect(f.pods.Tracker().Add(launcher)).To(Succeed())
+}
+
 // pass keeps nothing but JSON from one pass to the next, as a reconciler would.
 func (f *fixture) pass() (*Progress, error) {
 	var state State
@@ -151,11 +157,8 @@ func TestADrainMovesTheVMsAndThenEvictsThePods(t *testing.T) {
 func TestOnlyAMigrationBeginsBeforeTheExternalVMsHaveLeft(t *testing.T) {
 	f := beginDrain(t)
 	f.db.EvictionStrategy, f.db.Migratable = "LiveMigrate", true
-	for _, name := range []string{"db", "web"} {
-		launcher := barePod("launcher-" + name)
-		launcher.Labels, launcher.Annotations = map[string]string{kubevirtv1.AppLabel: "virt-launcher"}, map[string]string{kubevirtv1.DomainAnnotation: name}
-		f.Expect(f.pods.Tracker().Add(launcher)).To(Succeed())
-	}
+	f.addLauncher("db")
+	f.addLauncher("web")
 	f.Expect(f.pass()).To(HaveField("Drained", false))
 	f.Expect(f.evictions).To(BeZero())
 

@@ -52,6 +52,18 @@ func (d *Drainer) requestAll(ctx context.Context, state *State, c *contents, ext
 	return errors.Join(errs...)
 }
 
+// leaveToProvider forgets the VMs of a cluster that has stopped being served, and takes back their requests.
+func (d *Drainer) leaveToProvider(ctx context.Context, state *State, unserved []*vmi.VMI) error {
+	for _, v := range unserved {
+		state.VMs = slices.DeleteFunc(state.VMs, func(vm VMState) bool { return vm.UID == v.UID })
+		// After a conflict the next pass tries again. A mark outranks the request meanwhile.
+		if err := annotation.WithdrawRequest(ctx, d.Infra.VMIs, v, d.Owner); lookup.IgnoreAbsent(err, v.Name) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("withdrawing the request on VM %s: %w", client.ObjectKeyFromObject(v), err)
+		}
+	}
+	return nil
+}
+
 func (d *Drainer) earlierDeadline(external []*vmi.VMI) *metav1.Time {
 	earliest := d.Deadline
 	for _, v := range external {
@@ -106,6 +118,9 @@ func (d *Drainer) noteDepartures(ctx context.Context, state *State, external []*
 
 // forceAt prefers the manager's own deadline to the request's, since a policy can bring it closer and a pause can postpone it.
 func forceAt(v *vmi.VMI) *metav1.Time {
+	if progress.WithProvider(v) {
+		return nil
+	}
 	if status, _ := annotation.ReadStatus(v); status != nil && status.VMIUID == v.UID && status.ForceAt != nil {
 		return status.ForceAt
 	}

@@ -56,7 +56,7 @@ func TestWhichRemainingVMNeedsAPerson(t *testing.T) {
 	} {
 		v := subject{strategy: "LiveMigrate"}.vmi()
 		v.Migratable, v.Migrating = c.migratable, c.migrating
-		if got := RemainingOf(v, c.state, host.Migrations{}); got.NeedsPerson != c.want {
+		if got := RemainingOf(v, host.MoverOf(v, ""), c.state, host.Migrations{}); got.NeedsPerson != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -34,8 +34,8 @@ type HostState struct {
 }
 
 // RemainingOf describes a VM that has no open evacuation.
-func RemainingOf(v *vmi.VMI, state HostState, migrations host.Migrations) Remaining {
-	r := Remaining{Namespace: v.Namespace, VMI: v.Name, Mover: host.MoverOf(v, "")}
+func RemainingOf(v *vmi.VMI, mover host.Mover, state HostState, migrations host.Migrations) Remaining {
+	r := Remaining{Namespace: v.Namespace, VMI: v.Name, Mover: mover}
 	r.Reason, r.Message = OfMigration(v, migrations)
 	stuck := r.Reason == v1alpha1.ReasonNoRoom
 	switch {

@@ -35,6 +35,7 @@ func FromVMI(v *vmi.VMI, now time.Time) (Entry, bool) {
 			entry.addStatus(status, now)
 		}
 		entry.addRequest(v, unreadable, now)
+		entry.addProvider(v)
 	case v.Mark != "" && v.Host != "" && !v.Ended():
 		entry.Host, entry.Reason = v.Mark, ReasonStaleMark
 		entry.Message = fmt.Sprintf("The VM has moved to host %s, so nothing acts on the mark for its old host; kubectl evacuator cancel %s clears it", v.Host, v.Mark)
@@ -102,9 +103,7 @@ func (e *Entry) addRequest(v *vmi.VMI, unreadable error, now time.Time) {
 		return
 	}
 	switch mover := host.MoverOf(v, ""); {
-	case mover == host.ClusterAPI:
-		e.Reason = v1alpha1.ReasonManagedByClusterAPI
-	case mover != host.Evacuator && mover != host.Unknown:
+	case mover != host.Evacuator && mover != host.ClusterAPI && mover != host.Unknown:
 		e.Reason = v1alpha1.ReasonNotExternal
 	case unreadable != nil:
 		e.Reason, e.NeedsPerson = ReasonUnreadableAnswer, true

@@ -23,7 +23,7 @@ type Options struct {
 }
 
 // New returns the Cluster that has these objects. A launcher pod whose VMI is not
-// among them takes up room like any other pod, and is never moved.
+// among them takes up room like any other pod, and is never moved. No Cluster API cluster counts as served.
 func New(hosts []corev1.Node, pods []corev1.Pod, vmis []VMI, options Options) *Cluster {
 	b := newBuilder(hosts, vmis, options)
 	for i := range pods {
@@ -34,7 +34,7 @@ func New(hosts []corev1.Node, pods []corev1.Pod, vmis []VMI, options Options) *C
 
 // builder takes the pods one by one, since they may not all fit in memory.
 type builder struct {
-	Options
+	movers  host.Movers
 	cluster *Cluster
 	rater   *rater
 	cpus    []hostCPU
@@ -48,7 +48,7 @@ func newBuilder(hosts []corev1.Node, vmis []VMI, options Options) *builder {
 	c := &Cluster{hosts: hosts, hostIndex: map[string]int{}, resources: indexResources(hosts), vms: make([][]*VM, len(hosts))}
 	c.free.width = len(c.resources)
 	b := &builder{
-		Options: options, cluster: c, rater: &rater{hosts, options.IgnoredTaints, map[string]ratings{}},
+		movers: host.Movers{DefaultStrategy: options.DefaultStrategy}, cluster: c, rater: &rater{hosts, options.IgnoredTaints, map[string]ratings{}},
 		vmis: map[types.NamespacedName]*VMI{}, migratingTo: map[types.NamespacedName]string{},
 	}
 	for i := range hosts {
@@ -88,7 +88,7 @@ func (b *builder) add(pod *corev1.Pod) {
 	if slices.ContainsFunc(c.vms[at], func(vm *VM) bool { return vm.Key == key }) {
 		return
 	}
-	vm := &VM{Key: key, VMI: v, Mover: host.MoverOf(&v.VMI, b.DefaultStrategy), Size: sizeOf(list), asNew: b.rater.ratingsFor(pod, selectorAsNew(v, pod))}
+	vm := &VM{Key: key, VMI: v, Mover: b.movers.Of(&v.VMI), Size: sizeOf(list), asNew: b.rater.ratingsFor(pod, selectorAsNew(v, pod))}
 	if offered {
 		vm.requests = requests
 	}

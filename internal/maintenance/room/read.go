@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
+	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -60,6 +61,16 @@ func Read(ctx context.Context, infra kubernetes.Interface, scope Scope, options 
 		return nil, fmt.Errorf("listing VMIs: %w", err)
 	}
 	b := newBuilder(hosts.Items, vmis, options)
+	b.movers, err = host.ReadMovers(ctx, infra, options.DefaultStrategy, func(yield func(*vmi.VMI) bool) {
+		for i := range vmis {
+			if !yield(&vmis[i].VMI) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
 	pods := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
 		return infra.CoreV1().Pods("").List(ctx, page)
 	})

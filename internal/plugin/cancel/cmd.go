@@ -10,6 +10,7 @@ import (
 
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/hostdrain"
+	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/cli"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 )
@@ -78,8 +79,15 @@ func run(ctx context.Context, env *cli.Env, opts options) error {
 		report.Notes = append(report.Notes, "The host is still cordoned; add --uncordon to uncordon it.")
 	}
 	hostdrain.AwaitAborts(ctx, infra.Clients(), opts.host, results, abortTimeout)
+	var withProvider []string
 	for _, done := range results {
 		report.VMs = append(report.VMs, newVM(opts.host, done))
+		if done.WithProvider {
+			withProvider = append(withProvider, done.VM.String())
+		}
+	}
+	if len(withProvider) > 0 {
+		report.Notes = append(report.Notes, "Cluster API's provider may have cordoned the node of VM "+phrase.Names(withProvider)+" for its mark. It does not undo that, so ask the tenant to uncordon it.")
 	}
 	return cmp.Or(env.Out.Report(opts.format, report), err, report.result())
 }

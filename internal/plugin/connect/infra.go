@@ -88,6 +88,10 @@ func (i *Infra) Limits() []string {
 // RoomNotKnown is the note for someone who lacks the rights to check for room.
 const RoomNotKnown = "Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + InfraViewer + "."
 
+// ServedNotKnown is the note for someone who may not list Leases.
+const ServedNotKnown = "Every VM of Cluster API is left to its provider, which keeps no budget. To tell whether Evacuator serves its cluster " +
+	"needs the right to list Leases, as in this release's ClusterRole " + InfraViewer + "."
+
 // HostNotKnown is the note for someone who may not read hosts.
 func HostNotKnown(name string) string {
 	return fmt.Sprintf("Whether host %s exists, is cordoned or is down is not known: that needs the right to get nodes, as in the ClusterRole %s.", name, InfraViewer)

@@ -36,6 +36,8 @@ type Report struct {
 	Fault string `json:"fault,omitempty"`
 
 	started, now time.Time
+	// servedUnknown stays true when the VMs that it is about have left.
+	servedUnknown bool
 }
 
 func newReport(hostName string, now time.Time) *Report {
@@ -49,6 +51,9 @@ func (r *Report) setProgress(p *hostdrain.Progress) {
 	}
 	if p.MigrationsErr != nil {
 		r.Notes = append(r.Notes, connect.MigrationsNote(p.MigrationsErr))
+	}
+	if r.servedUnknown = r.servedUnknown || p.ServedUnknown; r.servedUnknown {
+		r.Notes = append(r.Notes, connect.ServedNotKnown)
 	}
 	if r.EarlierDeadline = cmp.Or(p.EarlierDeadline, r.EarlierDeadline); r.EarlierDeadline != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("The deadline of an earlier request, %s, still holds: no later run postpones it. To drop it, run kubectl evacuator cancel %s and drain again.",

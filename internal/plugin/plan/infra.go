@@ -29,7 +29,8 @@ type planner struct {
 	// infra is nil in a plan for a tenant's nodes.
 	infra *connect.Infra
 	// vmis are all that can be seen, on any host.
-	vmis []vmi.VMI
+	vmis   []vmi.VMI
+	movers host.Movers
 }
 
 func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error) {
@@ -47,7 +48,7 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 	if outage := host.Down(node); outage != nil {
 		p.report.HostsDown = []host.Outage{*outage}
 	}
-	if p.vmis, err = infra.ListVMIs(ctx); err != nil {
+	if err := p.readVMIs(ctx); err != nil {
 		return err
 	}
 	for i := range p.vmis {
@@ -65,9 +66,16 @@ func (p *planner) readHost(ctx context.Context, infra *connect.Infra) (err error
 	return err
 }
 
+func (p *planner) readVMIs(ctx context.Context) (err error) {
+	if p.vmis, err = p.infra.ListVMIs(ctx); err == nil {
+		p.movers, err = host.ReadMovers(ctx, p.infra.Clientset, p.DefaultEvictionStrategy, host.Each(p.vmis))
+	}
+	return err
+}
+
 // fromInfra describes a VM with what the infra cluster alone can tell.
 func (p *planner) fromInfra(v *vmi.VMI) *VM {
-	vm := &VM{Namespace: v.Namespace, VMI: v.Name, Mover: host.MoverOf(v, p.DefaultEvictionStrategy), Migratable: v.Migratable, vmi: v}
+	vm := &VM{Namespace: v.Namespace, VMI: v.Name, Mover: p.movers.Of(v), Migratable: v.Migratable, vmi: v}
 	switch vm.Mover {
 	case host.Shutdown:
 		vm.warn(WarningShutdown, false, "Its eviction strategy lets the drain shut it down, with no drain inside the guest")
@@ -75,6 +83,10 @@ func (p *planner) fromInfra(v *vmi.VMI) *VM {
 		vm.warn(WarningCannotMigrate, true, progress.CannotMigrate)
 	case host.Unknown:
 		vm.warn(v1alpha1.ReasonEvictionStrategyUnknown, true, "Cannot tell who moves the VM: "+host.WhyUnknown(v))
+	case host.ClusterAPI:
+		if p.movers.ServedUnknown {
+			p.report.note(connect.ServedNotKnown)
+		}
 	case host.Evacuator:
 		if entry, _ := progress.FromVMI(v, p.report.now); predicate.Asks(v) {
 			vm.UnderWay, vm.Reason, vm.Message, vm.NeedsPerson = true, entry.Reason, entry.Message, entry.NeedsPerson

@@ -83,7 +83,7 @@ func (p *planner) forecast(ctx context.Context) (*Maintenance, error) {
 			p.report.note(fmt.Sprintf("HostMaintenance %s is at work on some of the hosts. This plan takes their cordons to last.", c.Name))
 		}
 	}
-	if p.vmis, err = p.infra.ListVMIs(ctx); err != nil {
+	if err := p.readVMIs(ctx); err != nil {
 		return nil, err
 	}
 	for i := range p.vmis {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,11 +20,12 @@ import (
 // rereadEvery is how often a watch reads again what it has no cache for.
 const rereadEvery = 2 * time.Second
 
-// hostDetails has the hosts and migrations that a report has needed so far.
+// hostDetails has the hosts, migrations and movers that a report has needed so far.
 type hostDetails struct {
 	readAt     time.Time
 	hosts      map[string]hostRead
 	migrations *host.Migrations
+	movers     *host.Movers
 }
 
 // hostRead has no node if the host is gone, or could not be read.
@@ -50,6 +52,15 @@ func (s *source) migrations(ctx context.Context) host.Migrations {
 		s.details.migrations = new(s.Infra.Clients().ReadMigrations(ctx, s.Infra.Namespace))
 	}
 	return *s.details.migrations
+}
+
+// movers takes no cluster to be served if the Leases cannot be read. They decide only the mover of a remaining VM.
+func (s *source) movers(ctx context.Context, vmis vmisByUID) host.Movers {
+	if s.details.movers == nil {
+		movers, _ := host.ReadMovers(ctx, s.Infra.Clientset, "", maps.Values(vmis))
+		s.details.movers = &movers
+	}
+	return *s.details.movers
 }
 
 // addHosts adds to the report what the VMIs alone do not show.
@@ -96,7 +107,7 @@ func (s *source) addRemaining(ctx context.Context, report *Report, vmis vmisByUI
 		if report.Cordoned {
 			migrations = s.migrations(ctx)
 		}
-		report.Remaining = append(report.Remaining, progress.RemainingOf(v, progress.HostState{Cordoned: report.Cordoned, Evacuating: evacuating}, migrations))
+		report.Remaining = append(report.Remaining, progress.RemainingOf(v, s.movers(ctx, vmis).Of(v), progress.HostState{Cordoned: report.Cordoned, Evacuating: evacuating}, migrations))
 	}
 	progress.SortRemaining(report.Remaining)
 	report.Empty = report.hostRead && report.Namespace == "" && !evacuating && len(report.Remaining) == 0
