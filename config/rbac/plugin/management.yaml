@@ -10,6 +10,9 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machines, machinesets, machinedeployments]
     verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [kubevirtmachines]
+    verbs: [get, list, watch]
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedrainrules]
     verbs: [list]
@@ -22,5 +25,5 @@ metadata:
   name: evacuator-management-pauser
 rules:
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machines, machinedeployments]
+    resources: [machines, machinesets, machinedeployments]
     verbs: [patch]

@@ -11,10 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	clienttesting "k8s.io/client-go/testing"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	fakeclient "sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/kubevirt/served"
@@ -31,10 +28,10 @@ func beginServedDrain(t *testing.T) *fixture {
 	f.Expect(f.pods.CoreV1().Pods("shop").Delete(f.ctx, "tool", metav1.DeleteOptions{})).To(Succeed())
 	f.addLauncher("web")
 
-	announced, lease := fakeclient.NewFakeClient(), &coordinationv1.Lease{}
-	f.Expect(served.Announce(f.ctx, announced, "shop", types.NamespacedName{Namespace: "managed", Name: "acme"})).To(Succeed())
-	f.Expect(announced.Get(f.ctx, client.ObjectKey{Namespace: "shop", Name: served.LeaseName("acme")}, lease)).To(Succeed())
-	f.Expect(f.pods.Tracker().Add(lease)).To(Succeed())
+	f.Expect(f.pods.Tracker().Add(&coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: served.LeaseName("acme"), Labels: map[string]string{served.Label: "true"}},
+		Spec:       coordinationv1.LeaseSpec{HolderIdentity: new("managed/acme")},
+	})).To(Succeed())
 	return f
 }
 
@@ -42,8 +39,8 @@ func (f *fixture) deleteLease() {
 	f.Expect(f.pods.CoordinationV1().Leases("shop").Delete(f.ctx, served.LeaseName("acme"), metav1.DeleteOptions{})).To(Succeed())
 }
 
-func (f *fixture) failLeaseLists(err error) {
-	f.pods.PrependReactor("list", "leases", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, err })
+func (f *fixture) failLeaseReads(verb string, err error) {
+	f.pods.PrependReactor(verb, "leases", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, err })
 }
 
 func (f *fixture) report(reason v1alpha1.Reason) {
@@ -107,17 +104,21 @@ func TestAVMGoesToItsProviderOnlyOnceNoManagerWorksOnIt(t *testing.T) {
 
 func TestOnlyAMissingRightLetsADrainGoOnWithoutTheLeases(t *testing.T) {
 	f := beginServedDrain(t)
-	f.failLeaseLists(errors.New("connection refused"))
+	f.failLeaseReads("list", errors.New("connection refused"))
 	f.Expect(f.pass()).Error().To(And(HaveOccurred(), Not(Satisfy(IsPermanent))))
 	f.Expect(f.evictions).To(BeZero())
 
-	f.failLeaseLists(apierrors.NewForbidden(coordinationv1.Resource("leases"), "", errors.New("no role")))
+	forbidden := apierrors.NewForbidden(coordinationv1.Resource("leases"), "", errors.New("no role"))
+	f.failLeaseReads("list", forbidden)
+	f.Expect(f.pass()).To(And(HaveField("ServedUnknown", false), HaveField("VMs", HaveLen(1))), "the right to get the one Lease will do")
+
+	f.failLeaseReads("get", forbidden)
 	f.Expect(f.pass()).To(And(HaveField("ServedUnknown", true), HaveField("VMs", BeEmpty())))
 	f.Expect(f.evictions).To(Equal(1))
 }
 
 func TestAHostWithoutClusterAPIsVMsNeedsNoLeases(t *testing.T) {
 	f := beginDrain(t)
-	f.failLeaseLists(errors.New("connection refused"))
+	f.failLeaseReads("list", errors.New("connection refused"))
 	f.Expect(f.pass()).To(HaveField("ServedUnknown", false))
 }

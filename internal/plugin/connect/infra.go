@@ -89,7 +89,7 @@ func (i *Infra) Limits() []string {
 const RoomNotKnown = "Whether the other hosts have room is not known: that needs the right to list nodes and pods, as in the ClusterRole " + InfraViewer + "."
 
 // ServedNotKnown is the note for someone who may not list Leases.
-const ServedNotKnown = "Every VM of Cluster API is left to its provider, which keeps no budget. To tell whether Evacuator serves its cluster " +
+const ServedNotKnown = "VMs of Cluster API are left to their provider, which keeps no budget. To tell whether Evacuator serves their cluster " +
 	"needs the right to list Leases, as in this release's ClusterRole " + InfraViewer + "."
 
 // HostNotKnown is the note for someone who may not read hosts.

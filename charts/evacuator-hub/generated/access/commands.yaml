@@ -22,6 +22,10 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
     verbs: [get, list, watch, patch]
+  # Whether Evacuator serves the cluster of a Cluster API VM.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   # Migrate deletes its migration when it expires.
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstancemigrations]

@@ -28,6 +28,10 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [get]
+  # Which Cluster API clusters Evacuator serves. Without it, all their VMs are left to the provider.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   # Clearing the marks of a host that is back in service.
   - apiGroups: [subresources.kubevirt.io]
     resources: [virtualmachineinstances/evacuate/cancel, virtualmachineinstances/evacuate]
