@@ -43,7 +43,7 @@ func waitOf(result *hostdrain.Progress, refusal cause) wait {
 func waitOfVMs(vms []progress.Entry) wait {
 	stalls := func(e progress.Entry) bool {
 		return e.NeedsPerson || e.Reason == v1alpha1.ReasonPaused || e.Reason == v1alpha1.ReasonPauseUnknown ||
-			e.Reason == v1alpha1.ReasonDryRun || e.Reason == v1alpha1.ReasonUserClusterUnreachable
+			e.Reason == v1alpha1.ReasonDryRun || e.Reason == v1alpha1.ReasonUserClusterUnreachable || e.Reason == v1alpha1.ReasonManagementUnreachable
 	}
 	// A pause must not hide a VM that needs a person.
 	i := slices.IndexFunc(vms, func(e progress.Entry) bool { return e.NeedsPerson })

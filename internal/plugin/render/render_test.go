@@ -25,7 +25,9 @@ func TestEvacuations(t *testing.T) {
 	}
 	var text strings.Builder
 	g := NewWithT(t)
-	g.Expect(output.NewPrinter(&text).Print(func(page *output.Page) { Evacuations(page, []progress.Entry{requested, window}, Columns{Host: true}, now) })).To(Succeed())
+	g.Expect(output.NewPrinter(&text).Print(func(page *output.Page) {
+		Evacuations(page, []progress.Entry{requested, window}, Columns{Host: true}, now)
+	})).To(Succeed())
 	g.Expect("\n" + text.String()).To(Equal(`
 HOST     NAMESPACE   VM      PHASE     BLOCKER                    AGE   DEADLINE
 host-7   shop        web-1   Waiting   BudgetExhausted            60m   in 120m (forces)
