@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/machine/clusterapi"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/pkg/pause"
 	"github.com/evacuator/evacuator/pkg/vmi"
@@ -63,6 +64,9 @@ func (w *world) observe(v *vm) *snapshot.Snapshot {
 	s := &snapshot.Snapshot{
 		Settings: w.settings, Record: w.openRecord(v).DeepCopy(), Machine: v.machine.DeepCopy(), Node: v.node.DeepCopy(),
 		MachineAPI: machinecontroller.Provider{}.API(), Policies: policy.NewSet(w.policies), HasUndoNotes: changed,
+	}
+	if w.settings.ManagementNamespace != "" {
+		s.MachineAPI = clusterapi.Provider{}.API()
 	}
 	if v.vmi != nil {
 		s.VMI = v.vmi.DeepCopy()

@@ -112,7 +112,7 @@ func toDrainRule(rule *DrainRule) (machine.DrainRule, error) {
 	case clusterv1.MachineDrainRuleDrainBehaviorWaitCompleted:
 		converted.AwaitCompletion = true
 	default:
-		return converted, fmt.Errorf("%s has the behavior %q, which this version of Evacuator does not know", converted.Source, drain.Behavior)
+		return machine.DrainRule{}, fmt.Errorf("%s has the behavior %q, which this version of Evacuator does not know", converted.Source, drain.Behavior)
 	}
 	return converted, nil
 }
