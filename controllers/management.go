@@ -39,7 +39,7 @@ type machineSource struct {
 func newMachineSource(ctx context.Context, user manager.Manager, options Options) (*machineSource, error) {
 	if options.ManagementConfig == nil {
 		installed, err := machinecontroller.Installed(user.GetRESTMapper())
-		return &machineSource{user, machinecontroller.Provider{Namespace: options.MachineNamespace}, user.GetAPIReader(), installed}, err
+		return &machineSource{user, machinecontroller.Provider{Namespace: options.MachineNamespace}, observe.Share(user.GetAPIReader()), installed}, err
 	}
 	httpClient, err := rest.HTTPClientFor(options.ManagementConfig)
 	if err != nil {
@@ -69,7 +69,7 @@ func newMachineSource(ctx context.Context, user manager.Manager, options Options
 	if options.sharesClusters {
 		live = newRateLimitedReader(live)
 	}
-	return &machineSource{management, clusterapi.Provider{Cluster: options.clusterAPIName(), Version: version}, observe.Management(live), true}, nil
+	return &machineSource{management, clusterapi.Provider{Cluster: options.clusterAPIName(), Version: version}, observe.Management(observe.Share(live)), true}, nil
 }
 
 // addAnnouncer keeps the Lease by which the infra cluster knows that this Cluster API cluster is served.

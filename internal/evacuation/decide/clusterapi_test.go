@@ -215,11 +215,11 @@ func TestADrainFollowsTheRulesOfClusterAPI(t *testing.T) {
 	}
 	running := func() string { return workload.Names(workload.Running(v.pods)) }
 	s.requests(1)
-	g.Expect(running()).To(Equal("shop/last, shop/plain, shop/backup"))
+	g.Expect(running()).To(Equal("shop/backup, shop/last, shop/plain"))
 
 	s.playOut()
 	s.pass(2 * time.Hour)
-	g.Expect(running()).To(Equal("shop/last, shop/backup"))
+	g.Expect(running()).To(Equal("shop/backup, shop/last"))
 	s.waits(1, v1alpha1.ReasonHeld, "Waiting for shop/backup to finish, as MachineDrainRule backups asks")
 
 	v.pods = v.pods[:1]
