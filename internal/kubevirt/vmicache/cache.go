@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/process/relist"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -81,6 +82,9 @@ func (f *filter) list(ctx context.Context, options metav1.ListOptions) (runtime.
 }
 
 func (f *filter) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if err := relist.CheckResume(ctx, f.lister, options); err != nil {
+		return nil, err
+	}
 	if options.SendInitialEvents != nil && *options.SendInitialEvents {
 		f.beginListing()
 	}

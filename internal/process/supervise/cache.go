@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+
+	"github.com/evacuator/evacuator/internal/process/relist"
 )
 
 // StoppableCache is a manager.Options.NewCache that lets the manager stop before its caches
@@ -13,8 +15,11 @@ import (
 //
 // Once lifetime has ended, the cache tells the manager that it has synced. That is safe,
 // because reads and controllers still wait for their own informers.
+//
+// Its informers also list again after a restore of etcd, so that no restart is needed for that.
 func StoppableCache(lifetime context.Context) cache.NewCacheFunc {
 	return func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+		options.NewInformer = relist.AfterRestore(options.NewInformer)
 		informers, err := cache.New(config, options)
 		return &stoppableCache{Cache: informers, lifetime: lifetime}, err
 	}
