@@ -51,6 +51,7 @@ type wireMetadata struct {
 	Namespace         string       `json:"namespace"`
 	UID               types.UID    `json:"uid"`
 	ResourceVersion   string       `json:"resourceVersion"`
+	CreationTimestamp metav1.Time  `json:"creationTimestamp"`
 	DeletionTimestamp *metav1.Time `json:"deletionTimestamp"`
 	Labels            struct {
 		ClusterID           string `json:"kubermatic.k8c.io/cluster-id"`
@@ -131,7 +132,7 @@ func describe(err error) string {
 func (v *VMI) setMetadata(m *wireMetadata) {
 	v.ObjectMeta = metav1.ObjectMeta{
 		Name: m.Name, Namespace: m.Namespace, UID: m.UID,
-		ResourceVersion: m.ResourceVersion, DeletionTimestamp: m.DeletionTimestamp,
+		ResourceVersion: m.ResourceVersion, CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
 	}
 	v.ClusterID, v.ClusterName, v.Pool = m.Labels.ClusterID, m.Labels.ClusterName, cmp.Or(m.Labels.MachineDeployment, m.Labels.NodePool)
 	v.ClusterAPI, v.ManagementNamespace = m.Labels.ClusterAPIMachine != "", m.Labels.ManagementNamespace

@@ -63,7 +63,7 @@ func TestNarrowViewAgreesWithKubeVirtsType(t *testing.T) {
 		want := vmi.VMI{
 			TypeMeta: full.TypeMeta,
 			ObjectMeta: metav1.ObjectMeta{
-				Name: full.Name, Namespace: full.Namespace, UID: full.UID, ResourceVersion: full.ResourceVersion, DeletionTimestamp: full.DeletionTimestamp,
+				Name: full.Name, Namespace: full.Namespace, UID: full.UID, ResourceVersion: full.ResourceVersion, CreationTimestamp: full.CreationTimestamp, DeletionTimestamp: full.DeletionTimestamp,
 			},
 			Phase: full.Status.Phase, Host: full.Status.NodeName, Mark: full.Status.EvacuationNodeName,
 		}

@@ -15,8 +15,8 @@ import (
 // VMI is a VirtualMachineInstance. Use it for reads, raw patches and deletions.
 // Never send it in an update, which would erase the fields that it does not have.
 //
-// Its metadata has only the name, namespace, UID, resource version, deletion
-// time and the annotations that Evacuator reads.
+// Its metadata has only the name, namespace, UID, resource version, creation and
+// deletion time, and the annotations that Evacuator reads.
 type VMI struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta

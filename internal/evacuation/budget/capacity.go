@@ -31,6 +31,9 @@ func (p *Pool) WhyUnavailable(m Member, now time.Time) string {
 	if !node.Ready(m.Node) {
 		return ""
 	}
+	if m.OutlivesVM {
+		return "shows Ready, but its VM is gone or is starting again"
+	}
 	if i := slices.IndexFunc(m.Node.Spec.Taints, func(taint corev1.Taint) bool { return p.unexpected(m, taint) }); i >= 0 {
 		return "has the taint " + m.Node.Spec.Taints[i].ToString()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/machine"
+	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
 // Inventory is what a user cluster has. It may share memory with a cache, so nothing changes it.
@@ -20,6 +21,8 @@ type Inventory struct {
 	Machines []machine.Machine
 	Sets     []machine.Set
 	Nodes    []corev1.Node
+	// VMIs has the VMIs of some members by name, with nil for one that is known to be missing. It is nil until they are read.
+	VMIs map[string]*vmi.VMI
 }
 
 // Members joins Machines, Nodes and records by VMI, in order of name.
@@ -46,9 +49,22 @@ func (inv *Inventory) Members() []Member {
 		}
 		member := members[name]
 		member.Name, member.Node = name, n
+		if instance, read := inv.VMIs[name]; read {
+			member.OutlivesVM = outlives(n, instance)
+		}
 		members[name] = member
 	}
 	return slices.SortedFunc(maps.Values(members), func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// outlives reports whether a Node's status comes from a guest that no longer runs. It takes nil for a missing VMI.
+func outlives(n *corev1.Node, instance *vmi.VMI) bool {
+	if instance == nil || instance.Ended() || instance.DeletionTimestamp != nil {
+		return true
+	}
+	// A heartbeat is by the guest's clock, so it is judged only if the Node is older than the VMI.
+	ready, started := node.Condition(n, corev1.NodeReady), &instance.CreationTimestamp
+	return n.CreationTimestamp.Before(started) && ready != nil && !ready.LastHeartbeatTime.IsZero() && ready.LastHeartbeatTime.Before(started)
 }
 
 func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {

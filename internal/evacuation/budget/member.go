@@ -33,11 +33,14 @@ type Member struct {
 	Machine *machine.Machine
 	// Record is the VMI's open Evacuation.
 	Record *v1alpha1.Evacuation
+	// OutlivesVM is true if the guest that the Node describes is known to be gone. Such a Node stays
+	// Ready until Kubernetes misses its heartbeats, and a restore of etcd can bring one back.
+	OutlivesVM bool
 }
 
 // Serves reports whether the member takes pods and is not about to go.
 func (m Member) Serves() bool {
-	return node.TakesPods(m.Node) && !m.Claimed() && !m.AwaitsLabels() && !m.leftToProvider() &&
+	return node.TakesPods(m.Node) && !m.OutlivesVM && !m.Claimed() && !m.AwaitsLabels() && !m.leftToProvider() &&
 		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
 }
 

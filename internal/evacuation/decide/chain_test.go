@@ -8,6 +8,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 )
 
 func TestAReplacementSurvivesTheTenantsChangesToThePool(t *testing.T) {
@@ -266,7 +267,10 @@ func TestDecidingChangesNoInput(t *testing.T) {
 			fresh := s.observe(i.vm)
 			g.Expect(i.snapshot).To(And(HaveField("Record", fresh.Record), HaveField("Node", fresh.Node), HaveField("Machine", fresh.Machine), HaveField("VMI", fresh.VMI)))
 			if i.snapshot.Cluster != nil {
-				g.Expect(i.snapshot.Cluster).To(Equal(s.cluster()))
+				if s.fill(fresh, i.vm, snapshot.PartCluster); i.snapshot.Cluster.VMIs != nil {
+					s.fill(fresh, i.vm, snapshot.PartPoolVMIs)
+				}
+				g.Expect(i.snapshot.Cluster).To(Equal(fresh.Cluster))
 			}
 			return s.carryOut(i)
 		}

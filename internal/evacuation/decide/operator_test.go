@@ -124,6 +124,8 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 		s.Migrations = &snapshot.Migrations{Items: slices.Clone(v.migrations)}
 	case snapshot.PartStarting:
 		s.Starting = w.vmisByName()
+	case snapshot.PartPoolVMIs:
+		s.Cluster.VMIs = w.vmisByName()
 	case snapshot.PartVM:
 		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways
@@ -142,7 +144,7 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 func (w *world) vmisByName() map[string]*vmi.VMI {
 	vmis := map[string]*vmi.VMI{}
 	for _, v := range w.all() {
-		if v.vmi != nil {
+		if vmis[v.name] = nil; v.vmi != nil {
 			vmis[v.name] = v.vmi.DeepCopy()
 		}
 	}

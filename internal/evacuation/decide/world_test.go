@@ -331,7 +331,7 @@ func (w *world) runMigration(v *vm, succeeds bool) {
 
 // serves is the truth, which the Node's readiness may lag.
 func (v *vm) serves() bool {
-	return v.node != nil && v.joined && v.vmi.DeletionTimestamp == nil && v.ready() && !v.node.Spec.Unschedulable &&
+	return v.vmi != nil && v.node != nil && v.joined && v.vmi.DeletionTimestamp == nil && v.ready() && !v.node.Spec.Unschedulable &&
 		(v.machine == nil || v.machine.DeletionTimestamp == nil)
 }
 

@@ -12,7 +12,6 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/lookup"
@@ -71,8 +70,7 @@ func summarize(migration *kubevirtv1.VirtualMachineInstanceMigration) snapshot.M
 
 // starting reads VMIs that no cache has, since they are not marked. The result is never nil.
 func (v *View) starting(ctx context.Context) (map[string]*vmi.VMI, error) {
-	self := budget.Member{Name: v.name, Node: v.Node, Machine: v.Machine, Record: v.Record}
-	members := budget.NewPool(&v.Cluster.Inventory, self, v.Deployment, v.Policies).Starting()
+	members := v.pool().Starting()
 	found := map[string]*vmi.VMI{}
 	if v.observer.Live.Infra == nil {
 		return found, nil // A plan reads only the user cluster through its Observer.

@@ -41,7 +41,7 @@ func (o *Observer) newView(vmiName string, live bool) *View {
 func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (decide.Decision, error) {
 	for {
 		decision := next(&v.Snapshot, now)
-		if decision.Needs == "" || decision.Needs.HasPods() && !v.live {
+		if decision.Needs == "" || decision.Needs.OnlyLive() && !v.live {
 			return decision, nil
 		}
 		// The parts are independent, and each live list can wait 100 ms for the API server's cache.
@@ -109,6 +109,8 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 		v.Migrations, err = v.migrations(ctx)
 	case snapshot.PartStarting:
 		v.Starting, err = v.starting(ctx)
+	case snapshot.PartPoolVMIs:
+		v.Cluster.VMIs, err = v.poolVMIs(ctx)
 	case snapshot.PartVM:
 		v.VM, err = v.vm(ctx)
 	case snapshot.PartVMILabels:

@@ -147,6 +147,7 @@ const (
 	PartSuccessors         Part = "Successors"
 	PartMigrations         Part = "Migrations"
 	PartStarting           Part = "Starting"
+	PartPoolVMIs           Part = "PoolVMIs" // Cluster.VMIs
 	PartVM                 Part = "VM"
 	PartHost               Part = "Host"
 	PartHeartbeat          Part = "Heartbeat"
@@ -155,6 +156,9 @@ const (
 
 // HasPods reports whether the part is a list of pods, which no cache has.
 func (p Part) HasPods() bool { return p == PartPods || p == PartNeighbours || p == PartSuccessors }
+
+// OnlyLive reports whether the part is read only for a snapshot that a step may rest on.
+func (p Part) OnlyLive() bool { return p.HasPods() || p == PartPoolVMIs }
 
 // Storage is what is known of the node's PersistentVolumes.
 type Storage struct {

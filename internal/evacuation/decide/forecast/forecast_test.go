@@ -82,6 +82,7 @@ func (in forecastInput) foresee(g *WithT) forecast.Forecast {
 	if len(onNode) > 0 && onNode[0].IsReplica() {
 		in.Pods.Workloads[in.web.Ref] = in.web
 	}
+	in.Cluster.VMIs = map[string]*vmi.VMI{}
 	decision := decide.Preview(in.Snapshot, forecastTime)
 	g.Expect(decision.Needs).To(BeEmpty())
 	draft := *in.Record

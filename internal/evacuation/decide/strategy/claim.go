@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
@@ -57,6 +58,15 @@ func awaitBudget(e *Evaluation, pool *budget.Pool, ahead []budget.Member) Result
 		message += "; not serving: " + phrase.Names(down)
 	}
 	return Wait(v1alpha1.ReasonBudgetExhausted, "%s%s", message, aheadPhrase(ahead)).recheckWhenAvailable(e, pool)
+}
+
+// confirmVMs comes after a check that has counted on other nodes. It has their VMIs read, and the next
+// decision then makes that check again without the nodes whose VM is gone.
+func confirmVMs(e *Evaluation, pool *budget.Pool) Result {
+	if e.Cluster.VMIs == nil && slices.ContainsFunc(pool.Others, budget.Member.Serves) {
+		return Result{Needs: snapshot.PartPoolVMIs}
+	}
+	return Result{}
 }
 
 // floor is how many of the pool's nodes must keep serving.

@@ -24,7 +24,7 @@ func guardControlPlane(e *Evaluation) Result {
 		if ahead := e.unlessClaimed(pool.ControlPlaneAhead(e.Now)); len(ahead) > 0 && pool.Self.Serves() {
 			return Wait(v1alpha1.ReasonControlPlaneGuard, "Control-plane nodes go one at a time%s", aheadPhrase(ahead))
 		}
-		return Result{}
+		return confirmVMs(e, pool)
 	})(e)
 }
 

@@ -34,7 +34,7 @@ func emptyNode(gate Stage) Stage {
 			return e.Run(untilHooksBegin(awaitWindow), awaitNodeHold, guardControlPlane, claim, beforeDrain, afterDrain)
 		case !e.Draining():
 			return e.Run(untilHooksBegin(awaitWindow, awaitNotice), awaitNodeHold, guardControlPlane,
-				untilHooksBegin(gate, withPool(awaitPeersNotice)), awaitLastingPodHolds, claim, beforeDrain, cordon)
+				untilHooksBegin(gate, withPool(confirmVMs), withPool(awaitPeersNotice)), awaitLastingPodHolds, claim, beforeDrain, cordon)
 		default:
 			// A drain that has begun outlasts its window, but a new hold still stops it.
 			return e.Run(guardControlPlane, awaitNodeHold, cordon, awaitPodHolds, evictPods, awaitVolumes, afterDrain, evictReturnedPods)
