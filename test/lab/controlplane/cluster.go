@@ -63,13 +63,14 @@ type Cluster struct {
 
 	mu      sync.Mutex
 	running map[string]*process.Process // by program
+	args    map[string][]string         // of each program that has run
 }
 
 // Start returns once the control plane serves. The context bounds only the
 // start: the cluster runs until Stop, or until this process ends.
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	opts.Name = cmp.Or(opts.Name, "lab")
-	c := &Cluster{withControllers: opts.Controllers, running: map[string]*process.Process{}}
+	c := &Cluster{withControllers: opts.Controllers, running: map[string]*process.Process{}, args: map[string][]string{}}
 	if err := c.start(ctx, opts); err != nil {
 		c.Stop()
 		return nil, fmt.Errorf("starting control plane %s: %w", opts.Name, err)
@@ -147,7 +148,7 @@ func (c *Cluster) Run(program string, args ...string) (*process.Process, error) 
 	if err != nil {
 		return nil, err
 	}
-	c.running[program] = p
+	c.running[program], c.args[program] = p, args
 	return p, nil
 }
 
@@ -180,12 +181,16 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 }
 
 // StopAPIServer kills the API server, as a crash would. Everything else keeps running.
-func (c *Cluster) StopAPIServer() {
+func (c *Cluster) StopAPIServer() { c.kill(apiServer) }
+
+func (c *Cluster) kill(programs ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if p := c.running[apiServer]; p != nil {
-		p.Kill()
-		delete(c.running, apiServer)
+	for _, program := range programs {
+		if p := c.running[program]; p != nil {
+			p.Kill()
+			delete(c.running, program)
+		}
 	}
 }
 
@@ -201,7 +206,7 @@ func (c *Cluster) Stop() {
 	if c.temporaryDir {
 		_ = os.RemoveAll(c.dir)
 	} else if c.dir != "" {
-		_ = os.RemoveAll(c.path(etcdDataDir))
+		_ = errors.Join(os.RemoveAll(c.path(etcdDataDir)), os.RemoveAll(c.path(backupDir)))
 	}
 }
 

@@ -91,6 +91,8 @@ const (
 	NotReady = Prefix + "not-ready"
 	// Unhealthy, if "true", makes the kubelet itself report that Ready is False.
 	Unhealthy = Prefix + "unhealthy"
+	// SilenceUnnoticed, if "true", keeps a guest's Node Ready after its kubelet has died, as it is until Kubernetes misses its heartbeats.
+	SilenceUnnoticed = Prefix + "silence-unnoticed"
 )
 
 // Knobs on a host.

@@ -3,6 +3,7 @@ package kubelet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -180,7 +181,7 @@ func (g *guests) report(ctx context.Context, vm *guest, alive bool) error {
 		return nil
 	}
 	node, err := simulator.Find[corev1.Node](ctx, g.User, "", vm.nodeName)
-	if node == nil {
+	if node == nil || !alive && knob.On(node, knob.SilenceUnnoticed) {
 		return err
 	}
 	alive = alive && !knob.On(node, knob.NotReady)
@@ -192,6 +193,10 @@ func (g *guests) report(ctx context.Context, vm *guest, alive bool) error {
 
 func (vm *guest) setStatus(node *corev1.Node, alive bool) {
 	if alive {
+		if node.Status.NodeInfo.BootID != vm.id {
+			// A kubelet that starts reports anew, also if its Node never turned NotReady.
+			node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+		}
 		node.Status.NodeInfo.BootID = vm.id
 		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: vm.address}}
 	}

@@ -8,6 +8,7 @@ package simulator
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -49,6 +50,8 @@ type Cluster struct {
 
 // Connect prepares to run simulators against a cluster.
 func Connect(config *rest.Config, log logr.Logger) (*Cluster, error) {
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return relistAfterOutage{next} })
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:  Scheme(),
 		Logger:  log,
