@@ -153,6 +153,67 @@ func TestANodeIsDrainedAsSoonAsItsOwnReplacementServes(t *testing.T) {
 	s.waits(2, v1alpha1.ReasonReplacementPending, "")
 }
 
+func TestADetachmentThatArrivesLateDoesNotCountOnAUsedReplacement(t *testing.T) {
+	s := newScene(t, four, "strategies: [Replace]")
+	s.marks(1)
+	s.runSet()
+	s.boot(s.vm(5))
+	s.pass(time.Second)
+	s.waits(1, v1alpha1.ReasonPodsLeaving, "")
+
+	s.mark(s.vm(2), true)
+	late := s.delayMachineUpdate(2)
+	s.waits(1, v1alpha1.ReasonReplacementPending, "Waiting until Machine vm02 is detached, so that it does not count on the new Node node-vm05 too")
+
+	s.hostsFull = true
+	s.carryOut(late)
+	s.playOut()
+	s.ended(v1alpha1.OutcomeReplaced, 1)
+	s.waits(2, v1alpha1.ReasonReplacementPending, "Waiting for a replacement to serve: booting: vm06")
+}
+
+func TestAnOldCancelWaitsForASetThatHasJustLostAnotherMachine(t *testing.T) {
+	s := newScene(t, four, "strategies: [Replace]")
+	s.marks(1)
+	s.cancelsTheFirst()
+	s.runSet()
+	s.now = s.now.Add(time.Minute) // The manager is down.
+
+	s.mark(s.vm(2), true)
+	s.reconcile(func(i *intention) bool { return i.vm == s.vm(2) && s.counting(i) })
+	s.pass(0)
+	s.waits(1, v1alpha1.ReasonRollingBack, "Waiting to see whether MachineSet workers-1234 still creates the replacement")
+
+	s.playOut()
+	s.ended(v1alpha1.OutcomeCancelled, 1)
+	if len(s.scaledAway) != 1 || s.scaledAway[0] < "vm05" {
+		t.Errorf("the set deleted %v, want one of the replacements", s.scaledAway)
+	}
+}
+
+func TestACancelKeepsAReplacementThatAnotherEvacuationHasJustTaken(t *testing.T) {
+	for _, draining := range []bool{true, false} {
+		s := newScene(t, four, "strategies: [Replace]")
+		s.pdbBlocks = draining
+		s.marks(1, 2)
+		s.runSet()
+		s.boot(s.vm(5))
+		s.boot(s.vm(6))
+		s.mark(s.vm(2), false)
+		late := s.delayMachineUpdate(2)
+		if finished := s.status(1).Phase.Finished(); finished == draining {
+			t.Fatalf("vm01 is %s, and waits for %+v", s.status(1).Phase, s.status(1).Blocker)
+		}
+
+		s.carryOut(late)
+		s.playOut()
+		s.ended(v1alpha1.OutcomeCancelled, 2)
+		if taken := s.status(1).ReplacementNode; taken != "node-vm05" || len(s.scaledAway) != 1 || s.scaledAway[0] != "vm06" {
+			t.Errorf("vm01 relies on %s, and the set deleted %v", taken, s.scaledAway)
+		}
+	}
+}
+
 func TestEveryQueuedNodeIsTaintedBeforeTheFirstDrain(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.mark(s.vm(1), true)

@@ -9,6 +9,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 )
 
 // scene is a world with a script. It starts on Monday, 2027-01-04, at 12:00 UTC.
@@ -81,6 +83,18 @@ func (s *scene) cancelsTheFirst() {
 
 // playOut lets every controller run for a minute.
 func (s *scene) playOut() { s.live(20, s.counting) }
+
+// delayMachineUpdate takes an evacuation as far as its next write to a Machine. It returns that write once all
+// else has run for 45 seconds.
+func (s *scene) delayMachineUpdate(number int) *intention {
+	s.reconcile(func(i *intention) bool {
+		_, updates := i.Step.(step.UpdateMachine)
+		return i.vm == s.vm(number) && !updates && s.counting(i)
+	})
+	late := s.think(s.vm(number), decide.Next)
+	s.live(15, func(i *intention) bool { return i.vm != late.vm && s.counting(i) })
+	return late
+}
 
 func (s *scene) annotate(object metav1.Object, key, value string) {
 	annotations := object.GetAnnotations()

@@ -1,12 +1,17 @@
 package strategy
 
 import (
+	"time"
+
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
+
+// detachesWithin is how long a detachment can take to arrive after the reads behind it, if a webhook delays it.
+const detachesWithin = time.Minute
 
 // Cancel undoes everything that was done for a VMI that stays on its host.
 func Cancel(e *Evaluation) Result {
@@ -71,6 +76,9 @@ func releaseReplacement(e *Evaluation, pool *budget.Pool) Result {
 		}
 		if !e.Machine.Alive() && replacement.Machine != nil && undo.PairedWith(replacement.Node) != "" {
 			for _, other := range pool.InSameDeployment(replacement) {
+				if result := awaitDetachment(e, other, replacement); result.Stops() {
+					return result
+				}
 				if detached := undo.DetachedOf(other.Machine); detached != nil && detached.Newcomers.Include(replacement.Machine) {
 					return updateMachine(other.Machine, undo.RuleOut(other.Machine, replacement.Machine.Name), "note on Machine %s that a new Machine has replaced another one")
 				}
@@ -79,4 +87,16 @@ func releaseReplacement(e *Evaluation, pool *budget.Pool) Result {
 		return patchNode(replacement.Node, undo.Unpair(replacement.Node), "remove our annotations from the new Node %s")
 	}
 	return Result{}
+}
+
+// awaitDetachment waits for a Machine that is about to be detached. If that was decided while our Machine was alive,
+// it counts our replacement among its newcomers, and only its undo note can say otherwise.
+func awaitDetachment(e *Evaluation, other, replacement budget.Member) Result {
+	leftAt, left := e.Status.TimeOf(v1alpha1.StepLeftHost)
+	end := leftAt.Add(detachesWithin)
+	if !left || !e.Now.Before(end) || other.Record == nil || !other.Record.Status.SurgeClaimed || !other.Machine.Alive() || undo.DetachedOf(other.Machine) != nil {
+		return Result{}
+	}
+	return Wait(v1alpha1.ReasonReplacementPending, "Waiting until Machine %s is detached, so that it does not count on the new Node %s too", other.Machine.Name, replacement.Node.Name).
+		until(end).pollSince(leftAt)
 }

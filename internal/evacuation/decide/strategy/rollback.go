@@ -29,7 +29,7 @@ func rollBack(e *Evaluation, pool *budget.Pool) Result {
 	e.Status.Phase = v1alpha1.PhaseReplacing
 	siblings := countedSiblings(e, pool)
 	if len(siblings) < e.Set.Replicas {
-		if end := e.Status.Reach(v1alpha1.StepCancelStarted, e.Now).Add(creationTimeout); e.Now.Before(end) {
+		if end := shortSince(e, pool).Add(creationTimeout); e.Now.Before(end) {
 			return Wait(v1alpha1.ReasonRollingBack, "Waiting to see whether MachineSet %s still creates the replacement", e.Set.Name).until(end)
 		}
 		return reattach(e)
@@ -45,6 +45,20 @@ func rollBack(e *Evaluation, pool *budget.Pool) Result {
 	return giveBack(e, pool, detached.Newcomers, siblings)
 }
 
+// shortSince returns the latest time at which the set may have lost a Machine. A cancel that has
+// waited for long can still meet a set that is about to replace another one.
+func shortSince(e *Evaluation, pool *budget.Pool) time.Time {
+	since := e.Status.Reach(v1alpha1.StepCancelStarted, e.Now)
+	for _, m := range pool.Others {
+		if detached := undo.DetachedOf(m.Machine); detached != nil {
+			since = later(since, detached.At.Time)
+		} else if m.Machine != nil && m.Machine.DeletionTimestamp != nil {
+			since = later(since, m.Machine.DeletionTimestamp.Time)
+		}
+	}
+	return since
+}
+
 func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblings []budget.Member) Result {
 	// The replacement is waiting for a replacement of its own, which this cancel could otherwise give
 	// back.
@@ -52,7 +66,11 @@ func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblin
 		return Wait(v1alpha1.ReasonRollingBack, "The replacement is being evacuated itself, and that must end first: %s", machineNames(chained))
 	}
 	spare := budget.Filter(pool.Unpaired(newcomers), func(m budget.Member) bool { return e.Set.Counts(m.Machine) })
-	_, chosen := givenBack(e, pool)
+	given, chosen := givenBack(e, pool)
+	// To give a replacement back is a write to its Machine, and to take it one to its Node, so no precondition keeps them apart.
+	if chosen && !slices.ContainsFunc(spare, func(m budget.Member) bool { return m.Name == given.Name }) {
+		return updateMachine(given.Machine, undo.Keep(given.Machine), "keep Machine %s, which another evacuation has taken as its replacement")
+	}
 	removable := budget.Filter(spare, func(m budget.Member) bool {
 		return !m.Machine.DeleteFirst
 	})
