@@ -33,8 +33,8 @@ const (
 	// fieldManager is also the source of Events.
 	fieldManager = "evacuator-hub"
 
-	// There are many workers, because one that applies objects has to wait for a user cluster.
-	workers = 64
+	// Workers wait only for the infra cluster, and never for a user cluster.
+	workers = 16
 )
 
 // Options are the hub's settings for all its clusters.

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -80,9 +81,31 @@ func inParallel(ctx context.Context, all objects, change func(context.Context, *
 	return cmp.Or(errs...)
 }
 
+// crdPatches has each CRD's patch by its name.
+var crdPatches = sync.OnceValues(func() (map[string]client.Patch, error) {
+	all, err := sharedCRDs()
+	patches := map[string]client.Patch{}
+	for _, crd := range all {
+		data, encodingErr := crd.MarshalJSON()
+		patches[crd.GetName()], err = client.RawPatch(types.ApplyPatchType, data), cmp.Or(err, encodingErr)
+	}
+	return patches, err
+})
+
+// applyCRD sends shared bytes and reads back only metadata. The ResourceManager would hold megabytes for
+// each CRD while it waits, and a hub that starts applies to all its clusters at once.
 func (a *applier) applyCRD(ctx context.Context, crd *unstructured.Unstructured) error {
-	if change, err := a.Apply(ctx, crd, ssa.ApplyOptions{}); err != nil || change.Action != ssa.CreatedAction {
+	patches, err := crdPatches()
+	if err != nil {
 		return err
+	}
+	stored := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: crd.GetName()}}
+	stored.SetGroupVersionKind(crd.GroupVersionKind())
+	if err := a.Client().Patch(ctx, stored, patches[crd.GetName()], client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+		return fmt.Errorf("%s: %w", ssautils.FmtUnstructured(crd), err)
+	}
+	if slices.ContainsFunc(stored.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" }) {
+		return nil // It is not new, since the API server has given it a status.
 	}
 	return wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(ctx context.Context) (bool, error) {
 		stored, err := a.find(ctx, crd)

@@ -37,23 +37,23 @@ type trigger struct {
 	requestedAt, fingerprint string
 }
 
-// keepApplied applies the cluster's objects if that is due, and puts the last result into the status.
+var applying = fleet.Statef(v1alpha1.UserClusterProgressing, "Applying the CRDs and policies")
+
+// keepApplied begins an apply if one is due, and puts the last result into the status.
 func (s *scope) keepApplied(ctx context.Context) (fleet.State, error) {
+	idle := s.remote().Idle()
 	last, now := &s.memory.applied, trigger{s.cluster.Generation, s.requestedAt(), s.memory.kubeconfig.Fingerprint}
-	last.drifted = s.remote().Drifted() || last.drifted
-	if last.trigger != now || s.clock.Since(last.at) >= last.nextAfter() {
-		next, err := s.apply(ctx)
-		if err != nil {
+	if idle {
+		last.drifted = s.remote().Drifted() || last.drifted
+		if wait := last.nextAfter() - s.clock.Since(last.at); last.trigger == now && wait > 0 {
+			s.cluster.Status.Inventory, s.requeueAfter = slices.Clone(last.inventory), min(s.requeueAfter, wait)
+		} else if err := s.beginApply(ctx, now); err != nil {
 			return fleet.State{}, err
 		}
-		next.trigger, next.at = now, s.clock.Now()
-		if !next.state.Good() {
-			next.retryAfter = min(max(2*last.retryAfter, minApplyInterval), recheckReady)
-		}
-		*last = next
 	}
-	s.requeueAfter = min(s.requeueAfter, max(last.nextAfter()-s.clock.Since(last.at), time.Millisecond))
-	s.cluster.Status.Inventory = slices.Clone(last.inventory)
+	if last.trigger != now {
+		return applying, nil
+	}
 	if last.state.Good() {
 		s.cluster.Status.AppliedGeneration = s.cluster.Generation
 	}
@@ -71,28 +71,41 @@ func (a *attempt) nextAfter() time.Duration {
 	}
 }
 
-// apply applies the wanted objects and prunes the others. An object is in the stored inventory from
+// beginApply has the wanted objects applied and the others pruned. An object is in the stored inventory from
 // before it is applied until after it is pruned, so that a crash orphans none.
-func (s *scope) apply(ctx context.Context) (attempt, error) {
+func (s *scope) beginApply(ctx context.Context, cause trigger) error {
 	wanted, err := s.objectsOf(onboarding)
 	if err != nil {
-		return attempt{}, err
+		return err
 	}
 	listed := inventoryOf(wanted, slices.Concat(s.cluster.Status.Inventory, s.memory.applied.inventory)...)
-	s.cluster.Status.Inventory = listed
+	s.cluster.Status.Inventory = slices.Clone(listed)
 	if err := s.saveStatus(ctx); err != nil {
-		return attempt{}, err
+		return err
 	}
-
-	user := s.applier()
-	if err := user.apply(ctx, wanted); err != nil {
-		if _, foreign := errors.AsType[*notOwned](err); foreign {
-			return attempt{inventory: listed, state: fleet.Statef(v1alpha1.UserClusterNotOwned, "%v", err)}, nil
+	user, last, clock := s.applier(), &s.memory.applied, s.clock
+	s.remote().Begin(func(ctx context.Context) func() {
+		next := user.converge(ctx, wanted, listed)
+		next.trigger, next.at = cause, clock.Now()
+		return func() {
+			if !next.state.Good() {
+				next.retryAfter = min(max(2*last.retryAfter, minApplyInterval), recheckReady)
+			}
+			*last = next
 		}
-		return attempt{inventory: listed, state: fleet.Failed(v1alpha1.UserClusterApplyFailed, "apply", err)}, nil
+	})
+	return nil
+}
+
+func (a *applier) converge(ctx context.Context, wanted objects, listed inventory) attempt {
+	if err := a.apply(ctx, wanted); err != nil {
+		if _, foreign := errors.AsType[*notOwned](err); foreign {
+			return attempt{inventory: listed, state: fleet.Statef(v1alpha1.UserClusterNotOwned, "%v", err)}
+		}
+		return attempt{inventory: listed, state: fleet.Failed(v1alpha1.UserClusterApplyFailed, "apply", err)}
 	}
-	if err := user.prune(ctx, unwanted(listed, wanted)); err != nil {
-		return attempt{inventory: listed, state: fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err)}, nil
+	if err := a.prune(ctx, unwanted(listed, wanted)); err != nil {
+		return attempt{inventory: listed, state: fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err)}
 	}
-	return attempt{inventory: inventoryOf(wanted), state: fleet.Statef(v1alpha1.UserClusterSucceeded, "Applied %d objects", len(wanted))}, nil
+	return attempt{inventory: inventoryOf(wanted), state: fleet.Statef(v1alpha1.UserClusterSucceeded, "Applied %d objects", len(wanted))}
 }

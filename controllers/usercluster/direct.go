@@ -21,7 +21,10 @@ func (s *scope) serveDirectly(ctx context.Context) (err error) {
 	if s.conditions.applied, err = s.keepApplied(ctx); err != nil {
 		return err
 	}
-	s.runControllers()
+	// They wait for the first apply, which brings their CRDs.
+	if s.conditions.applied != applying || s.remote().Running() {
+		s.runControllers()
+	}
 	return nil
 }
 

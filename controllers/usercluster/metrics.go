@@ -20,7 +20,7 @@ var (
 		Name: "evacuator_user_cluster_ready", Help: "1 if the UserCluster is Ready, else 0.",
 	}, []string{fleet.Label})
 	durations = prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "evacuator_user_cluster_reconcile_duration_seconds", Help: "Time of one reconcile of the UserCluster, with any apply.",
+		Name: "evacuator_user_cluster_reconcile_duration_seconds", Help: "Time of one reconcile of the UserCluster.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 4, 7),
 	}, []string{fleet.Label})
 )

@@ -71,49 +71,60 @@ func (s *scope) offboardDirectly(ctx context.Context) (offboardWait, error) {
 	if !s.conditions.connected.Good() {
 		return stuckOn("to reach the cluster", s.conditions.connected), nil
 	}
-	// Each new message changes the status, which triggers another reconcile. The interval keeps that from
-	// becoming a busy loop against the user cluster.
-	interval := recheckSoon
-	if s.memory.available.Reason == v1alpha1.UserClusterTooLarge {
-		interval = recheckReady
+	// If this UserCluster is a duplicate, any evacuations belong to the older one.
+	evacuates := s.neighbours.OlderDuplicate(s.cluster) == nil
+	if evacuates {
+		// Until they run with WindDown, another Evacuation may be created.
+		if s.runControllers(); s.conditions.available.Reason == v1alpha1.UserClusterProgressing {
+			return offboardWait{message: "Waiting for the cluster's controllers to wind down"}, nil
+		}
 	}
-	if s.clock.Since(s.memory.checkedAt) >= interval || s.reconcileRequested() {
-		s.memory.waiting = s.cleanUp(ctx)
-		s.memory.checkedAt, s.memory.available = s.clock.Now(), s.conditions.available
+	s.requeueAfter = recheckSoon
+	if s.conditions.available.Reason == v1alpha1.UserClusterTooLarge {
+		s.requeueAfter = recheckReady
 	}
-	s.requeueAfter, s.conditions.available = interval, s.memory.available
+	idle, checked := s.remote().Idle(), !s.memory.checkedAt.IsZero()
+	// The end of each clean-up triggers a reconcile. The interval keeps that from becoming a busy loop.
+	due := s.clock.Since(s.memory.checkedAt) >= s.requeueAfter || s.reconcileRequested()
+	if idle && due && (!checked || s.memory.waiting.message != "") {
+		s.beginCleanUp(evacuates)
+	}
+	if !checked {
+		return offboardWait{message: "Waiting for the cluster to be cleaned up"}, nil
+	}
 	return s.memory.waiting, nil
 }
 
-func (s *scope) cleanUp(ctx context.Context) offboardWait {
-	// If this UserCluster is a duplicate, any evacuations belong to the older one.
-	if s.neighbours.OlderDuplicate(s.cluster) == nil {
-		if waiting := s.windDown(ctx); waiting.message != "" {
-			return waiting
+// beginCleanUp has our objects pruned, after any evacuations have ended.
+func (s *scope) beginCleanUp(evacuates bool) {
+	user, stale, infraNamespace, available := s.applier(), unwanted(s.cluster.Status.Inventory, nil), s.cluster.Namespace, s.conditions.available
+	remembered, clock := s.memory, s.clock
+	s.remote().Begin(func(ctx context.Context) func() {
+		var waiting offboardWait
+		if evacuates {
+			waiting = awaitEvacuations(ctx, user.Client(), infraNamespace, available)
 		}
-	}
-	if err := s.applier().prune(ctx, unwanted(s.cluster.Status.Inventory, nil)); err != nil {
-		return stuckOn("to remove the hub's policies", fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err))
-	}
-	return offboardWait{}
+		if waiting.message == "" {
+			if err := user.prune(ctx, stale); err != nil {
+				waiting = stuckOn("to remove the hub's policies", fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err))
+			}
+		}
+		return func() { remembered.waiting, remembered.checkedAt = waiting, clock.Now() }
+	})
 }
 
-func (s *scope) windDown(ctx context.Context) offboardWait {
-	s.runControllers()
-	available := s.conditions.available
-	if available.Reason == v1alpha1.UserClusterProgressing {
-		return offboardWait{message: "Waiting for the cluster's controllers to wind down"} // Until then, another Evacuation may be created.
-	}
+// awaitEvacuations says which evacuations are still under way. available is the state of the controllers that run them.
+func awaitEvacuations(ctx context.Context, user client.Reader, infraNamespace string, available fleet.State) offboardWait {
 	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
 	defer cancel()
 	var records v1alpha1.EvacuationList
-	if err := s.remote().Client().List(ctx, &records); client.IgnoreNotFound(err) != nil {
+	if err := fleet.InPages(user).List(ctx, &records); client.IgnoreNotFound(err) != nil {
 		return stuckOn("to read the cluster", fleet.Failed(v1alpha1.UserClusterUnreachable, "list the Evacuations", err))
 	}
 	var running []string
 	for i := range records.Items {
 		evacuation := &records.Items[i]
-		if record.Genuine(evacuation, s.cluster.Namespace) && (evacuation.Status.HooksRun() || !evacuation.Status.Phase.Finished()) {
+		if record.Genuine(evacuation, infraNamespace) && (evacuation.Status.HooksRun() || !evacuation.Status.Phase.Finished()) {
 			running = append(running, evacuation.Name)
 		}
 	}

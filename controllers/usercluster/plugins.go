@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,7 +43,10 @@ func (s *scope) objectsOf(plugins []plugin) (objects, error) {
 	return all, nil
 }
 
-func crds(*scope) (objects, error) { return manifests("crd/bases/*.yaml") }
+// sharedCRDs are parsed once for all clusters, so nothing may change them.
+var sharedCRDs = sync.OnceValues(func() (objects, error) { return manifests("crd/bases/*.yaml") })
+
+func crds(*scope) (objects, error) { return sharedCRDs() }
 
 func policies(s *scope) (objects, error) {
 	var all objects

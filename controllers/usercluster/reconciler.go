@@ -31,9 +31,7 @@ const (
 	// recheckSoon is the wait after a conflict, and between checks of a cluster that is being offboarded.
 	recheckSoon = time.Second
 
-	// reconcileTimeout is the longest that one cluster holds a worker. It has room to apply the CRDs, to
-	// apply the policies and to prune.
-	reconcileTimeout = 4 * applyTimeout
+	reconcileTimeout = time.Minute
 )
 
 type reconciler struct {
@@ -60,10 +58,9 @@ type memory struct {
 	applied    attempt
 	// work is the revision and generation that the ManifestWork had after our last apply.
 	work workVersion
-	// While the cluster is being offboarded, waiting and available are the result of the check at checkedAt.
+	// While the cluster is being offboarded, waiting is the result of the clean-up that ended at checkedAt.
 	checkedAt time.Time
 	waiting   offboardWait
-	available fleet.State
 	// deliveredEvacuations is filled while a delivered manager is being wound down.
 	deliveredEvacuations deliveredEvacuations
 

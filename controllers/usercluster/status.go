@@ -60,7 +60,10 @@ func (s *scope) report(ctx context.Context) error {
 			meta.RemoveStatusCondition(&status.Conditions, abnormal)
 		}
 	}
-	status.ObservedGeneration, status.LastHandledReconcileAt = s.cluster.Generation, s.requestedAt()
+	status.ObservedGeneration = s.cluster.Generation
+	if s.conditions.applied != applying {
+		status.LastHandledReconcileAt = s.requestedAt()
+	}
 
 	before := meta.FindStatusCondition(s.stored.Status.Conditions, v1alpha1.ConditionReady)
 	if err := s.saveStatus(ctx); err != nil {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -77,6 +79,35 @@ func TestClustersThatMisbehaveDelayNoOther(t *testing.T) {
 	t.Log("The status annotation is removed with the mark")
 	w.patch(infra, silent.vmi, `status: {evacuationNodeName: null}`)
 	w.Eventually(w.statusOf).WithArguments(silent).Should(BeZero())
+}
+
+// Each stalling cluster holds the hub for 30 s, and an edit that waited for that would find it failed.
+func TestManyClustersThatStallDelayNoPolicyEdit(t *testing.T) {
+	const stalling = 70
+	w := newWorld(t, true)
+	healthy := w.join("healthy", w.user.account, `policies: [{name: default}]`)
+	w.awaitReason(healthy, v1alpha1.UserClusterSucceeded)
+
+	var stalled sync.Map
+	var gaveUp atomic.Bool
+	w.must(infra.admin.PutSecret(w.ctx, w.namespace, "stalling", w.fakeAPIServer(func(out http.ResponseWriter, request *http.Request) {
+		if request.URL.Path != "/api" {
+			stalled.Store(request.RemoteAddr, true)
+			hang(out, request)
+			gaveUp.Store(true)
+		}
+	})))
+	for i := range stalling {
+		w.join(fmt.Sprint("stalling-", i), "", `kubeconfigSecretRef: {name: stalling}`)
+	}
+	// A cluster's two CRDs are applied at once, each over a connection of its own.
+	w.Eventually(func() int { return len(maps.Collect(stalled.Range)) }).Should(BeNumerically(">=", 2*stalling))
+
+	w.patch(infra, healthy, `spec: {policies: [{name: default, spec: {priority: 7}}]}`)
+	w.awaitReason(healthy, v1alpha1.UserClusterSucceeded)
+	w.Expect(w.specOf("default")).To(HaveField("Priority", BeEquivalentTo(7)))
+	w.Expect(gaveUp.Load()).To(BeFalse(), "every stalled request must still hang")
+	w.hub.Stop() // Otherwise it would keep the server busy.
 }
 
 func TestAKubeconfigThatRunsAProgramIsRefused(t *testing.T) {

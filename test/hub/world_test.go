@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -99,7 +100,7 @@ func (w *world) edited(kubeconfig harness.Kubeconfig, edit func(*clientcmdapi.Cl
 	return target
 }
 
-// join makes a UserCluster from the YAML of its spec, with the kubeconfig in a Secret of the same name.
+// join makes a UserCluster from the YAML of its spec, with the kubeconfig in a Secret of the same name by default.
 func (w *world) join(name string, kubeconfig harness.Kubeconfig, spec string) *v1alpha1.UserCluster {
 	w.t.Helper()
 	if kubeconfig != "" {
@@ -107,7 +108,7 @@ func (w *world) join(name string, kubeconfig harness.Kubeconfig, spec string) *v
 	}
 	c := &v1alpha1.UserCluster{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: name, Labels: map[string]string{"shard": w.namespace}}}
 	w.must(yaml.UnmarshalStrict([]byte(spec), &c.Spec))
-	c.Spec.KubeconfigSecretRef = &v1alpha1.SecretKeyReference{Name: v1alpha1.ObjectName(name)}
+	c.Spec.KubeconfigSecretRef = cmp.Or(c.KubeconfigSecret(), &v1alpha1.SecretKeyReference{Name: v1alpha1.ObjectName(name)})
 	w.must(infra.Create(w.ctx, c))
 	return c
 }

@@ -2,13 +2,11 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -16,13 +14,15 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// maxCacheBytes is the most that the objects in one cluster's caches may add up to, as the server sent them.
+// maxCacheBytes is the most memory that the objects in one cluster's caches may take.
 const maxCacheBytes = 128 << 20
 
 // cacheLimit bounds the memory of one cluster's caches. It counts the objects that exist and not the
 // traffic, so a watch may send any number of changes.
 type cacheLimit struct {
 	maxBytes int
+	// trim drops from an object, in place, what the caches do not keep.
+	trim     toolscache.TransformFunc
 	exceeded func(error)
 
 	// mu also guards the sizes of each measuredSource.
@@ -44,19 +44,16 @@ type measuredSource struct {
 }
 
 func (s *measuredSource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	listed, err := s.next.ListWithContext(withResponseLimit(ctx, &responseLimit{exceeded: s.limit.exceeded}), options)
-	if err != nil {
-		return nil, err
+	s.forgetAll()
+	listed, err := listInPages(ctx, options, s.next.ListWithContext, func(object runtime.Object) error { return s.count(watch.Added, object) })
+	if errors.Is(err, errResponseTooLarge) {
+		s.limit.exceeded(errResponseTooLarge)
 	}
-	if options.Continue == "" {
-		s.forgetAll()
-	}
-	return listed, meta.EachListItem(listed, func(object runtime.Object) error { return s.count(watch.Added, object) })
+	return listed, err
 }
 
 func (s *measuredSource) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	eventLimit := &responseLimit{exceeded: s.limit.exceeded}
-	source, err := s.next.WatchWithContext(withResponseLimit(ctx, eventLimit), options)
+	source, err := s.next.WatchWithContext(onTooLarge(ctx, s.limit.exceeded), options)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +71,7 @@ func (s *measuredSource) watch(ctx context.Context, options metav1.ListOptions) 
 			case <-passed.StopChan():
 				return
 			case event, open := <-source.ResultChan():
-				if eventLimit.reset(); !open || s.count(event.Type, event.Object) != nil {
+				if !open || s.count(event.Type, event.Object) != nil {
 					return
 				}
 				select {
@@ -87,13 +84,16 @@ func (s *measuredSource) watch(ctx context.Context, options metav1.ListOptions) 
 	return passed, nil
 }
 
-// count notes an object's new size. It returns an error if that takes the caches over their limit.
+// count trims an object and notes its new size. It returns an error if that takes the caches over their limit.
 func (s *measuredSource) count(event watch.EventType, object runtime.Object) error {
 	named, isObject := object.(metav1.Object)
 	if !isObject || event == watch.Bookmark {
 		return nil
 	}
-	name, size := toolscache.MetaObjectToName(named), sizeOf(object)
+	if _, err := s.limit.trim(object); err != nil {
+		return err
+	}
+	name, size := toolscache.MetaObjectToName(named), memorySize(object)
 	s.limit.mu.Lock()
 	defer s.limit.mu.Unlock()
 	s.limit.total -= s.sizes[name]
@@ -105,7 +105,7 @@ func (s *measuredSource) count(event watch.EventType, object runtime.Object) err
 	if s.limit.total += size; s.limit.total <= s.limit.maxBytes {
 		return nil
 	}
-	err := tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations exceed the limit of %d MiB", s.limit.maxBytes>>20))
+	err := tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations take more than the limit of %d MiB", s.limit.maxBytes>>20))
 	s.limit.exceeded(err)
 	return err
 }
@@ -118,13 +118,4 @@ func (s *measuredSource) forgetAll() {
 		s.limit.total -= size
 	}
 	clear(s.sizes)
-}
-
-func sizeOf(object runtime.Object) int {
-	// Nodes are most of the traffic, and their size as protobuf costs no encoding.
-	if node, isNode := object.(*corev1.Node); isNode {
-		return node.Size()
-	}
-	encoded, _ := json.Marshal(object) // It has just been decoded, so it can be encoded.
-	return len(encoded)
 }

@@ -21,6 +21,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
@@ -36,7 +37,10 @@ func (w nodeWatch) send(event watch.EventType, name string) {
 	if event == watch.Bookmark {
 		annotations = map[string]string{metav1.InitialEventsAnnotationKey: "true"}
 	}
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: strconv.FormatInt(w.version.Add(1), 10), Annotations: annotations}}
+	w.sendNode(event, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: strconv.FormatInt(w.version.Add(1), 10), Annotations: annotations}})
+}
+
+func (w nodeWatch) sendNode(event watch.EventType, node *corev1.Node) {
 	node.APIVersion, node.Kind = "v1", "Node"
 	// A fault in the encoding would fail the test, and a write fails once the client has had enough.
 	raw, _ := runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), node)
@@ -95,6 +99,10 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 			w.add("a", fitting+1)
 			return true
 		}},
+		"a short event that decodes to too much": {exceeded: "a response", serve: func(w nodeWatch, _ int64) bool {
+			w.sendNode(watch.Added, &corev1.Node{Spec: corev1.NodeSpec{Taints: make([]corev1.Taint, maxDecodedBytes/elementBytes)}})
+			return true
+		}},
 		"an event without end": {exceeded: "a response", serve: func(w nodeWatch, _ int64) bool {
 			w.out.Header().Set("Content-Type", runtime.ContentTypeJSON)
 			_, _ = fmt.Fprintf(w.out, `{"type": "%s`, strings.Repeat("x", maxResponseBytes))
@@ -119,7 +127,7 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 
 			ctx, abort := context.WithCancelCause(t.Context())
 			defer abort(nil)
-			limit := &cacheLimit{maxBytes: fitting<<20 + 1<<19, exceeded: abort}
+			limit := &cacheLimit{maxBytes: fitting<<20 + 1<<19, trim: cache.TransformStripManagedFields(), exceeded: abort}
 			informer := limit.newInformer(toolscache.NewListWatchFromClient(client.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, 0, nil)
 			go informer.RunWithContext(ctx)
 

@@ -26,6 +26,7 @@ type Cluster struct {
 	// lastManager is the goroutine of the latest manager, even after Stop. The next manager waits for it,
 	// so that two never act at once.
 	lastManager *task
+	errand      *errand
 	drifted     atomic.Bool
 }
 
@@ -50,9 +51,10 @@ func (c *Cluster) Connect(loaded *kubeconfig.Kubeconfig) State {
 	return state
 }
 
-// Disconnect stops the controllers and closes the connection.
+// Disconnect stops the controllers and any other work, and closes the connection.
 func (c *Cluster) Disconnect() {
 	c.Stop()
+	c.cancelErrand()
 	connection, lastManager := c.connection, c.lastManager
 	if c.connection = nil; connection == nil {
 		return
@@ -88,6 +90,9 @@ func (c *Cluster) Run(wanted Controllers) State {
 	}
 	return c.manager.getState()
 }
+
+// Running reports whether Run has been called since the last Stop.
+func (c *Cluster) Running() bool { return c.manager != nil }
 
 // Stop stops the controllers, if they run. It does not wait for them to release the lease.
 func (c *Cluster) Stop() {

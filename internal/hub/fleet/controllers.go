@@ -94,7 +94,7 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 	if options.PauseSources, err = m.PauseSources(); err != nil {
 		return err
 	}
-	if err := m.Infra.Add(ctx, mgr, options); err != nil {
+	if err := m.Infra.Add(ctx, pagingManager{mgr}, options); err != nil {
 		return err
 	}
 	if err := cmp.Or(rights.start(ctx, mgr.GetRESTMapper(), cancel), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
@@ -135,7 +135,7 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 
 func (m *clusterManager) cacheOptions(abort func(error)) cache.Options {
 	options := controllers.CacheOptions(m.Options.MachineNamespace)
-	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, exceeded: abort}).newInformer
+	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, trim: options.DefaultTransform, exceeded: abort}).newInformer
 	options.DefaultWatchErrorHandler = func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 		if apierrors.IsNotFound(err) {
 			m.cluster.noteDrift() // One of our CRDs may have been deleted.
@@ -144,6 +144,11 @@ func (m *clusterManager) cacheOptions(abort func(error)) cache.Options {
 	}
 	return options
 }
+
+// pagingManager gives the controllers a reader whose lists fit the limits of a response.
+type pagingManager struct{ manager.Manager }
+
+func (m pagingManager) GetAPIReader() client.Reader { return InPages(m.Manager.GetAPIReader()) }
 
 // reportRunning returns a runnable, which the manager starts once the caches have synced and the lease
 // is ours.

@@ -5,7 +5,7 @@
 // succeed, it can also have a controller-runtime manager with the evacuation
 // controllers, which act only while the hub holds the cluster's lease.
 //
-// Probes and managers run in goroutines of their own. No method here waits for
+// Probes, managers and the work of Begin run in goroutines of their own. No method here waits for
 // a cluster, and no lock is held during a request, so a dead or slow cluster
 // delays no other. Options.Changed tells the caller when to read a cluster's
 // state again.

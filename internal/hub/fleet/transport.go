@@ -53,7 +53,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < http.StatusBadRequest {
 		return nil, errors.Join(errRedirect, response.Body.Close())
 	}
-	response.Body = &limitedBody{response.Body, responseLimitOf(request.Context())}
+	limitResponse(request, response)
 	return response, nil
 }
 
