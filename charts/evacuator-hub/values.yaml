@@ -29,6 +29,15 @@ seed:
     name: ""
     key: kubeconfig
 
+# For clusters of Cluster API or HyperShift whose management cluster is the infra cluster.
+clusterAPI:
+  # Allow UserClusters with spec.clusterAPI, with the right to delete Cluster API's Machines.
+  enabled: false
+  # Keep a UserCluster for each Cluster that has the label evacuator.dev/enabled=true. It implies enabled.
+  discover: false
+  # The namespaces in which the hub gets its rights to Machines and Leases. They must exist. Empty means all.
+  namespaces: []
+
 maintenance:
   # Run HostMaintenances.
   enabled: false

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/process/daemon"
@@ -16,7 +17,7 @@ type options struct {
 	daemon.Flags
 
 	kubeconfig, managerImage, leaseNamespace string
-	leaderElect                              bool
+	leaderElect, discoverClusterAPI          bool
 	selector                                 labels.Selector
 	commands                                 commandFlags
 	maintenance                              maintenanceFlags
@@ -31,6 +32,7 @@ func (o *options) Bind(flags *flag.FlagSet) {
 	flags.StringVar(&o.leaseNamespace, "leader-election-namespace", "evacuator-system", "The `namespace` of that lease.")
 	o.selector = labels.Everything()
 	flags.Func("watch-label-selector", "Serve only the objects that match this label `selector`, so that several hubs can split a fleet.", o.setSelector)
+	flags.BoolVar(&o.discoverClusterAPI, "discover-cluster-api", false, "Keep a UserCluster for each of Cluster API's Clusters on KubeVirt that has the label "+v1alpha1.EnabledLabel+"=true.")
 	o.commands.bind(flags)
 	o.maintenance.bind(flags)
 	o.workService.bind(flags)

@@ -33,7 +33,9 @@ func (o *options) Run(ctx context.Context, log logr.Logger) error {
 
 func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs map[string]*kubeconfig.Kubeconfig) error {
 	infra := kubeconfigs["infra"].Config
-	checkInfra := func(ctx context.Context) error { return preflight.Hub(ctx, infra, o.leaderElect, o.leaseNamespace) }
+	checkInfra := func(ctx context.Context) error {
+		return preflight.Hub(ctx, infra, preflight.HubNeeds{LeaderElect: o.leaderElect, LeaseNamespace: o.leaseNamespace, DiscoverClusterAPI: o.discoverClusterAPI})
+	}
 	if err := checkInfra(ctx); err != nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func (o *options) fleetOptions(seed *kubeconfig.Kubeconfig) usercluster.Options 
 		Retention:               o.Retention,
 		HookNamespaces:          o.HookNamespaces,
 	}
-	options := usercluster.Options{Evacuation: evacuation, Paused: o.Paused, Shard: o.selector, ManagerImage: o.managerImage}
+	options := usercluster.Options{Evacuation: evacuation, Paused: o.Paused, Shard: o.selector, ManagerImage: o.managerImage, DiscoverClusterAPI: o.discoverClusterAPI}
 	if seed != nil {
 		options.Seed = func(clusterName string) (pause.Source, error) { return kkp.New(seed.Config, clusterName) }
 	}

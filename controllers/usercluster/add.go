@@ -51,6 +51,8 @@ type Options struct {
 	Shard labels.Selector
 	// ManagerImage is the image of delivered managers.
 	ManagerImage string
+	// DiscoverClusterAPI keeps a UserCluster for each Cluster on KubeVirt that has v1alpha1.EnabledLabel.
+	DiscoverClusterAPI bool
 }
 
 // Add runs the hub's controllers under the infra cluster's manager, which must
@@ -73,8 +75,9 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	infra, changes := client.WithFieldOwner(mgr.GetClient(), fieldManager), &fleetChanges{}
 	r := &reconciler{
 		Options: options, sharedInfra: shared, infra: infra, live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager), clock: clock.RealClock{},
-		fleet:    fleet.New(ctx, fleet.Options{Changed: changes.enqueue, Registry: options.Evacuation.Registry, Log: mgr.GetLogger()}),
-		memories: map[types.NamespacedName]*memory{},
+		management: &management{config: mgr.GetConfig(), httpClient: mgr.GetHTTPClient()},
+		fleet:      fleet.New(ctx, fleet.Options{Changed: changes.enqueue, Registry: options.Evacuation.Registry, Log: mgr.GetLogger()}),
+		memories:   map[types.NamespacedName]*memory{},
 	}
 	c, err := newController(mgr, "usercluster", workers, r)
 	if err != nil {
@@ -95,6 +98,9 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	}
 	if !options.Evacuation.DryRun {
 		errs = append(errs, addOutageController(mgr, &outageReconciler{infra: infra, shard: options.Shard, clock: r.clock}))
+	}
+	if options.DiscoverClusterAPI {
+		errs = append(errs, addDiscoveryController(mgr, &discoveryReconciler{infra: infra, management: r.management, shard: options.Shard, events: r.events}))
 	}
 	return errors.Join(errs...)
 }

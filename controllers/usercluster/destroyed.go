@@ -16,7 +16,15 @@ import (
 // clusterIsBeingDestroyed reports whether the user cluster's VMs are going for good, so that a clean-up
 // that fails need not be waited for. An outage, however long, proves nothing. It is false when in doubt.
 func (s *scope) clusterIsBeingDestroyed(ctx context.Context) bool {
-	return s.namespaceIsTerminating(ctx) || s.kkpClusterIsDeleted(ctx)
+	return s.namespaceIsTerminating(ctx) || s.kkpClusterIsDeleted(ctx) || s.clusterAPIClusterIsDeleted(ctx)
+}
+
+func (s *scope) clusterAPIClusterIsDeleted(ctx context.Context) bool {
+	if s.cluster.Spec.ClusterAPI == nil {
+		return false
+	}
+	cluster, _, err := s.management.findCluster(ctx, clusterKey(s.cluster))
+	return err == nil && (cluster == nil || cluster.DeletionTimestamp != nil)
 }
 
 // namespaceIsTerminating tries to create an Event in a dry run, because the hub may not read namespaces.

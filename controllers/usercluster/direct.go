@@ -25,7 +25,7 @@ func (s *scope) serveDirectly(ctx context.Context) (err error) {
 	if s.conditions.applied != applying || s.remote().Running() {
 		s.runControllers()
 	}
-	return nil
+	return s.checkVMs(ctx)
 }
 
 func (s *scope) runControllers() {
@@ -36,7 +36,10 @@ func (s *scope) runControllers() {
 }
 
 func (s *scope) connect(ctx context.Context) error {
-	fault, err := s.loadKubeconfig(ctx)
+	fault, err := s.checkCluster(ctx)
+	if fault == nil && err == nil {
+		fault, err = s.loadKubeconfig(ctx)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -64,6 +67,7 @@ func (s *scope) loadKubeconfig(ctx context.Context) (fault *fleet.State, err err
 	if refusal != nil {
 		return new(fleet.Statef(v1alpha1.UserClusterKubeconfigRefused, "The kubeconfig in Secret %s %v", s.cluster.KubeconfigSecret().Name, refusal)), nil
 	}
+	tenancy.QualifyService(s.cluster, loaded.Config)
 	s.memory.kubeconfig = loaded
 	return nil, nil
 }
@@ -78,6 +82,9 @@ func (s *scope) evacuationOptions() controllers.Options {
 	options.InfraNamespace, options.MachineNamespace = s.cluster.Namespace, string(s.cluster.Spec.MachineNamespace)
 	options.ClusterName, options.RequireClusterLabel = settings.ClusterName, settings.RequireClusterLabel
 	options.ExpectedPolicies, options.WindDown = settings.ExpectedPolicies, settings.WindDown
+	if options.ManagementNamespace = settings.ManagementNamespace; options.ManagementNamespace != "" {
+		options.ManagementConfig = s.management.config
+	}
 	options.PauseSources = nil // They are in pauseSources.
 	options.HookNamespaces = slices.Clone(options.HookNamespaces)
 	for _, namespace := range s.cluster.Spec.HookNamespaces {

@@ -8,4 +8,7 @@
 // A second controller reports outages. While no controller is evacuating a
 // cluster, it says so in the status annotation of each of that cluster's VMIs
 // that has a mark or a request.
+//
+// A third, which is optional, creates and deletes the UserClusters of Cluster
+// API's Clusters.
 package usercluster

@@ -44,7 +44,10 @@ func (s *scope) offboard(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	givenUp := waiting.stuck && s.clusterIsBeingDestroyed(ctx)
+	if err := s.withdrawLease(ctx); err != nil && waiting.message == "" {
+		waiting = stuckOn("to tell drains that the cluster is no longer served", leaseFault(err))
+	}
+	givenUp := waiting.stuck && (skipsCleanup(s.cluster) || s.clusterIsBeingDestroyed(ctx))
 	if waiting.message != "" && !givenUp {
 		s.conditions.offboarding = fleet.Statef(v1alpha1.UserClusterOffboarding, "%s", waiting.message)
 		return s.report(ctx)

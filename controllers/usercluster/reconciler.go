@@ -40,6 +40,7 @@ type reconciler struct {
 	infra       client.Client
 	live        client.Reader
 	sharedInfra *controllers.SharedInfra
+	management  *management
 	fleet       *fleet.Fleet
 	events      events.EventRecorder
 	clock       clock.PassiveClock
@@ -56,6 +57,8 @@ type memory struct {
 	// kubeconfig is the last one that could be loaded.
 	kubeconfig *kubeconfig.Kubeconfig
 	applied    attempt
+	// clusterAPI is what the Cluster of spec.clusterAPI was last found with.
+	clusterAPI *clusterAPI
 	// work is the revision and generation that the ManifestWork had after our last apply.
 	work workVersion
 	// While the cluster is being offboarded, waiting is the result of the clean-up that ended at checkedAt.

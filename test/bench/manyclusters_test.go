@@ -1,13 +1,19 @@
 package bench
 
 import (
+	"bytes"
+	"context"
+	"crypto/sha256"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,6 +32,9 @@ type clusterProxy struct {
 	front   *httptest.Server
 	backend *httputil.ReverseProxy
 	leases  sync.Map // cluster number to storedLease
+	// replies are to requests that every cluster sends alike and that change nothing. With them, the one
+	// API server need not do the work of a thousand.
+	replies sync.Map // request to a function that returns its *httptest.ResponseRecorder
 	// hanging is how many clusters, counted from number 0, accept requests and never respond.
 	hanging atomic.Int64
 }
@@ -70,10 +79,33 @@ func (c *clusterProxy) ServeHTTP(out http.ResponseWriter, request *http.Request)
 		<-request.Context().Done()
 	case strings.Contains(path, "/leases"):
 		c.serveLease(out, request, number)
+	case sameForAll.MatchString(path):
+		request.URL.Path = "/" + path
+		c.serveAsBefore(out, request)
 	default:
 		request.URL.Path = "/" + path
 		c.backend.ServeHTTP(out, request)
 	}
+}
+
+// sameForAll matches probes, discovery, checks of rights, and the apply of CRDs that are there already.
+var sameForAll = regexp.MustCompile(`^apis?$|/selfsubjectaccessreviews$|/customresourcedefinitions/`)
+
+func (c *clusterProxy) serveAsBefore(out http.ResponseWriter, request *http.Request) {
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return
+	}
+	reply, _ := c.replies.LoadOrStore(fmt.Sprint(request.Method, request.URL, request.Header["Accept"], sha256.Sum256(body)), sync.OnceValue(func() *httptest.ResponseRecorder {
+		first, recorder := request.Clone(context.WithoutCancel(request.Context())), httptest.NewRecorder()
+		first.Body = io.NopCloser(bytes.NewReader(body))
+		c.backend.ServeHTTP(recorder, first)
+		return recorder
+	}))
+	recorded := reply.(func() *httptest.ResponseRecorder)()
+	maps.Copy(out.Header(), recorded.Header().Clone())
+	out.WriteHeader(recorded.Code)
+	_, _ = out.Write(recorded.Body.Bytes())
 }
 
 func (c *clusterProxy) serveLease(out http.ResponseWriter, request *http.Request, number int64) {

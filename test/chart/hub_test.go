@@ -32,10 +32,14 @@ func TestTheHubChartGrantsWhatConfigDoes(t *testing.T) {
 
 func TestEachOfTheHubsFeaturesGetsItsRoleFlagsAndFiles(t *testing.T) {
 	g, objects := NewWithT(t), renderHub(t, everything)
-	for _, feature := range []string{"restart", "delivery", "work-service", "commands", "maintenance"} {
+	for _, feature := range []string{"restart", "delivery", "work-service", "commands", "maintenance", "cluster-api-discovery"} {
 		g.Expect(typed[rbacv1.ClusterRoleBinding](t, objects, "ClusterRoleBinding/evacuator-hub-"+feature).Subjects).To(ConsistOf(HaveField("Namespace", namespace)))
 	}
-	g.Expect(objects).To(And(HaveKey("RoleBinding/evacuator-hub-secrets"), Not(HaveKey("ClusterRoleBinding/evacuator-hub-secrets"))))
+	for _, narrowed := range []string{"RoleBinding/evacuator-hub-secrets", "RoleBinding/evacuator-hub-cluster-api"} {
+		g.Expect(objects).To(And(HaveKey(narrowed), Not(HaveKey("Cluster"+narrowed))))
+	}
+	g.Expect(renderHub(t, "--set clusterAPI.enabled=true")).To(
+		And(HaveKey("ClusterRoleBinding/evacuator-hub-cluster-api"), Not(HaveKey("ClusterRole/evacuator-hub-cluster-api-discovery"))))
 	g.Expect(typed[rbacv1.RoleBinding](t, objects, "RoleBinding/evacuator-hub-maintenance-jobs").Namespace).To(Equal("kube-public"))
 
 	hub, err := harness.Binary(t.Context(), "hub")
@@ -46,7 +50,7 @@ func TestEachOfTheHubsFeaturesGetsItsRoleFlagsAndFiles(t *testing.T) {
 	} {
 		container := typed[appsv1.Deployment](t, objects, "Deployment/evacuator-hub-"+shard).Spec.Template.Spec.Containers[0]
 		g.Expect(container.Image).To(HavePrefix("evacuator-hub:devel@sha256:"))
-		g.Expect(container.Args).To(And(own, ContainElements("--manager-image=evacuator:devel", "--enable-commands=true", "--maintenance-namespace=kube-public", "--work-listen-address=:8090")))
+		g.Expect(container.Args).To(And(own, ContainElements("--manager-image=evacuator:devel", "--enable-commands=true", "--discover-cluster-api=true", "--maintenance-namespace=kube-public", "--work-listen-address=:8090")))
 		for _, arg := range container.Args {
 			if _, file, found := strings.Cut(arg, "=/"); found {
 				g.Expect(container.VolumeMounts).To(ContainElement(HaveField("MountPath", "/"+filepath.Dir(file))), arg)

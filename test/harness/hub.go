@@ -52,6 +52,11 @@ func (k Kubeconfig) Onboard(ctx context.Context, target Kubeconfig) error {
 
 // PutSecret stores a kubeconfig in a Secret, for a UserCluster to name.
 func (k Kubeconfig) PutSecret(ctx context.Context, namespace, name string, kubeconfig Kubeconfig) error {
+	return k.PutSecretValue(ctx, namespace, name, "kubeconfig", kubeconfig)
+}
+
+// PutSecretValue is PutSecret with another key.
+func (k Kubeconfig) PutSecretValue(ctx context.Context, namespace, name, key string, kubeconfig Kubeconfig) error {
 	data, err := os.ReadFile(string(kubeconfig))
 	if err != nil {
 		return err
@@ -59,10 +64,10 @@ func (k Kubeconfig) PutSecret(ctx context.Context, namespace, name string, kubec
 	manifest, err := json.Marshal(&corev1.Secret{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Data:       map[string][]byte{"kubeconfig": data},
+		Data:       map[string][]byte{key: data},
 	})
 	if err == nil {
-		_, err = k.KubectlWithInput(ctx, string(manifest), "apply", "--server-side", "--filename=-")
+		_, err = k.KubectlWithInput(ctx, string(manifest), "apply", "--server-side", "--force-conflicts", "--filename=-")
 	}
 	return err
 }

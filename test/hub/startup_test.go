@@ -16,6 +16,7 @@ func TestAMistakeAtTheStartEndsTheHub(t *testing.T) {
 	t.Parallel()
 	for flags, want := range map[string]string{
 		"--enable-commands":                 "infra cluster: this identity may not list Commands; apply config/rbac/hub/commands.yaml",
+		"--discover-cluster-api":            "for --discover-cluster-api, apply config/rbac/hub/cluster-api-discovery.yaml",
 		"--command-events-per-minute=often": "use a whole number such as 60",
 		"--enable-commands --cluster-id=a --command-keys-file=keys --command-subscription=projects/p/subscriptions/s --watch-label-selector=size>3": "--watch-label-selector: ",
 	} {

@@ -13,6 +13,7 @@
 {{- $flags := dict
   "cancel-on-uncordon" $maintenance.cancelOnUncordon
   "default-eviction-strategy" .Values.defaultEvictionStrategy
+  "discover-cluster-api" (.Values.clusterAPI | default dict).discover
   "dry-run" .Values.dryRun
   "health-listen-address" ":8086"
   "hook-namespaces" (join "," .Values.hookNamespaces)

@@ -84,7 +84,7 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 			cancel(errSlowStart)
 		}
 	}).Stop()
-	rights := m.newRightsMonitor()
+	rights := newRightsMonitor(m.connection.config, "The kubeconfig", bindRoles)
 	mgr, err := m.newManager(ctx, rights.monitoredConfig(), cancel)
 	if err != nil {
 		return err
@@ -94,10 +94,21 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 	if options.PauseSources, err = m.PauseSources(); err != nil {
 		return err
 	}
+	if options.ManagementConfig != nil {
+		own := newRightsMonitor(options.ManagementConfig, "The hub", GrantClusterAPI)
+		if err := own.start(ctx, m.managementRights(), cancel); err != nil {
+			return err
+		}
+		options.ManagementConfig = own.monitoredConfig()
+	}
 	if err := m.Infra.Add(ctx, pagingManager{mgr}, options); err != nil {
 		return err
 	}
-	if err := cmp.Or(rights.start(ctx, mgr.GetRESTMapper(), cancel), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
+	needed, err := m.userRights(mgr.GetRESTMapper())
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(rights.start(ctx, needed, cancel), m.watchForDrift(ctx, mgr), mgr.Add(m.reportRunning(mgr))); err != nil {
 		return err
 	}
 	err = mgr.Start(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,25 +18,45 @@ import (
 // recheckRightsAfter limits the checks in a cluster that keeps refusing for another cause, such as a webhook.
 const recheckRightsAfter = 5 * time.Second
 
-// missingRights is the error for a kubeconfig that lacks rights which the controllers need.
-type missingRights []access.Right
+// GrantClusterAPI says how the hub gets its rights for Cluster API.
+const GrantClusterAPI = "apply config/rbac/hub/cluster-api.yaml, or set the chart's clusterAPI.enabled"
 
-func (m missingRights) Error() string { return "The kubeconfig may not " + access.Describe(m) }
+// missingRights is the error for an identity that lacks rights which the controllers need.
+type missingRights struct {
+	identity, fix string
+	rights        []access.Right
+}
+
+func (m *missingRights) Error() string {
+	return m.identity + " may not " + access.Describe(m.rights) + "; " + m.fix
+}
 
 // rightsMonitor finds missing rights at the start, rather than in the middle of an evacuation. It checks
 // again whenever a request is forbidden, since rights can be revoked while the controllers run.
 type rightsMonitor struct {
-	config    *rest.Config
-	needs     preflight.UserNeeds
-	forbidden chan struct{}
+	config        *rest.Config
+	identity, fix string
+	forbidden     chan struct{}
 }
 
-func (m *clusterManager) newRightsMonitor() *rightsMonitor {
-	return &rightsMonitor{
-		config:    m.connection.config,
-		needs:     preflight.UserNeeds{MachineNamespace: m.Options.MachineNamespace, DryRun: m.Options.DryRun, LeaderElect: true},
-		forbidden: make(chan struct{}, 1),
+func newRightsMonitor(config *rest.Config, identity, fix string) *rightsMonitor {
+	return &rightsMonitor{config: config, identity: identity, fix: fix, forbidden: make(chan struct{}, 1)}
+}
+
+// userRights returns what the controllers need in the user cluster.
+func (m *clusterManager) userRights(mapper meta.RESTMapper) ([]access.Right, error) {
+	needs := preflight.UserNeeds{MachineNamespace: m.Options.MachineNamespace, DryRun: m.Options.DryRun, LeaderElect: true, ClusterAPI: m.Options.ManagementConfig != nil}
+	withMachines, err := machinecontroller.Installed(mapper)
+	return needs.Rights(withMachines), err
+}
+
+// managementRights returns what they need in the infra cluster for Cluster API.
+func (m *clusterManager) managementRights() []access.Right {
+	rights := access.ManagementReads(m.Options.ManagementNamespace)
+	if m.Options.DryRun {
+		return rights
 	}
+	return slices.Concat(rights, access.ManagementWrites(m.Options.ManagementNamespace), access.Served(m.Options.InfraNamespace, m.Options.ClusterName))
 }
 
 // monitoredConfig returns a config whose forbidden requests trigger a check.
@@ -46,12 +67,7 @@ func (r *rightsMonitor) monitoredConfig() *rest.Config {
 }
 
 // start checks the rights now. Until ctx ends, it then calls revoked if one goes missing.
-func (r *rightsMonitor) start(ctx context.Context, mapper meta.RESTMapper, revoked func(error)) error {
-	withMachines, err := machinecontroller.Installed(mapper)
-	if err != nil {
-		return err
-	}
-	rights := r.needs.Rights(withMachines)
+func (r *rightsMonitor) start(ctx context.Context, rights []access.Right, revoked func(error)) error {
 	go func() {
 		for {
 			select {
@@ -59,7 +75,7 @@ func (r *rightsMonitor) start(ctx context.Context, mapper meta.RESTMapper, revok
 				return
 			case <-r.forbidden:
 			}
-			if missing, found := errors.AsType[missingRights](r.check(ctx, rights)); found {
+			if missing, found := errors.AsType[*missingRights](r.check(ctx, rights)); found {
 				revoked(missing)
 			}
 			select {
@@ -81,7 +97,7 @@ func (r *rightsMonitor) check(ctx context.Context, rights []access.Right) error 
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return missingRights(missing)
+	return &missingRights{r.identity, r.fix, missing}
 }
 
 type forbiddenNotifier struct {

@@ -34,8 +34,8 @@ func Failed(reason v1alpha1.UserClusterReason, doing string, err error) State {
 	if untrusted, found := errors.AsType[*tls.CertificateVerificationError](err); found {
 		return Statef(v1alpha1.UserClusterAccessDenied, "The server's certificate is not trusted: %v; correct the kubeconfig's server or certificate-authority-data", untrusted.Err)
 	}
-	if missing, found := errors.AsType[missingRights](err); found {
-		return Statef(v1alpha1.UserClusterAccessDenied, "%v; %s", missing, bindRoles)
+	if missing, found := errors.AsType[*missingRights](err); found {
+		return Statef(v1alpha1.UserClusterAccessDenied, "%v", missing)
 	}
 	if exceeded, found := errors.AsType[tooLarge](err); found {
 		return Statef(v1alpha1.UserClusterTooLarge, "The cluster is too large for the hub: %v", exceeded)

@@ -58,6 +58,10 @@ func (n Neighbours) Settings(cluster *v1alpha1.UserCluster) snapshot.Settings {
 	settings := snapshot.Settings{ClusterName: cluster.ClusterName(), WindDown: cluster.DeletionTimestamp != nil}
 	// In a shared namespace, a tenant could otherwise claim another's VMI by giving a Node its name.
 	settings.RequireClusterLabel = slices.ContainsFunc(n, func(other v1alpha1.UserCluster) bool { return other.ClusterName() != settings.ClusterName })
+	if cluster.Spec.ClusterAPI != nil {
+		// Cluster API labels all its VMIs, and the namespace may have Clusters without a UserCluster.
+		settings.ManagementNamespace, settings.RequireClusterLabel = cluster.Namespace, true
+	}
 	for _, policy := range cluster.Spec.Policies {
 		settings.ExpectedPolicies = append(settings.ExpectedPolicies, string(policy.Name))
 	}

@@ -170,6 +170,14 @@ func Hub() []Right {
 	return slices.Concat(Infra(""), clusters.to("get", "list", "watch", "patch"), status.to("patch"))
 }
 
+// HubDiscovery returns the additional rights for keeping a UserCluster for each of Cluster API's Clusters.
+func HubDiscovery() []Right {
+	return slices.Concat(
+		clusterAPI("clusters", "").to("get", "list", "watch"),
+		Right{Group: v1alpha1.GroupVersion.Group, Resource: "userclusters"}.to("create", "delete"),
+	)
+}
+
 // HubLease returns the rights for the hub's leader election.
 func HubLease(namespace string) []Right {
 	return Right{Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace}.to("create", "get", "update")

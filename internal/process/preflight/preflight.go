@@ -112,11 +112,17 @@ func Infra(ctx context.Context, config *rest.Config, namespace string) (off []ac
 	return off, err
 }
 
-// Hub checks the infra cluster for the hub.
-func Hub(ctx context.Context, config *rest.Config, leaderElect bool, leaseNamespace string) error {
+// HubNeeds says what the hub will do in the infra cluster.
+type HubNeeds struct {
+	LeaderElect, DiscoverClusterAPI bool
+	LeaseNamespace                  string
+}
+
+// Hub checks the infra cluster for the hub. Cluster API need not be installed yet.
+func Hub(ctx context.Context, config *rest.Config, needs HubNeeds) error {
 	rights := access.Hub()
-	if leaderElect {
-		rights = append(rights, access.HubLease(leaseNamespace)...)
+	if needs.LeaderElect {
+		rights = append(rights, access.HubLease(needs.LeaseNamespace)...)
 	}
 	return check(ctx, "infra", config, func(ctx context.Context, c *cluster) error {
 		if err := c.require(ctx, kubevirtv1.GroupVersion, "point --kubeconfig at the cluster that runs KubeVirt", "virtualmachineinstances"); err != nil {
@@ -125,7 +131,10 @@ func Hub(ctx context.Context, config *rest.Config, leaderElect bool, leaseNamesp
 		if err := c.require(ctx, v1alpha1.GroupVersion, "install the hub's CRDs with kubectl apply -k config/crd/hub", "userclusters"); err != nil {
 			return err
 		}
-		return c.requireRights(ctx, rights, "bind the roles in config/rbac/hub to this identity")
+		if err := c.requireRights(ctx, rights, "bind the roles in config/rbac/hub to this identity"); err != nil || !needs.DiscoverClusterAPI {
+			return err
+		}
+		return c.requireRights(ctx, access.HubDiscovery(), "for --discover-cluster-api, apply config/rbac/hub/cluster-api-discovery.yaml")
 	})
 }
 

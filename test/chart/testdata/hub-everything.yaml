@@ -9,6 +9,7 @@ allowRestart: true
 secretNamespaces: [default, kube-public]
 shards: [{name: a, selector: shard=a}, {name: rest, selector: "!shard"}]
 seed: {kubeconfigSecret: {name: seed}}
+clusterAPI: {discover: true, namespaces: [kube-public]}
 maintenance: {enabled: true, namespace: kube-public, cancelOnUncordon: true}
 delivery: {enabled: true}
 workService: {enabled: true, tlsSecret: tls, clientCASecret: agents}

@@ -51,6 +51,15 @@ func ControlPlane(kind schema.GroupVersionKind) *apiextensionsv1.CustomResourceD
 	return define(kind.GroupVersion(), kind.Kind, statusSubresource)
 }
 
+// ClusterAPI returns one version of the kinds that Evacuator reads, for tests that need none of Cluster API's controllers.
+func ClusterAPI(version string) []*apiextensionsv1.CustomResourceDefinition {
+	all := []*apiextensionsv1.CustomResourceDefinition{define(schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io", Version: "v1alpha1"}, "KubevirtMachine")}
+	for _, kind := range []string{"Cluster", "Machine", "MachineSet", "MachineDeployment"} {
+		all = append(all, define(schema.GroupVersion{Group: "cluster.x-k8s.io", Version: version}, kind))
+	}
+	return all
+}
+
 // KKP returns the Cluster kind of the Kubermatic Kubernetes Platform.
 func KKP() []*apiextensionsv1.CustomResourceDefinition {
 	api := schema.GroupVersion{Group: "kubermatic.k8c.io", Version: "v1"}
