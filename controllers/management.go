@@ -17,6 +17,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/kubevirt/served"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine/clusterapi"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/machine/provider"
@@ -45,7 +46,11 @@ func newMachineSource(ctx context.Context, user manager.Manager, options Options
 	if err != nil {
 		return nil, fmt.Errorf("making the management cluster's client: %w", err)
 	}
-	mapper, err := NewMapper(options.ManagementConfig, httpClient)
+	newMapper := NewMapper
+	if options.sharesClusters {
+		newMapper = lookup.NewMapper
+	}
+	mapper, err := newMapper(options.ManagementConfig, httpClient)
 	if err != nil {
 		return nil, fmt.Errorf("making the management cluster's client: %w", err)
 	}

@@ -34,7 +34,7 @@ const (
 )
 
 func addControllers(ctx context.Context, user manager.Manager, infra cluster.Cluster, vmis vmiSource, options Options) error {
-	if err := observe.AddKinds(user.GetScheme()); err != nil {
+	if err := addKinds(user.GetScheme()); err != nil {
 		return fmt.Errorf("registering kinds: %w", err)
 	}
 	machines, err := newMachineSource(ctx, user, options)
@@ -67,9 +67,9 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	}
 	watches := &watches{user: user.GetCache(), machines: machines.GetCache(), vmis: vmis, observer: observer}
 	errs := []error{
-		addController(user, "evacuation", evacuationWorkers, evacuations, watches.forEvacuations()),
-		addController(user, "evacuationpolicy", 1, &policyReconciler{client: userWriter, observer: observer, hookNamespaces: options.HookNamespaces, clock: options.Clock}, watches.forPolicies()),
-		addController(user, "evacuationexpiry", 1, &expiryReconciler{client: userWriter, infraNamespace: options.InfraNamespace, retention: options.Retention, clock: options.Clock}, watches.forRecords()),
+		options.addController(user, "evacuation", evacuationWorkers, evacuations, watches.forEvacuations()),
+		options.addController(user, "evacuationpolicy", 1, &policyReconciler{client: userWriter, observer: observer, hookNamespaces: options.HookNamespaces, clock: options.Clock}, watches.forPolicies()),
+		options.addController(user, "evacuationexpiry", 1, &expiryReconciler{client: userWriter, infraNamespace: options.InfraNamespace, retention: options.Retention, clock: options.Clock}, watches.forRecords()),
 		user.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			defer failures.clearAll()
 			measured.Serve(ctx, observer)
@@ -83,11 +83,11 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 		runner := &hook.Runner{Config: user.GetConfig(), Mapper: user.GetRESTMapper(), Namespaces: options.HookNamespaces}
 		notices := &plannedReconciler{actor: actor, observer: observer, clock: options.Clock}
 		errs = append(errs,
-			addController(user, "plannedmaintenance", 1, notices, notices.watches(watches)),
-			addController(user, "evacuationanswer", 2, &statusAnnotationReconciler{
+			options.addController(user, "plannedmaintenance", 1, notices, notices.watches(watches)),
+			options.addController(user, "evacuationanswer", 2, &statusAnnotationReconciler{
 				infra: actor.Infra, observer: observer, failures: failures, clock: options.Clock,
 			}, append(watches.forStatusAnnotations(), failures.changes())),
-			addController(user, "evacuationhook", 4, &hookReconciler{
+			options.addController(user, "evacuationhook", 4, &hookReconciler{
 				client: userWriter, observer: observer, runner: runner, events: evacuations.records.events, clock: options.Clock,
 			}, watches.forRecords()),
 		)
@@ -148,14 +148,19 @@ func inform(ctx context.Context, c cluster.Cluster, kinds []client.Object) error
 }
 
 // addController caps the retry backoff, so that a deadline, or the end of a fault, is never noticed late.
-func addController(mgr manager.Manager, name string, workers int, r reconcile.Reconciler, sources []source.Source) error {
-	c, err := controller.New(name, mgr, controller.Options{
+func (o *Options) addController(mgr manager.Manager, name string, workers int, r reconcile.Reconciler, sources []source.Source) error {
+	options := controller.Options{
 		Reconciler:              r,
 		MaxConcurrentReconciles: workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, decide.MaxRecheck),
 		// A process may call Add again after a reconnect.
 		SkipNameValidation: new(true),
-	})
+	}
+	if o.sharesClusters {
+		options.DefaultFromConfig(mgr.GetControllerOptions())
+		return mgr.Add(newOnDemand(name, options, sources))
+	}
+	c, err := controller.New(name, mgr, options)
 	if err != nil {
 		return fmt.Errorf("making the %s controller: %w", name, err)
 	}

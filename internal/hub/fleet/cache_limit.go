@@ -21,8 +21,6 @@ const maxCacheBytes = 128 << 20
 // traffic, so a watch may send any number of changes.
 type cacheLimit struct {
 	maxBytes int
-	// trim drops from an object, in place, what the caches do not keep.
-	trim     toolscache.TransformFunc
 	exceeded func(error)
 
 	// mu also guards the sizes of each measuredSource.
@@ -31,15 +29,16 @@ type cacheLimit struct {
 }
 
 // newInformer fits cache.Options.NewInformer.
-func (l *cacheLimit) newInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-	measured := &measuredSource{limit: l, next: toolscache.ToListerWatcherWithContext(source), sizes: map[toolscache.ObjectName]int{}}
-	return toolscache.NewSharedIndexInformer(&toolscache.ListWatch{ListWithContextFunc: measured.list, WatchFuncWithContext: measured.watch}, kind, resync, indexers)
+func (l *cacheLimit) newInformer(source toolscache.ListerWatcher, kind runtime.Object, _ time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+	return newInformer(&measuredSource{limit: l, next: toolscache.ToListerWatcherWithContext(source), sizes: map[toolscache.ObjectName]int{}}, kind, indexers)
 }
 
 // measuredSource lists and watches for one informer, and counts what the informer holds.
 type measuredSource struct {
 	limit *cacheLimit
 	next  toolscache.ListerWatcherWithContext
+	// trim drops from an object, in place, what the informer does not keep. It may be nil.
+	trim  toolscache.TransformFunc
 	sizes map[toolscache.ObjectName]int
 }
 
@@ -90,8 +89,10 @@ func (s *measuredSource) count(event watch.EventType, object runtime.Object) err
 	if !isObject || event == watch.Bookmark {
 		return nil
 	}
-	if _, err := s.limit.trim(object); err != nil {
-		return err
+	if s.trim != nil {
+		if _, err := s.trim(object); err != nil {
+			return err
+		}
 	}
 	name, size := toolscache.MetaObjectToName(named), memorySize(object)
 	s.limit.mu.Lock()

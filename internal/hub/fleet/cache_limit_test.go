@@ -21,7 +21,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
@@ -127,7 +126,7 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 
 			ctx, abort := context.WithCancelCause(t.Context())
 			defer abort(nil)
-			limit := &cacheLimit{maxBytes: fitting<<20 + 1<<19, trim: cache.TransformStripManagedFields(), exceeded: abort}
+			limit := &cacheLimit{maxBytes: fitting<<20 + 1<<19, exceeded: abort}
 			informer := limit.newInformer(toolscache.NewListWatchFromClient(client.RESTClient(), "nodes", "", fields.Everything()), &corev1.Node{}, 0, nil)
 			go informer.RunWithContext(ctx)
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -59,11 +58,7 @@ func newConnection(loaded *kubeconfig.Kubeconfig, changed func()) (*connection, 
 		return nil, err
 	}
 	c.server = discoverer.RESTClient()
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	c.client, err = client.New(c.config, client.Options{Scheme: scheme, Mapper: onboardingMapper})
+	c.client, err = client.New(c.config, client.Options{Scheme: userScheme, Mapper: onboardingMapper})
 	return c, err
 }
 

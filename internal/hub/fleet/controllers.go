@@ -19,6 +19,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/controllers"
+	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/process/access"
 	"github.com/evacuator/evacuator/internal/process/supervise"
@@ -32,6 +33,9 @@ const startTimeout = time.Minute
 const retryTooLarge = 10 * time.Minute
 
 var errSlowStart = fmt.Errorf("its objects could not be read, or its lease taken, within %s; see the hub's log", startTimeout)
+
+// userScheme is shared by all clusters, so nothing may be added to it.
+var userScheme = controllers.NewScheme()
 
 var starting = Statef(v1alpha1.UserClusterProgressing, "Reading the cluster and taking its lease")
 
@@ -124,8 +128,8 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 		return nil, err
 	}
 	return manager.New(cluster, manager.Options{
-		Scheme:         controllers.NewScheme(),
-		MapperProvider: controllers.NewMapper,
+		Scheme:         userScheme,
+		MapperProvider: lookup.NewMapper,
 		Cache:          m.cacheOptions(abort),
 		NewCache:       supervise.StoppableCache(ctx),
 		BaseContext:    func() context.Context { return ctx },
@@ -146,7 +150,7 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 
 func (m *clusterManager) cacheOptions(abort func(error)) cache.Options {
 	options := controllers.CacheOptions(m.Options.MachineNamespace)
-	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, trim: options.DefaultTransform, exceeded: abort}).newInformer
+	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, exceeded: abort}).newInformer
 	options.DefaultWatchErrorHandler = func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 		if apierrors.IsNotFound(err) {
 			m.cluster.noteDrift() // One of our CRDs may have been deleted.

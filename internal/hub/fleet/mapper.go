@@ -8,7 +8,7 @@ import (
 )
 
 // onboardingMapper has the kinds that Cluster.Client can use. The list is fixed because discovery
-// would keep a copy of each cluster's whole API in memory, and cannot be cancelled.
+// cannot be cancelled.
 var onboardingMapper = func() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)

@@ -59,9 +59,10 @@ func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
 	for _, streaming := range []bool{true, false} {
 		t.Run(fmt.Sprint("a cache counts only what it keeps, with streaming lists ", streaming), func(t *testing.T) {
 			clientfeaturestesting.SetFeatureDuringTest(t, clientfeatures.WatchListClient, streaming)
-			limit := &cacheLimit{maxBytes: nodeBytes, trim: observe.CacheOptions("").DefaultTransform, exceeded: func(err error) { t.Error(err) }}
+			limit := &cacheLimit{maxBytes: nodeBytes, exceeded: func(err error) { t.Error(err) }}
 			source := toolscache.NewListWatchFromClient(corev1client.NewForConfigOrDie(hub.config).RESTClient(), "nodes", "", fields.Everything())
 			informer := limit.newInformer(source, &corev1.Node{}, 0, nil)
+			NewWithT(t).Expect(informer.SetTransform(observe.CacheOptions("").DefaultTransform)).To(Succeed())
 			go informer.RunWithContext(t.Context())
 			NewWithT(t).Eventually(informer.GetStore().ListKeys, "1m").Should(HaveLen(nodes))
 		})
