@@ -8,7 +8,7 @@ MODULES := $(dir $(wildcard go.mod hack/*/go.mod hack/tools/*/go.mod))
 LAB_MODULES := hack/setcontrollers hack/clusterapi hack/clusterapi-kubevirt
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go internal/machine/clusterapi/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility
-HUB_TESTS := ./test/hub ./test/maintenance ./test/commands ./test/work
+HUB_TESTS := ./test/hub/... ./test/maintenance ./test/commands ./test/work
 
 # One setting for nearly everything lets all builds share Go's cache.
 export CGO_ENABLED := 0

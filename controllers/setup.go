@@ -23,6 +23,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/metrics"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/process/access"
+	"github.com/evacuator/evacuator/internal/process/ondemand"
 )
 
 const (
@@ -158,7 +159,7 @@ func (o *Options) addController(mgr manager.Manager, name string, workers int, r
 	}
 	if o.sharesClusters {
 		options.DefaultFromConfig(mgr.GetControllerOptions())
-		return mgr.Add(newOnDemand(name, options, sources))
+		return mgr.Add(ondemand.New(name, options, sources...))
 	}
 	c, err := controller.New(name, mgr, options)
 	if err != nil {

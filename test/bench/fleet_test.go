@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,20 +22,25 @@ import (
 )
 
 const (
-	fleetSize, hangingClusters = 200, 20
+	hangingClusters = 20
+	// fleetMemory is the most that a hub may take for 1,000 clusters, in MiB.
+	fleetMemory = 1024
 	// sharedNodes is the size of each cluster behind the proxy.
 	sharedNodes = 10
 	// settle is how long a program gets for its memory use to level off.
 	settle = 20 * time.Second
 )
 
+var fleetSizeFlag = flag.Int("clusters", 1000, "the number of UserClusters in BenchmarkFleet")
+
 // BenchmarkFleet measures what each UserCluster adds to the hub, and what
 // clusters that hang cost the others. One cluster has an API server to itself,
-// and gets the marks. The other 199 share one.
+// and gets the marks. The others share one.
 func BenchmarkFleet(b *testing.B) {
-	s, shared := newSite(b), newUserSite(b)
+	s, shared, fleetSize := newSite(b), newUserSite(b), *fleetSizeFlag
 	s.grow(3*singleMarks, 3*singleMarks, 0)
 	shared.grow(0, sharedNodes, 0)
+	s.must(shared.user.Create(b.Context(), &v1alpha1.EvacuationPolicy{ObjectMeta: metav1.ObjectMeta{Name: "default"}}))
 	proxy, ctx := s.newClusterProxy(shared.userServer), b.Context()
 	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 
@@ -46,6 +52,8 @@ func BenchmarkFleet(b *testing.B) {
 	b.Cleanup(manager.Kill)
 	kubeconfig, err := harness.SetupHub(ctx, b.TempDir(), harness.Kubeconfig(s.infraServer.Kubeconfig))
 	s.must(err)
+	// The hub sets this much by itself in a container with that limit.
+	b.Setenv("GOMEMLIMIT", fmt.Sprint(fleetMemory*9/10, "MiB"))
 	hub, err := harness.StartHub(ctx, harness.HubOptions{Kubeconfig: kubeconfig, LogFile: filepath.Join(b.TempDir(), "log")})
 	s.must(err)
 	b.Cleanup(hub.Kill)
@@ -60,10 +68,13 @@ func BenchmarkFleet(b *testing.B) {
 	joinedAt := time.Now()
 	s.each(0, fleetSize-1, 8, func(ctx context.Context, i int) error {
 		kubeconfig, err := proxy.kubeconfig(i)
-		// Each has one VMI, which is marked in those that will hang.
-		vmi := realisticVMI(i)
-		vmi.Namespace, vmi.Name, vmi.Labels = "cluster-"+proxiedName(i), "guest", nil
-		return errors.Join(err, s.join(ctx, proxiedName(i), kubeconfig), s.infra.Create(ctx, vmi))
+		err = errors.Join(err, s.join(ctx, proxiedName(i), kubeconfig))
+		for node := range sharedNodes {
+			vmi := realisticVMI(node)
+			vmi.Namespace, vmi.Labels = "cluster-"+proxiedName(i), nil
+			err = errors.Join(err, s.infra.Create(ctx, vmi))
+		}
+		return err
 	})
 	s.awaitFleet(fleetSize, 0)
 	fmt.Printf("%d UserClusters were Ready after %s.\n", fleetSize, time.Since(joinedAt).Round(time.Second))
@@ -74,8 +85,8 @@ func BenchmarkFleet(b *testing.B) {
 	noneHang := s.reaction(deletions, 0)
 	proxy.hanging.Store(hangingClusters)
 	s.each(0, hangingClusters, 8, func(ctx context.Context, i int) error {
-		return s.patchVMINamed(ctx, "cluster-"+proxiedName(i), "guest", mergePatch(
-			`{"metadata":{"labels":{"cluster.x-k8s.io/cluster-name":%q}},"status":{"evacuationNodeName":%q}}`, proxiedName(i), hostName(i)))
+		return s.patchVMINamed(ctx, "cluster-"+proxiedName(i), vmName(0), mergePatch(
+			`{"metadata":{"labels":{"cluster.x-k8s.io/cluster-name":%q}},"status":{"evacuationNodeName":%q}}`, proxiedName(i), hostName(0)))
 	})
 	unnoticed := s.reaction(deletions, singleMarks)
 	s.awaitFleet(fleetSize-hangingClusters, hangingClusters)
@@ -83,14 +94,16 @@ func BenchmarkFleet(b *testing.B) {
 
 	hubFull := s.peakMemory(hub.Process)
 	fmt.Printf("The hub's peak memory is %.0f MiB with one cluster, and %.0f MiB with %d.\n", hubAlone, hubFull, fleetSize)
-	table.begin("200 UserClusters", "a manager", "each adds")
-	table.row("Peak memory (MiB)", managerMemory, (hubFull-hubAlone)/(fleetSize-1), 0.1)
+	eachAdds := (hubFull - hubAlone) / float64(fleetSize-1)
+	table.begin(fmt.Sprint(fleetSize, " UserClusters, peak memory (MiB)"), "against", "the hub")
+	table.row("In all, against the target", fleetMemory, hubFull, 1)
+	table.row("Each cluster, against a manager", managerMemory, eachAdds, 0.1)
 	table.end()
 	table.begin("Mark to deletion, median (ms)", "none hangs", "20 hang")
 	table.row("Before the hub has noticed", noneHang, unnoticed, 1.5)
 	table.row("After", noneHang, noticed, 1.5)
 	table.end()
-	b.ReportMetric((hubFull-hubAlone)/(fleetSize-1)/managerMemory, "memory-ratio")
+	b.ReportMetric(eachAdds/managerMemory, "memory-ratio")
 	b.ReportMetric(max(unnoticed, noticed)/noneHang, "reaction-ratio")
 	b.ReportMetric(0, "ns/op")
 }

@@ -44,7 +44,7 @@ type measuredSource struct {
 
 func (s *measuredSource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	s.forgetAll()
-	listed, err := listInPages(ctx, options, s.next.ListWithContext, func(object runtime.Object) error { return s.count(watch.Added, object) })
+	listed, err := listInPages(ctx, options, s.next.ListWithContext, func(object runtime.Object) error { return s.admit(object) })
 	if errors.Is(err, errResponseTooLarge) {
 		s.limit.exceeded(errResponseTooLarge)
 	}
@@ -52,61 +52,39 @@ func (s *measuredSource) list(ctx context.Context, options metav1.ListOptions) (
 }
 
 func (s *measuredSource) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	source, err := s.next.WatchWithContext(onTooLarge(ctx, s.limit.exceeded), options)
-	if err != nil {
-		return nil, err
-	}
-	if ptr.Deref(options.SendInitialEvents, false) {
+	events, err := s.next.WatchWithContext(onTooLarge(ctx, s.limit.exceeded), options)
+	if err == nil && ptr.Deref(options.SendInitialEvents, false) {
 		s.forgetAll()
 	}
-	// watch.Filter would leak its goroutine when the informer stops with an event unread.
-	events := make(chan watch.Event)
-	passed := watch.NewProxyWatcher(events)
-	go func() {
-		defer close(events)
-		defer source.Stop()
-		for {
-			select {
-			case <-passed.StopChan():
-				return
-			case event, open := <-source.ResultChan():
-				if !open || s.count(event.Type, event.Object) != nil {
-					return
-				}
-				select {
-				case <-passed.StopChan():
-				case events <- event:
-				}
-			}
-		}
-	}()
-	return passed, nil
+	return events, err
 }
 
-// count trims an object and notes its new size. It returns an error if that takes the caches over their limit.
-func (s *measuredSource) count(event watch.EventType, object runtime.Object) error {
-	named, isObject := object.(metav1.Object)
-	if !isObject || event == watch.Bookmark {
-		return nil
-	}
+// admit trims an object and notes its new size. It returns an error if that takes the caches over their limit.
+func (s *measuredSource) admit(object any) error {
 	if s.trim != nil {
 		if _, err := s.trim(object); err != nil {
 			return err
 		}
 	}
-	name, size := toolscache.MetaObjectToName(named), memorySize(object)
+	return s.resize(object, memorySize(object))
+}
+
+// resize takes a size of zero for an object that has been deleted.
+func (s *measuredSource) resize(object any, size int) error {
+	name, err := toolscache.ObjectToName(object)
+	if err != nil {
+		return err
+	}
 	s.limit.mu.Lock()
 	defer s.limit.mu.Unlock()
-	s.limit.total -= s.sizes[name]
-	if event == watch.Deleted {
+	s.limit.total += size - s.sizes[name]
+	if s.sizes[name] = size; size == 0 {
 		delete(s.sizes, name)
+	}
+	if s.limit.total <= s.limit.maxBytes {
 		return nil
 	}
-	s.sizes[name] = size
-	if s.limit.total += size; s.limit.total <= s.limit.maxBytes {
-		return nil
-	}
-	err := tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations take more than the limit of %d MiB", s.limit.maxBytes>>20))
+	err = tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations take more than the limit of %d MiB", s.limit.maxBytes>>20))
 	s.limit.exceeded(err)
 	return err
 }

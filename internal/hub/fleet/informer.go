@@ -82,9 +82,17 @@ func (s syncSignal) HasSyncedChecker() toolscache.DoneChecker { return s }
 // notifyingStore is the informer as its Reflector sees it.
 type notifyingStore struct{ *informer }
 
+// Transformer is called for each object of a streamed list, which the Reflector gathers before it calls Replace.
+func (s notifyingStore) Transformer() toolscache.TransformFunc {
+	return func(object any) (any, error) { return object, s.source.admit(object) }
+}
+
 func (s notifyingStore) Add(object any) error { return s.Update(object) }
 
 func (s notifyingStore) Update(object any) error {
+	if err := s.source.admit(object); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	before, _, _ := s.GetStore().Get(object) // Its only error is that of the key, which Update returns too.
@@ -102,7 +110,7 @@ func (s notifyingStore) Delete(object any) error {
 		return err
 	}
 	s.notify(object, nil, false)
-	return nil
+	return s.source.resize(object, 0)
 }
 
 func (s notifyingStore) Replace(objects []any, resourceVersion string) error {

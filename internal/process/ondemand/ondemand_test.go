@@ -1,4 +1,4 @@
-package controllers
+package ondemand
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
 func TestAControllerRunsOnlyWhileItHasWorkAndLosesNone(t *testing.T) {
@@ -41,9 +42,9 @@ func TestAControllerRunsOnlyWhileItHasWorkAndLosesNone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				g, request := NewWithT(t), requestsFor("a")[0]
+				g, request := NewWithT(t), reconcile.Request{}
 				var mu sync.Mutex
-				var d *onDemand
+				var q queue
 				reconciles := 0
 				count := func(added int) int {
 					mu.Lock()
@@ -51,20 +52,24 @@ func TestAControllerRunsOnlyWhileItHasWorkAndLosesNone(t *testing.T) {
 					reconciles += added
 					return reconciles
 				}
-				d = newOnDemand("test", controller.Options{
+				runnable := New("test", controller.Options{
 					MaxConcurrentReconciles: workers, SkipNameValidation: new(true),
 					RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](long, long),
 					Reconciler: reconcile.Func(func(_ context.Context, request reconcile.Request) (reconcile.Result, error) {
 						if count(1) > 1 {
 							return reconcile.Result{}, nil
 						}
-						return c.first(d, request)
+						return c.first(q, request)
 					}),
-				}, nil)
-				go func() { g.Expect(d.Start(t.Context())).To(Succeed()) }()
+				}, source.Func(func(_ context.Context, given queue) error {
+					q = given
+					return nil
+				}))
+				go func() { g.Expect(runnable.Start(t.Context())).To(Succeed()) }()
+				synctest.Wait()
 
 				for round := range 2 {
-					d.Add(request)
+					q.Add(request)
 					synctest.Wait()
 					busy := runtime.NumGoroutine()
 					time.Sleep(3 * long)
