@@ -55,6 +55,7 @@ test-tools: ## Run the lab tests of the plugin, the charts, the alerts and the l
 
 .PHONY: test-hub
 test-hub: ## Run the tests of the built hub, and the end-to-end scenarios through it.
+	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $(HUB_TESTS)
 	@$(MAKE) --no-print-directory e2e-hub
 
