@@ -79,6 +79,7 @@ func BenchmarkFleet(b *testing.B) {
 	s.awaitFleet(fleetSize, 0)
 	fmt.Printf("%d UserClusters were Ready after %s.\n", fleetSize, time.Since(joinedAt).Round(time.Second))
 	time.Sleep(settle)
+	fmt.Printf("The hub's peak memory is %.0f MiB with one cluster, and %.0f MiB with all.\n", hubAlone, s.peakMemory(hub.Process))
 
 	deletions := s.watchDeletions()
 	defer deletions.stop()
@@ -93,7 +94,6 @@ func BenchmarkFleet(b *testing.B) {
 	noticed := s.reaction(deletions, 2*singleMarks)
 
 	hubFull := s.peakMemory(hub.Process)
-	fmt.Printf("The hub's peak memory is %.0f MiB with one cluster, and %.0f MiB with %d.\n", hubAlone, hubFull, fleetSize)
 	eachAdds := (hubFull - hubAlone) / float64(fleetSize-1)
 	table.begin(fmt.Sprint(fleetSize, " UserClusters, peak memory (MiB)"), "against", "the hub")
 	table.row("In all, against the target", fleetMemory, hubFull, 1)

@@ -145,6 +145,7 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 		LeaderElectionReleaseOnCancel:       true,
 		LeaseDuration:                       new(leaseDuration),
 		RenewDeadline:                       new(renewDeadline),
+		RetryPeriod:                         new(renewEvery),
 	})
 }
 

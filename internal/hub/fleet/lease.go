@@ -18,6 +18,8 @@ const (
 	leaseTimeout  = 15 * time.Second
 	renewDeadline = 20 * time.Second
 	leaseDuration = 30 * time.Second
+	// Renewals are most of the work of a hub whose clusters are idle.
+	renewEvery = 4 * time.Second
 )
 
 // lease locks the same Lease as a manager inside the cluster would, so the two never act at once. It

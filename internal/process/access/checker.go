@@ -16,6 +16,9 @@ import (
 // cacheTTL is how long it can take to notice that a right was granted or revoked.
 const cacheTTL = 10 * time.Second
 
+// parallelReviews is low because a hub that starts asks all its clusters at once.
+const parallelReviews = 8
+
 // Checker asks one API server about the caller's own rights, and caches the results briefly.
 type Checker struct {
 	reviews authorizationclient.SelfSubjectAccessReviewInterface
@@ -35,6 +38,7 @@ func NewChecker(config *rest.Config) (*Checker, error) {
 func (c *Checker) Missing(ctx context.Context, rights []Right) ([]Right, error) {
 	allowed := make([]bool, len(rights))
 	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReviews)
 	for i, right := range rights {
 		group.Go(func() (err error) {
 			allowed[i], err = c.allowed(ctx, right)
