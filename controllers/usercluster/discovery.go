@@ -40,18 +40,20 @@ type discoveryReconciler struct {
 func (r *discoveryReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()
-	cluster, api, err := r.management.findCluster(ctx, request.NamespacedName)
-	if errors.Is(err, clusterapi.ErrNotInstalled) {
-		// An API server that is starting says so too, so it is no proof that the Cluster has gone.
-		return reconcile.Result{RequeueAfter: recheckReady}, nil
-	} else if err != nil {
-		return reconcile.Result{}, err
-	}
 	neighbours, err := tenancy.In(ctx, r.infra, request.Namespace)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	cluster, api, err := r.management.findCluster(ctx, request.NamespacedName)
 	switch {
+	case errors.Is(err, clusterapi.ErrNotInstalled):
+		// An API server that is starting says so too, so it is no proof that a discovered Cluster has gone.
+		if slices.ContainsFunc(neighbours, func(other v1alpha1.UserCluster) bool { return discovered(&other) }) {
+			return reconcile.Result{RequeueAfter: recheckReady}, nil
+		}
+		return reconcile.Result{}, nil
+	case err != nil:
+		return reconcile.Result{}, err
 	case cluster == nil || cluster.DeletionTimestamp != nil || cluster.Labels[v1alpha1.EnabledLabel] != "true":
 		err = r.remove(ctx, request.Name, neighbours)
 	case r.shard.Matches(labels.Set(cluster.Labels)):

@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/controllers"
 	"github.com/evacuator/evacuator/internal/lookup"
 	"github.com/evacuator/evacuator/internal/machine/clusterapi"
 )
@@ -41,7 +40,7 @@ func (m *management) api() (*clusterAPI, error) {
 	if m.known != nil {
 		return m.known, nil
 	}
-	mapper, err := controllers.NewMapper(m.config, m.httpClient)
+	mapper, err := lookup.NewMapper(m.config, m.httpClient)
 	if err != nil {
 		return nil, err
 	}
