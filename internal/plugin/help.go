@@ -12,7 +12,7 @@ import (
 const CompleterName = "kubectl_complete-evacuator"
 
 // everydayFlags are the connection flags that each command's help shows. Listing all of kubectl's would make these hard to find.
-var everydayFlags = []string{"kubeconfig", "context", "infra-kubeconfig", "infra-namespace", "machine-namespace"}
+var everydayFlags = []string{"kubeconfig", "context", "infra-kubeconfig", "infra-namespace", "machine-namespace", "management-kubeconfig", "management-namespace", "cluster-name"}
 
 const completionHelp = `To complete "kubectl evacuator", which needs kubectl's own completion, put a
 link to the plugin on your PATH:

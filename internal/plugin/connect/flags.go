@@ -26,7 +26,8 @@ var errNoKubeconfig = errors.New("there is no kubeconfig with a current context"
 
 // Flags say where the clusters are.
 type Flags struct {
-	InfraKubeconfig, InfraNamespace, MachineNamespace string
+	InfraKubeconfig, InfraNamespace, MachineNamespace      string
+	ManagementKubeconfig, ManagementNamespace, ClusterName string
 	// AllNamespaces overrides InfraNamespace, as in kubectl.
 	AllNamespaces bool
 
@@ -42,7 +43,10 @@ func (f *Flags) AddTo(flags *pflag.FlagSet) {
 	flags.Lookup("namespace").Usage = "Short for --infra-namespace"
 	flags.StringVar(&f.InfraKubeconfig, "infra-kubeconfig", "", "The infra cluster's kubeconfig `file`, unless that is kubectl's current cluster")
 	flags.StringVar(&f.InfraNamespace, "infra-namespace", "", "Only the VMs in this `namespace` of the infra cluster (default: all)")
-	flags.StringVar(&f.MachineNamespace, "machine-namespace", metav1.NamespaceSystem, "The `namespace` of the user cluster's Machines")
+	flags.StringVar(&f.MachineNamespace, "machine-namespace", metav1.NamespaceSystem, "The `namespace` of machine-controller's Machines")
+	flags.StringVar(&f.ManagementKubeconfig, "management-kubeconfig", "", "The kubeconfig `file` of Cluster API's management cluster (default: --infra-kubeconfig)")
+	flags.StringVar(&f.ManagementNamespace, "management-namespace", "", "The `namespace` of the Cluster in the management cluster (default: as the nodes say)")
+	flags.StringVar(&f.ClusterName, "cluster-name", "", "The user cluster's `name` in its VMs' labels, and that of its Cluster (default: inferred)")
 }
 
 // Namespace returns the infra namespace that was asked for, or "" for all.
@@ -95,15 +99,17 @@ func (f *Flags) loadKubectl() (*Endpoint, error) {
 	return endpoint, nil
 }
 
-func (f *Flags) loadInfra() (*Endpoint, error) {
-	loaded, err := kubeconfig.Source{Cluster: "infra", Flag: "--infra-kubeconfig", Path: f.InfraKubeconfig}.Load()
+func (f *Flags) loadInfra() (*Endpoint, error) { return f.loadFile("infra", f.InfraKubeconfig) }
+
+func (f *Flags) loadFile(cluster, path string) (*Endpoint, error) {
+	loaded, err := kubeconfig.Source{Cluster: cluster, Flag: "--" + cluster + "-kubeconfig", Path: path}.Load()
 	if err != nil {
 		return nil, err
 	}
 	if loaded.Config.Timeout, err = clientcmd.ParseTimeout(*f.kubectl.Timeout); err != nil {
 		return nil, fmt.Errorf("--request-timeout: %w", err)
 	}
-	return &Endpoint{Name: "kubeconfig " + f.InfraKubeconfig, Config: tune(loaded.Config), ContextNamespace: loaded.Namespace}, nil
+	return &Endpoint{Name: "kubeconfig " + path, Config: tune(loaded.Config), ContextNamespace: loaded.Namespace}, nil
 }
 
 func tune(config *rest.Config) *rest.Config {

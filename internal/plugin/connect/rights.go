@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
@@ -19,6 +18,9 @@ const (
 	InfraMaintainer = "evacuator-infra-maintainer"
 	TenantViewer    = "evacuator-viewer"
 	TenantPauser    = "evacuator-pauser"
+
+	ManagementViewer = "evacuator-management-viewer"
+	ManagementPauser = "evacuator-management-pauser"
 )
 
 // Need is the rights that a command needs in one cluster.
@@ -70,11 +72,8 @@ func (t *Tenant) Needs() []Need {
 	// A plan reads what the manager reads.
 	plan := slices.DeleteFunc(access.UserDryRun(), func(r access.Right) bool { return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) })
 	pause := []access.Right{{Verb: "patch", Resource: "namespaces", Name: t.MachineNamespace}, {Verb: "patch", Resource: "nodes"}}
-	if t.HasMachines {
-		plan = append(plan, access.MachineReads(t.MachineNamespace)...)
-		for _, resource := range []string{"machines", "machinedeployments"} {
-			pause = append(pause, access.Right{Verb: "patch", Group: machinecontroller.GroupVersion.Group, Resource: resource, Namespace: t.MachineNamespace})
-		}
+	if m := t.Machines; m.Installed && !m.Managed() {
+		plan, pause = append(plan, m.reads...), append(pause, m.patches("machines", "machinedeployments")...)
 	}
 	return []Need{
 		{"status", TenantViewer, []access.Right{
@@ -83,6 +82,19 @@ func (t *Tenant) Needs() []Need {
 		{"plan", TenantViewer, plan},
 		{"pause", TenantPauser, pause},
 	}
+}
+
+// Needs returns what each command needs in a management cluster.
+func (m *Machines) Needs() []Need {
+	return []Need{{"plan", ManagementViewer, m.reads}, {"pause", ManagementPauser, m.patches("machines", "machinesets", "machinedeployments")}}
+}
+
+func (m *Machines) patches(resources ...string) []access.Right {
+	var rights []access.Right
+	for _, resource := range resources {
+		rights = append(rights, access.Right{Verb: "patch", Group: m.API().GroupVersion.Group, Resource: resource, Namespace: m.Namespace})
+	}
+	return rights
 }
 
 // explain adds to an error what was being done, and the role that would have allowed it.

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -11,7 +12,6 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -24,10 +24,13 @@ var Evacuations = v1alpha1.GroupVersion.WithResource("evacuations")
 // Tenant is a user cluster. It knows nothing of flags, so its credentials may come from anywhere.
 type Tenant struct {
 	*Endpoint
-	Client           client.Client
+	Client client.Client
+	// MachineNamespace is the Namespace that pauses the whole cluster.
 	MachineNamespace string
-	// HasMachines is true if machine-controller's CRDs are installed.
-	HasMachines bool
+	// Machines are machine-controller's, until Flags.FindMachines finds others.
+	Machines *Machines
+	// Unmanaged says why the Machines of a cluster of Cluster API are not known.
+	Unmanaged error
 }
 
 // NewTenant connects to a user cluster, given an Endpoint's Name and Config.
@@ -39,11 +42,16 @@ func NewTenant(ctx context.Context, endpoint *Endpoint, machineNamespace string)
 	if err != nil {
 		return nil, err
 	}
-	hasMachines, err := endpoint.Serves(ctx, machinecontroller.GroupVersion.WithResource("machines"))
-	if err != nil {
+	t := &Tenant{Endpoint: endpoint, Client: client.WithFieldOwner(objects, FieldOwner), MachineNamespace: machineNamespace}
+	if t.Machines, err = ownMachines(ctx, t); err != nil {
 		return nil, err
 	}
-	return &Tenant{Endpoint: endpoint, Client: client.WithFieldOwner(objects, FieldOwner), MachineNamespace: machineNamespace, HasMachines: hasMachines}, nil
+	return t, nil
+}
+
+// UnmanagedNote is the note for a tenant that is Unmanaged.
+func (t *Tenant) UnmanagedNote() string {
+	return fmt.Sprintf("The Machines of %s, and their pauses, are not seen: %v.", t.Name, t.Unmanaged)
 }
 
 // Leader returns the manager that holds the lease, or "" if the lease has been released or has run out.

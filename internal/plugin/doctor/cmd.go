@@ -51,7 +51,9 @@ func examine(ctx context.Context, env *cli.Env, forManager bool) *Report {
 	clusters := env.Both(ctx)
 	user, infra := &Section{Role: "user", forManager: forManager}, &Section{Role: "infra", forManager: forManager}
 	alone := clusters.Infra == nil && env.InfraKubeconfig == ""
+	var management *Section
 	if clusters.Tenant != nil {
+		management = examineManagement(ctx, &env.Flags, clusters.Tenant, forManager)
 		user.examineTenant(ctx, clusters.Tenant)
 	} else {
 		user.unconnected(ctx, clusters.TenantErr, alone)
@@ -59,11 +61,16 @@ func examine(ctx context.Context, env *cli.Env, forManager bool) *Report {
 	switch {
 	case clusters.Infra != nil:
 		infra.examineInfra(ctx, clusters.Infra)
+		infra.clusterAPI(ctx, clusters.Infra, clusters.Tenant)
 	case alone && clusters.Tenant == nil:
 		// Both checks would use kubectl's cluster, and the failure is reported above.
 		infra.add("Connection", Skip, "no infra kubeconfig was given", "if you are the infra admin, pass it with --infra-kubeconfig")
 	default:
 		infra.unconnected(ctx, clusters.InfraErr, false)
 	}
-	return &Report{Clusters: []*Section{user, infra}}
+	report := &Report{Clusters: []*Section{user, infra}}
+	if management != nil {
+		report.Clusters = append(report.Clusters, management)
+	}
+	return report
 }

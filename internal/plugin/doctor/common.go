@@ -57,12 +57,15 @@ func (s *Section) commands(ctx context.Context, endpoint *connect.Endpoint, need
 	}
 }
 
-func (s *Section) managerRights(err error) {
+func (s *Section) managerRights(err error) { s.managerMay("Manager's rights", err) }
+
+// managerMay reports the result of one of the checks that a manager makes at its start.
+func (s *Section) managerMay(name string, err error) {
 	if mistake, found := errors.AsType[*preflight.Mistake](err); found {
-		s.add("Manager's rights", Fail, mistake.Cause, mistake.Fix)
+		s.add(name, Fail, mistake.Cause, mistake.Fix)
 	} else if err != nil {
-		s.add("Manager's rights", Fail, err.Error(), "")
+		s.add(name, Fail, err.Error(), "")
 	} else {
-		s.add("Manager's rights", Pass, "a manager would start with these credentials", "")
+		s.add(name, Pass, "a manager would start with these credentials", "")
 	}
 }

@@ -14,7 +14,7 @@ type Report struct {
 
 // Section is the checks of one cluster.
 type Section struct {
-	// Role is "user" or "infra".
+	// Role is "user", "infra" or "management".
 	Role string `json:"role"`
 	// Via says where the credentials came from.
 	Via    string  `json:"via,omitempty"`

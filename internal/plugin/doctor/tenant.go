@@ -23,9 +23,13 @@ const managerSelector = "app.kubernetes.io/name=evacuator"
 
 func (s *Section) examineTenant(ctx context.Context, tenant *connect.Tenant) {
 	s.connected(tenant.Endpoint)
-	if tenant.HasMachines {
+	clusterAPI := tenant.Machines.Managed() || tenant.Unmanaged != nil
+	switch {
+	case clusterAPI:
+		s.add("CRDs", Pass, "Evacuator's are installed; the Machines are Cluster API's", "")
+	case tenant.Machines.Installed:
 		s.add("CRDs", Pass, "Evacuator's and machine-controller's are installed", "")
-	} else {
+	default:
 		s.add("CRDs", Pass, "Evacuator's are installed; there are no Machines, so only Migrate and Restart can apply", "")
 	}
 	s.crdFields(ctx, tenant)
@@ -33,7 +37,7 @@ func (s *Section) examineTenant(ctx context.Context, tenant *connect.Tenant) {
 	s.policies(ctx, tenant)
 	s.pauses(ctx, tenant)
 	if s.forManager {
-		s.managerRights(preflight.User(ctx, tenant.Config, preflight.UserNeeds{MachineNamespace: tenant.MachineNamespace, LeaderElect: true}))
+		s.managerRights(preflight.User(ctx, tenant.Config, preflight.UserNeeds{MachineNamespace: tenant.MachineNamespace, LeaderElect: true, ClusterAPI: clusterAPI}))
 		s.optionalRights(ctx, tenant)
 	} else {
 		s.reportedRights(ctx, tenant)
@@ -42,8 +46,12 @@ func (s *Section) examineTenant(ctx context.Context, tenant *connect.Tenant) {
 }
 
 func (s *Section) unreadable(name string, err error) {
+	role := connect.TenantViewer
+	if s.Role == managementRole {
+		role = connect.ManagementViewer
+	}
 	if apierrors.IsForbidden(err) {
-		s.add(name, Skip, "you may not read this", "ask for the ClusterRole "+connect.TenantViewer+" from config/rbac/plugin")
+		s.add(name, Skip, "you may not read this", "ask for the ClusterRole "+role+" from config/rbac/plugin")
 	} else {
 		s.add(name, Fail, err.Error(), "")
 	}

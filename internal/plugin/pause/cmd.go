@@ -2,7 +2,9 @@
 package pause
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +32,10 @@ until the time that you give.
 The infra admin's drain waits meanwhile. They see that you have paused, but not
 the reason. A pause does not stop KKP's own controller from acting on a mark.
 
-They also see the end that --until gives. A manager of release v0.1 ignores
+With Cluster API, a pool or Machine needs --management-kubeconfig. A pause does
+not stop its provider from acting on a mark either.
+
+The infra admin also sees the end that --until gives. A manager of release v0.1 ignores
 that end, and holds until you resume.`
 	cmd.Example = `  kubectl evacuator pause --reason "release 4.2" --until 48h
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
@@ -81,27 +86,49 @@ func run(ctx context.Context, env *cli.Env, chosen target, wanted *Pause) (*Repo
 	if err != nil {
 		return nil, fmt.Errorf("only the tenant can pause and resume: %w", err)
 	}
+	if err := env.FindMachines(ctx, tenant); err != nil {
+		if chosen.ofMachines {
+			return nil, err
+		}
+		// An outage of the management cluster must not keep a tenant from pausing.
+		tenant.Unmanaged = err
+	}
 	report := &Report{Target: chosen.String(), Paused: wanted != nil, cluster: tenant.Name}
 	if wanted != nil {
 		report.Until = wanted.Until
 	}
 	report.WasPaused, err = chosen.set(ctx, tenant, wanted)
-	if apierrors.IsForbidden(err) {
+	switch {
+	case err == nil:
+		report.addOthers(ctx, tenant)
+		return report, nil
+	case !apierrors.IsForbidden(err) || errors.Is(err, tenant.Unmanaged):
+		return nil, err
+	case chosen.ofMachines && tenant.Machines.Managed():
+		return nil, fmt.Errorf("%w; ask for the ClusterRoles %s and %s", err, connect.ManagementViewer, connect.ManagementPauser)
+	default:
 		return nil, fmt.Errorf("%w; ask for the ClusterRole %s", err, connect.TenantPauser)
 	}
-	if err != nil {
-		return nil, err
+}
+
+func (r *Report) addOthers(ctx context.Context, tenant *connect.Tenant) {
+	pauses, listErr := List(ctx, tenant)
+	r.Others = slices.DeleteFunc(pauses, func(p Pause) bool { return p.Target == r.Target })
+	var managementErr error
+	r.InManagement, managementErr = InManagement(ctx, tenant.Machines)
+	if err := cmp.Or(listErr, managementErr); err != nil {
+		r.Notes = append(r.Notes, "Other pauses could not be listed: "+err.Error())
 	}
-	pauses, err := List(ctx, tenant)
-	if err != nil {
-		report.Notes = []string{"Other pauses could not be listed: " + err.Error()}
+	if tenant.Unmanaged != nil {
+		r.Notes = append(r.Notes, tenant.UnmanagedNote())
 	}
-	report.Others = slices.DeleteFunc(pauses, func(p Pause) bool { return p.Target == report.Target })
-	return report, nil
 }
 
 func targets(ctx context.Context, env *cli.Env, paused bool) ([]string, error) {
 	tenant, err := env.Tenant(ctx)
+	if err == nil {
+		err = env.FindMachines(ctx, tenant)
+	}
 	if err != nil {
 		return nil, err
 	}

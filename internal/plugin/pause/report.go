@@ -17,8 +17,10 @@ type Report struct {
 	// Until is when the new pause ends by itself, if it does.
 	Until *metav1.Time `json:"until,omitempty"`
 	// Others are the pauses of other targets.
-	Others []Pause  `json:"others"`
-	Notes  []string `json:"notes,omitempty"`
+	Others []Pause `json:"others"`
+	// InManagement are the pauses in Cluster API's management cluster that resume does not end.
+	InManagement []string `json:"inManagement,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
 
 	cluster string
 }
@@ -52,5 +54,9 @@ func (r *Report) Draw(page *output.Page) {
 		rows = append(rows, []output.Cell{output.Warn.Text(pause.Target), output.Plain.Text(phrase.Shorten(pause.Reason, maxReasonBytes)), output.Plain.Text(until)})
 	}
 	page.Table([]string{others, "REASON", "UNTIL"}, rows)
+	for _, message := range r.InManagement {
+		page.Gap()
+		page.Paragraph(output.Warn.Text("In the management cluster:"), message+".")
+	}
 	page.Notes(r.Notes)
 }

@@ -11,13 +11,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
 	"github.com/evacuator/evacuator/pkg/pause"
@@ -25,20 +23,22 @@ import (
 
 // kind is something that can be paused. The first of its names is the one to show.
 type kind struct {
-	schema.GroupVersionKind
-	names []string
+	apiKind string
+	names   []string
+	// ofMachines is true for a kind of the Machine API.
+	ofMachines bool
 }
 
 var (
-	wholeCluster = kind{corev1.SchemeGroupVersion.WithKind("Namespace"), []string{"cluster"}}
-	parts        = []kind{
-		{machinecontroller.GroupVersion.WithKind("MachineDeployment"), []string{"machinedeployment", "machinedeployments", "md"}},
-		{machinecontroller.GroupVersion.WithKind("Machine"), []string{"machine", "machines", "ma"}},
-		{corev1.SchemeGroupVersion.WithKind("Node"), []string{"node", "nodes", "no"}},
-	}
-)
+	wholeCluster   = kind{"Namespace", []string{"cluster"}, false}
+	nodeKind       = kind{"Node", []string{"node", "nodes", "no"}, false}
+	machineKind    = kind{"Machine", []string{"machine", "machines", "ma"}, true}
+	deploymentKind = kind{"MachineDeployment", []string{"machinedeployment", "machinedeployments", "md"}, true}
+	// setKind can be paused only where a set has no deployment, and is a pool of its own.
+	setKind = kind{"MachineSet", []string{"machineset", "machinesets", "ms"}, true}
 
-func (k kind) ofMachines() bool { return k.Group == machinecontroller.GroupVersion.Group }
+	parts = []kind{nodeKind, machineKind, deploymentKind, setKind}
+)
 
 // target has no name if it is the whole cluster.
 type target struct {
@@ -54,10 +54,10 @@ func parseTarget(args []string) (target, error) {
 	kindName, name, _ := strings.Cut(strings.Join(args, "/"), "/")
 	name = strings.ToLower(name)
 	// `kubectl get -o name` adds the group.
-	kindName = strings.TrimSuffix(strings.ToLower(kindName), "."+machinecontroller.GroupVersion.Group)
+	kindName, _, _ = strings.Cut(strings.ToLower(kindName), ".")
 	i := slices.IndexFunc(parts, func(k kind) bool { return slices.Contains(k.names, kindName) })
 	if i < 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return target{}, fmt.Errorf("%q is not a target; use node/NAME, machine/NAME or machinedeployment/NAME, or none for the whole cluster", strings.Join(args, " "))
+		return target{}, fmt.Errorf("%q is not a target; use node/NAME, machine/NAME, machinedeployment/NAME or machineset/NAME, or none for the whole cluster", strings.Join(args, " "))
 	}
 	return target{parts[i], name}, nil
 }
@@ -71,23 +71,47 @@ func (t target) String() string {
 
 func (t target) object(tenant *connect.Tenant) *metav1.PartialObjectMetadata {
 	object := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: t.name}}
-	object.SetGroupVersionKind(t.GroupVersionKind)
+	object.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(t.apiKind))
 	switch {
 	case t.name == "":
 		object.Name = tenant.MachineNamespace
-	case t.ofMachines():
-		object.Namespace = tenant.MachineNamespace
+	case t.ofMachines:
+		object.APIVersion, object.Namespace = tenant.Machines.API().GroupVersion.String(), tenant.Machines.Namespace
 	}
 	return object
 }
 
+// clientFor returns the client of the cluster that has the target. It refuses one whose pause no manager of this cluster would see.
+func (t target) clientFor(ctx context.Context, tenant *connect.Tenant) (client.Client, error) {
+	machines := tenant.Machines
+	switch {
+	case !t.ofMachines:
+		return tenant.Client, nil
+	case tenant.Unmanaged != nil:
+		return nil, tenant.Unmanaged
+	case !machines.Installed:
+		return nil, errors.New("this cluster has no Machines; name a node/NAME instead")
+	case !machines.Managed() && t.apiKind != setKind.apiKind:
+		return machines.Client, nil
+	}
+	found := false
+	if err := visitMachines(ctx, machines, func(part target, _ metav1.Object) { found = found || part.String() == t.String() }); err != nil || found {
+		return machines.Client, err
+	}
+	if t.apiKind == setKind.apiKind {
+		return nil, fmt.Errorf("this cluster has no MachineSet %s that is a pool of its own; for a set of a MachineDeployment, name that", t.name)
+	}
+	return nil, fmt.Errorf("%s not found in Cluster %s", t, machines.Cluster)
+}
+
 // set pauses the target, or resumes it if no pause is wanted. It reports whether it was paused before.
 func (t target) set(ctx context.Context, tenant *connect.Tenant, wanted *Pause) (wasPaused bool, err error) {
-	if t.ofMachines() && !tenant.HasMachines {
-		return false, errors.New("this cluster has no Machines; name a node/NAME instead")
+	objects, err := t.clientFor(ctx, tenant)
+	if err != nil {
+		return false, err
 	}
 	object := t.object(tenant)
-	if err := tenant.Client.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
+	if err := objects.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 		return false, err
 	}
 	wasPaused = t.pauseOf(object) != nil
@@ -106,31 +130,7 @@ func (t target) set(ctx context.Context, tenant *connect.Tenant, wanted *Pause) 
 	if err != nil {
 		return false, err
 	}
-	return wasPaused, tenant.Client.Patch(ctx, t.object(tenant), client.RawPatch(types.MergePatchType, patch))
-}
-
-// visit calls back with the whole cluster and each of its parts.
-func visit(ctx context.Context, tenant *connect.Tenant, visitor func(target, metav1.Object)) error {
-	whole := target{kind: wholeCluster}
-	namespace := whole.object(tenant)
-	if err := tenant.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); err != nil {
-		return err
-	}
-	visitor(whole, namespace)
-	for _, part := range parts {
-		if part.ofMachines() && !tenant.HasMachines {
-			continue
-		}
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(part.GroupVersion().WithKind(part.Kind + "List"))
-		if err := tenant.Client.List(ctx, list, client.InNamespace(tenant.MachineNamespace)); err != nil {
-			return err
-		}
-		for i := range list.Items {
-			visitor(target{part, list.Items[i].Name}, &list.Items[i])
-		}
-	}
-	return nil
+	return wasPaused, objects.Patch(ctx, t.object(tenant), client.RawPatch(types.MergePatchType, patch))
 }
 
 // Pause is one paused annotation.
@@ -144,7 +144,7 @@ type Pause struct {
 
 // pauseOf returns nil if the target's object is not paused, or its pause has ended.
 func (t target) pauseOf(object metav1.Object) *Pause {
-	state := pause.AnnotatedAt(t.Kind, object, time.Now())
+	state := pause.AnnotatedAt(t.apiKind, object, time.Now())
 	if !state.Holds() {
 		return nil
 	}
@@ -153,15 +153,4 @@ func (t target) pauseOf(object metav1.Object) *Pause {
 		p.Until = new(metav1.NewTime(state.Until))
 	}
 	return p
-}
-
-// List returns all that is paused by annotation in a user cluster.
-func List(ctx context.Context, tenant *connect.Tenant) ([]Pause, error) {
-	pauses := []Pause{}
-	err := visit(ctx, tenant, func(t target, object metav1.Object) {
-		if p := t.pauseOf(object); p != nil {
-			pauses = append(pauses, *p)
-		}
-	})
-	return pauses, err
 }

@@ -87,7 +87,6 @@ exits with 6 if a workload would be down or forced, or a volume destroyed.`,
 	cmd.Flags().StringSliceVar(&opts.nodes, "node", nil, "Plan as if the nodes of these `names` in your user cluster shared a host")
 	cli.CompleteFlag(cmd, "node", cli.Complete(func(ctx context.Context) ([]string, error) { return nodeNames(ctx, env) }))
 	cli.AddDeadline(cmd, &opts.deadline, "The `duration` or time that you would give the drain")
-	cmd.Flags().StringVar(&opts.ClusterName, "cluster-name", "", "The user cluster's `name` in its VMs' labels (default: inferred from the VMs)")
 	cli.DurationVar(cmd.Flags(), &opts.MaxDelay, "max-delay", "The --max-delay that the tenant's manager runs with")
 	cmd.Flags().BoolVar(&opts.RequirePolicy, "require-policy", false, "Whether the tenant's manager runs with --require-policy")
 	cli.AddDefaultStrategy(cmd, &opts.DefaultEvictionStrategy)
@@ -108,7 +107,7 @@ func (o *options) ofMaintenance() bool {
 func run(ctx context.Context, env *cli.Env, opts options) error {
 	ctx, stopCaches := context.WithCancel(ctx)
 	defer stopCaches()
-	p := &planner{options: opts, report: &Report{Host: opts.host, VMs: []*VM{}, now: time.Now()}}
+	p := &planner{options: opts, flags: &env.Flags, report: &Report{Host: opts.host, VMs: []*VM{}, now: time.Now()}}
 	var tenantErr error
 	if opts.host == "" {
 		tenant, err := env.Tenant(ctx)

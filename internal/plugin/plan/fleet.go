@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -95,7 +96,7 @@ func (p *planner) hubTenants(ctx context.Context, infra client.Reader) ([]*hubTe
 // connectTo returns neither a connection nor an error if the hub already reports the cluster as unreachable.
 func (p *planner) connectTo(ctx context.Context, infra client.Reader, h *hubTenant) (*connect.Tenant, error) {
 	switch {
-	case h.cluster.Spec.KubeconfigSecretRef == nil:
+	case h.cluster.KubeconfigSecret() == nil:
 		return nil, errors.New("it has a delivered manager, and no kubeconfig")
 	case meta.IsStatusConditionFalse(h.cluster.Status.Conditions, v1alpha1.ConditionConnected):
 		return nil, nil
@@ -110,7 +111,19 @@ func (p *planner) connectTo(ctx context.Context, infra client.Reader, h *hubTena
 	}
 	loaded.Config.Timeout, loaded.Config.UserAgent = p.infra.Config.Timeout, p.infra.Config.UserAgent
 	loaded.Config.WarningHandlerWithContext = rest.NoWarnings{}
-	return connect.NewTenant(ctx, &connect.Endpoint{Name: h.name(), Config: loaded.Config}, string(h.cluster.Spec.MachineNamespace))
+	endpoint := &connect.Endpoint{Name: h.name(), Config: loaded.Config}
+	if h.cluster.Spec.ClusterAPI == nil {
+		return connect.NewTenant(ctx, endpoint, string(h.cluster.Spec.MachineNamespace))
+	}
+	connection, err := connect.NewTenant(ctx, endpoint, metav1.NamespaceSystem)
+	if err != nil {
+		return nil, err
+	}
+	management := connect.Management{Endpoint: p.infra.Endpoint, Cluster: client.ObjectKey{Namespace: h.cluster.Namespace, Name: h.cluster.ClusterName()}}
+	if connection.Machines, err = management.Machines(ctx); err != nil {
+		return nil, err
+	}
+	return connection, nil
 }
 
 func (p *planner) planHubTenant(ctx context.Context, h *hubTenant) error {

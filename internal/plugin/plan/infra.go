@@ -23,6 +23,7 @@ import (
 // planner fills in a report: first from the infra cluster, and then from each user cluster that can be read.
 type planner struct {
 	options
+	flags  *connect.Flags
 	report *Report
 	// hostReports is nil unless several hosts are planned. They share their VMs with report.
 	hostReports map[string]*Report

@@ -40,7 +40,7 @@ func runMaintenance(ctx context.Context, env *cli.Env, opts options) error {
 		return cmp.Or(clusters.Failure(), clusters.InfraErr)
 	}
 	// The planner's report has the VMs of all hosts, so that each user cluster is read once.
-	p := &planner{options: opts, infra: clusters.Infra, report: &Report{now: time.Now()}, hostReports: map[string]*Report{}}
+	p := &planner{options: opts, flags: &env.Flags, infra: clusters.Infra, report: &Report{now: time.Now()}, hostReports: map[string]*Report{}}
 	maintenance, err := p.forecast(ctx)
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; ask for the ClusterRole %s", err, connect.InfraViewer)

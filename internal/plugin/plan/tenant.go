@@ -19,7 +19,6 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/machine"
-	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
 	"github.com/evacuator/evacuator/internal/plugin/connect"
@@ -37,31 +36,52 @@ type tenant struct {
 	gaps []string
 }
 
-func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*tenant, error) {
-	if err := connection.Require(ctx, connection.Needs(), "plan"); err != nil {
+// newObserver starts the caches that a manager would have. They run until ctx ends.
+func (p *planner) newObserver(ctx context.Context, connection *connect.Tenant) (*observe.Observer, error) {
+	machines := connection.Machines
+	err := connection.Require(ctx, connection.Needs(), "plan")
+	if err == nil && machines.Managed() {
+		err = machines.Require(ctx, machines.Needs(), "plan")
+	}
+	if err != nil {
 		return nil, err
 	}
+	observer := &observe.Observer{
+		Settings: p.Settings, MachineNamespace: connection.MachineNamespace, Machines: machines.Provider, MachinesCached: machines.Installed,
+		Live: observe.Readers{User: connection.Client, Machines: machines.Client},
+	}
+	observer.ClusterName, observer.ManagementNamespace = cmp.Or(machines.Cluster.Name, p.flags.ClusterName), machines.Cluster.Namespace
+
 	options := observe.CacheOptions(connection.MachineNamespace)
 	options.Scheme, options.Mapper = connection.Client.Scheme(), connection.Client.RESTMapper()
-	observer := &observe.Observer{
-		Settings: p.Settings, MachineNamespace: connection.MachineNamespace,
-		Machines: machinecontroller.Provider{Namespace: connection.MachineNamespace}, MachinesCached: connection.HasMachines,
-		Live: observe.Readers{User: connection.Client, Machines: connection.Client},
-	}
-	userKinds, machineKinds := observer.SharedKinds()
-	cached, err := connection.StartCache(ctx, options, append(userKinds, machineKinds...), func(c cache.Cache) error {
-		return errors.Join(observer.IndexUser(ctx, c), observer.IndexMachines(ctx, c))
-	})
-	if err != nil {
+	userKinds, _ := observer.SharedKinds()
+	if observer.Cached.User, err = connection.StartCache(ctx, options, userKinds, func(c cache.Cache) error { return observer.IndexUser(ctx, c) }); err != nil {
 		return nil, fmt.Errorf("reading the user cluster: %w", err)
 	}
-	observer.Cached.User, observer.Cached.Machines = cached, cached
+	observer.Cached.Machines = observer.Cached.User
+	if machines.Installed {
+		if observer.Cached.Machines, err = machines.Cache(ctx, func(c cache.Cache) error { return observer.IndexMachines(ctx, c) }); err != nil {
+			return nil, fmt.Errorf("reading the Machines: %w", err)
+		}
+	}
+	return observer, nil
+}
+
+func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*tenant, error) {
+	observer, err := p.newObserver(ctx, connection)
+	if err != nil {
+		return nil, err
+	}
+	if connection.Unmanaged != nil {
+		p.report.note(connection.UnmanagedNote())
+	}
+	cached := observer.Cached.User
 	var nodes corev1.NodeList
 	var machines []machine.Machine
 	var records v1alpha1.EvacuationList
 	err = errors.Join(cached.List(ctx, &nodes), cached.List(ctx, &records))
-	if err == nil && connection.HasMachines {
-		machines, err = observer.Machines.ListMachines(ctx, cached)
+	if err == nil && observer.MachinesCached {
+		machines, err = observer.Machines.ListMachines(ctx, observer.Cached.Machines)
 	}
 	if leader, err := connection.Leader(ctx, p.report.now); leader == "" && client.IgnoreNotFound(err) == nil {
 		p.report.note("No manager holds the lease in the cluster of " + connection.Name + ". Unless one runs without it, none of this will happen.")
@@ -73,6 +93,14 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 		records:   records.Items,
 		observer:  observer,
 	}, cmp.Or(err, gapsErr)
+}
+
+// observeOwn is observe for kubectl's cluster, whose Machines the flags locate.
+func (p *planner) observeOwn(ctx context.Context, connection *connect.Tenant) (*tenant, error) {
+	if err := p.flags.FindMachines(ctx, connection); err != nil {
+		return nil, err
+	}
+	return p.observe(ctx, connection)
 }
 
 // forecastGaps names the optional rights that the caller lacks, and those that the manager last said it lacks.
@@ -102,12 +130,12 @@ func (p *planner) planTenants(ctx context.Context, clusters connect.Clusters) er
 
 // planTenant fills in the VMs of the host that are this tenant's.
 func (p *planner) planTenant(ctx context.Context, connection *connect.Tenant) error {
-	t, err := p.observe(ctx, connection)
+	t, err := p.observeOwn(ctx, connection)
 	if err != nil {
 		return err
 	}
 	namespace, err := namespaceOf(&t.inventory, t.records, p.vmis)
-	if err == nil && p.ClusterName == "" {
+	if err == nil && t.observer.ClusterName == "" {
 		t.observer.ClusterName, err = clusterNameOf(&t.inventory, p.vmis, namespace)
 	}
 	if err != nil {
@@ -115,8 +143,10 @@ func (p *planner) planTenant(ctx context.Context, connection *connect.Tenant) er
 	}
 	t.observer.InfraNamespace = namespace
 	candidates := slices.DeleteFunc(slices.Clone(p.report.VMs), func(vm *VM) bool {
-		return vm.Namespace != namespace || vm.Mover != host.Evacuator || vm.Tenant != "" || vm.Reason == v1alpha1.ReasonUserClusterUnreachable && vm.userCluster != nil
+		return vm.Namespace != namespace || vm.Mover != host.Evacuator || vm.Tenant != "" || vm.Reason == v1alpha1.ReasonUserClusterUnreachable && vm.userCluster != nil ||
+			vm.vmi.ClusterAPI && !connection.Machines.Managed()
 	})
+	p.noteUnserved(t, connection.Machines)
 	for _, vm := range candidates {
 		if h := vm.userCluster; h != nil && cmp.Or(t.observer.ClusterName, h.cluster.ClusterName()) == h.cluster.ClusterName() {
 			h.govern(t.observer)
@@ -125,9 +155,17 @@ func (p *planner) planTenant(ctx context.Context, connection *connect.Tenant) er
 	return p.preview(ctx, t, connection.Name, candidates)
 }
 
-// planNodes assumes a VMI for each node, of the kind that machine-controller and KubeOne make.
+// noteUnserved explains why a tenant of Cluster API sees none of its policies in the plan.
+func (p *planner) noteUnserved(t *tenant, machines *connect.Machines) {
+	unserved := func(vm *VM) bool { return vm.Mover == host.ClusterAPI && !t.observer.Excludes(vm.vmi) }
+	if machines.Managed() && !p.movers.ServedUnknown && slices.ContainsFunc(p.report.VMs, unserved) {
+		p.report.note(fmt.Sprintf("Evacuator does not serve Cluster %s, so none of its policies would apply; kubectl evacuator doctor says what is missing.", machines.Cluster))
+	}
+}
+
+// planNodes assumes a VMI for each node, of the kind that the cluster's Machine API makes.
 func (p *planner) planNodes(ctx context.Context, connection *connect.Tenant) error {
-	t, err := p.observe(ctx, connection)
+	t, err := p.observeOwn(ctx, connection)
 	if err != nil {
 		return err
 	}
@@ -135,7 +173,7 @@ func (p *planner) planNodes(ctx context.Context, connection *connect.Tenant) err
 	if i := slices.IndexFunc(t.records, func(e v1alpha1.Evacuation) bool { return !e.Status.Phase.Finished() }); i >= 0 {
 		t.observer.InfraNamespace = t.records[i].Spec.VMI.Namespace
 	}
-	members := t.inventory.Members()
+	members, cluster := t.inventory.Members(), connection.Machines.Cluster
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(p.nodes))) {
 		i := slices.IndexFunc(members, func(m budget.Member) bool { return m.Node != nil && m.Node.Name == name })
 		if i < 0 {
@@ -144,6 +182,7 @@ func (p *planner) planNodes(ctx context.Context, connection *connect.Tenant) err
 		p.report.VMs = append(p.report.VMs, &VM{VMI: members[i].Name, Mover: host.Evacuator, vmi: &vmi.VMI{
 			ObjectMeta:       metav1.ObjectMeta{Namespace: t.observer.InfraNamespace, Name: members[i].Name, UID: types.UID(name)},
 			EvictionStrategy: kubevirtv1.EvictionStrategyExternal, Phase: kubevirtv1.Running, Host: "(unknown)", HasVM: true,
+			ClusterAPI: cluster.Name != "", ClusterName: cluster.Name, ManagementNamespace: cluster.Namespace,
 		}})
 	}
 	p.report.note("The VMs cannot be seen from here. This plan assumes that they are External and cannot live-migrate, and that other hosts have room.")
