@@ -59,7 +59,7 @@ func (s *scene) kubectl(as harness.Kubeconfig, args ...string) string {
 // policy selects only the scenario's nodes. Each spec is the inside of a YAML flow mapping.
 func (s *scene) policy(spec string) {
 	s.t.Helper()
-	s.Expect(tenant.ApplyPolicy(s.t.Context(), fmt.Sprintf(
+	s.Expect(harness.Kubeconfig(s.UserKubeconfig).ApplyPolicy(s.t.Context(), fmt.Sprintf(
 		"apiVersion: evacuator.dev/v1alpha1\nkind: EvacuationPolicy\nmetadata: {name: %s}\nspec: {nodeSelector: {matchLabels: {%s: %[1]s}}, %[3]s}",
 		s.Name, fixture.ScenarioLabel, spec))).To(Succeed())
 }

@@ -1,5 +1,5 @@
 // Package maintenance_test runs HostMaintenances through the built hub, which has only its shipped
-// roles and no UserCluster. The tenant has a manager of its own.
+// roles. One tenant has a manager of its own and no UserCluster. The hub serves the other, which is Cluster API's.
 package maintenance_test
 
 import (
@@ -24,9 +24,9 @@ const jobNamespace = "ops"
 
 // The tests share one lab and one hub, each with hosts of its own.
 var (
-	site          *fixture.Site
-	hub           *harness.Manager
-	admin, tenant harness.Kubeconfig
+	site, clusterAPISite *fixture.Site
+	hub                  *harness.Manager
+	admin, tenant        harness.Kubeconfig
 )
 
 func TestMain(m *testing.M) {
@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 }
 
 func run(ctx context.Context, m *testing.M) error {
-	l, err := lab.Start(ctx, lab.Options{Dir: os.Getenv("LAB_DIR"), KubeVirt: kubevirt.SideBySide(), Tenants: []lab.TenantOptions{{Name: "shop"}}})
+	l, err := lab.Start(ctx, lab.Options{Dir: os.Getenv("LAB_DIR"), KubeVirt: kubevirt.SideBySide(), Tenants: []lab.TenantOptions{{Name: "shop"}, {Name: "acme", ClusterAPI: true}}})
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func run(ctx context.Context, m *testing.M) error {
 	}
 	defer manager.Kill()
 
-	kubeconfig, err := harness.SetupMaintenanceHub(ctx, l.Dir, admin, jobNamespace)
+	kubeconfig, err := harness.SetupMaintenanceHub(ctx, l.Dir, admin, jobNamespace, "cluster-api")
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,12 @@ func run(ctx context.Context, m *testing.M) error {
 		return err
 	}
 	defer hub.Kill()
+	if clusterAPISite, err = fixture.Connect(harness.SiteOf(l, l.Tenants[1])); err != nil {
+		return err
+	}
+	if err := harness.AddUserCluster(ctx, l.Dir, clusterAPISite, "clusterAPI: {clusterName: "+clusterAPISite.Managed.Name+"}"); err != nil {
+		return err
+	}
 	m.Run()
 	return nil
 }

@@ -81,7 +81,10 @@ func run(ctx context.Context, m *testing.M) (err error) {
 		tenantViewer, tenant, err = enrol(ctx, userRoot, "tenant", "evacuator-viewer", "evacuator-pauser")
 		return err
 	})
-	ready.Go(func() error { return enrolFormerAdmin(ctx, infraRoot) })
+	ready.Go(func() (err error) {
+		formerAdmin, err = enrolFormerAdmin(ctx, infraRoot)
+		return err
+	})
 	if err := ready.Wait(); err != nil {
 		return err
 	}
@@ -89,12 +92,12 @@ func run(ctx context.Context, m *testing.M) (err error) {
 	return nil
 }
 
-func enrolFormerAdmin(ctx context.Context, root harness.Kubeconfig) error {
+func enrolFormerAdmin(ctx context.Context, root harness.Kubeconfig) (harness.Kubeconfig, error) {
 	if err := root.Apply(ctx, "test/plugin/testdata/former-admin.yaml"); err != nil {
-		return err
+		return "", err
 	}
-	formerAdmin = root + ".former"
-	return root.WriteAccountKubeconfig(ctx, "kube-public", "former-admin", formerAdmin)
+	former := root + ".former"
+	return former, root.WriteAccountKubeconfig(ctx, "kube-public", "former-admin", former)
 }
 
 // enrol applies a file of config/rbac/plugin. It returns the kubeconfigs of someone with its first role, and of someone with all.
