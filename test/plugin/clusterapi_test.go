@@ -66,8 +66,8 @@ func across(infra, management harness.Kubeconfig, args ...string) []string {
 
 // The stages follow each other, since each changes whether the whole cluster is served.
 func TestClusterAPI(t *testing.T) {
+	h := startHosted(t) // The other tests would slow its start.
 	t.Parallel()
-	h := startHosted(t)
 	t.Run("no manager has run", h.unservedVMIsLeftToItsProvider)
 
 	manager, err := harness.StartManager(t.Context(), harness.ManagerOptions{Credentials: h.credentials, LogFile: filepath.Join(h.dir, "manager.log")})
