@@ -48,7 +48,7 @@ func quickFaults() []fault {
 		holdBack("evacuations", evacuations),
 		holdBack("nodes", nodes),
 		holdBack("machines", machines),
-		holdBack("the-rest", sets, deployments, policies, namespaces),
+		holdBack("the-rest", sets, deployments, policies, namespaces, capiClusters),
 		{name: "relist", arm: func(r *run) proxy.Interceptor {
 			return afterWrite(r, nth(1), func(m *replica) { missEvents(m, staleFor/2, watched...) })
 		}},
@@ -56,14 +56,16 @@ func quickFaults() []fault {
 }
 
 // slowFaults make the manager back off or time out.
-func slowFaults() []fault {
-	return []fault{
-		hang(userCluster),
-		hang(infraCluster),
+func (s *site) slowFaults() []fault {
+	var hangs []fault
+	for _, cluster := range s.clusters {
+		hangs = append(hangs, hang(cluster))
+	}
+	return append(hangs, []fault{
 		{name: "timeouts", waits: true, arm: timeOut},
 		refuse("429", proxy.Failure(http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, 1)),
 		refuse("500", proxy.Failure(http.StatusInternalServerError, metav1.StatusReasonInternalError, 0)),
-	}
+	}...)
 }
 
 // trigger says whether to inject a fault at this request. Some triggers count their calls.
@@ -159,8 +161,8 @@ func missEvents(m *replica, duration time.Duration, resources ...string) {
 
 // refusing fails every other write and some reads, before they reach the API server.
 func refusing(r *run, cluster string, told proxy.Reply) proxy.Interceptor {
-	// One decision takes about a dozen reads of the user cluster, and must get through now and then.
-	writeFails, readFails := everyNth(2), everyNth(map[string]int64{userCluster: 31, infraCluster: 5}[cluster])
+	// One decision takes about a dozen reads of the user cluster and a few of each other one, and must get through now and then.
+	writeFails, readFails := everyNth(2), everyNth(map[string]int64{userCluster: 31, infraCluster: 7, managementCluster: 17}[cluster])
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		if request.Cluster == cluster && (writes(request) && writeFails(request) || request.Reads() && readFails(request)) {
 			r.injected.Add(1)
@@ -170,7 +172,7 @@ func refusing(r *run, cluster string, told proxy.Reply) proxy.Interceptor {
 	}
 }
 
-// refuse applies refusing to both clusters.
+// refuse applies refusing to every cluster.
 func refuse(name string, told proxy.Reply) fault {
 	return fault{name: name, arm: func(r *run) proxy.Interceptor {
 		return onEachCluster(func(cluster string) proxy.Interceptor { return refusing(r, cluster, told) })
@@ -178,7 +180,7 @@ func refuse(name string, told proxy.Reply) fault {
 }
 
 func onEachCluster(arm func(cluster string) proxy.Interceptor) proxy.Interceptor {
-	armed := map[string]proxy.Interceptor{userCluster: arm(userCluster), infraCluster: arm(infraCluster)}
+	armed := map[string]proxy.Interceptor{userCluster: arm(userCluster), infraCluster: arm(infraCluster), managementCluster: arm(managementCluster)}
 	return func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		return armed[request.Cluster](request, forward)
 	}
@@ -216,8 +218,8 @@ func restartAPIServer(cluster string) fault {
 	return fault{name: "restart-of-" + cluster, arm: func(r *run) proxy.Interceptor {
 		return afterWrite(r, first(isCordon), func(*replica) {
 			r.injected.Add(1)
-			controlPlaneOf(cluster).StopAPIServer()
-			r.check(controlPlaneOf(cluster).StartAPIServer(r.t.Context()))
+			r.site.controlPlanes[cluster].StopAPIServer()
+			r.check(r.site.controlPlanes[cluster].StartAPIServer(r.t.Context()))
 		})
 	}}
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/faults/proxy"
@@ -25,9 +23,9 @@ func partition(reason string) func(*scenarioRun) {
 		p.check(err)
 		p.holdNewGuests()
 		for _, member := range members {
-			p.must("silencing "+member.Node, func() error { return fixture.Silence(p.ctx, site.User, member.Node, 6*time.Minute) })
+			p.must("silencing "+member.Node, func() error { return fixture.Silence(p.ctx, p.site.User, member.Node, 6*time.Minute) })
 		}
-		p.mark(p.leaving...)
+		p.ask(p.leaving...)
 		p.expectBlocker(reason, p.leaving...)
 		p.expectNoStep("the nodes were cut off")
 
@@ -45,7 +43,7 @@ func flap(p *scenarioRun) {
 	p.holdNewGuests()
 	p.setNodeKnob(node, knob.Unhealthy, "true")
 	p.await("the Node to be not Ready", func(user watcher.User, _ watcher.Infra) bool { return !kubelet.NodeReady(user.Nodes[node]) })
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectBlocker("ReplacementPending", p.leaving...)
 	p.expectNoStep("the node was down for a moment")
 
@@ -58,22 +56,22 @@ func hostDiesInMidDrain(p *scenarioRun) {
 	when := first(isCordon)
 	p.obstruct(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		if when(request) {
-			if err := site.SetHostKnob(p.ctx, p.hosts[0], knob.PoweredOff, "true"); err != nil {
+			if err := p.site.SetHostKnob(p.ctx, p.hosts[0], knob.PoweredOff, "true"); err != nil {
 				p.abort(err)
 			}
 		}
 		return forward()
 	})
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectBlocker("HostDown", p.leaving...)
 	p.expectStalled()
-	p.must("declaring the host out of service", func() error { return site.DeclareOutOfService(p.ctx, p.hosts[0]) })
+	p.must("declaring the host out of service", func() error { return p.site.DeclareOutOfService(p.ctx, p.hosts[0]) })
 	p.idle() // for Kubernetes' pod collector
 }
 
 func (p *scenarioRun) setNodeKnob(node, name, value string) {
 	p.must("setting "+name, func() error {
-		return client.IgnoreNotFound(fixture.Annotate(p.ctx, site.User, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}}, name, value))
+		return client.IgnoreNotFound(fixture.Annotate(p.ctx, p.site.User, nodeNamed(node), name, value))
 	})
 }
 
@@ -87,10 +85,10 @@ func (p *scenarioRun) holdNewGuests() {
 func (p *scenarioRun) releaseNewGuests() {
 	p.must("letting new guests boot", func() error {
 		p.setKnob(knob.NeverBoots, "")
-		machines, err := p.pool.Machines(p.ctx)
+		machines, err := p.pool.ListMachines(p.ctx)
 		for i := range machines {
-			if machines[i].Status.NodeRef == nil {
-				err = errors.New(machines[i].Name + " has no Node")
+			if machines[i].Node == "" {
+				err = errors.New(machines[i].GetName() + " has no Node")
 			}
 		}
 		return err

@@ -7,135 +7,173 @@ import (
 	"testing"
 )
 
-// TestOutages runs first and not in parallel, since it restarts the API servers that all runs share.
-func TestOutages(t *testing.T) {
+// testCase is one run.
+type testCase struct {
+	name      string
+	site      *site
+	fault     fault
+	scenarios []scenario
+}
+
+func (c testCase) run(t *testing.T) int { return c.site.runScenarios(t, c.fault, c.scenarios...) }
+
+// casesOf returns the cases of every site, each named after its Machine API first.
+func casesOf(ofSite func(s *site, add func(name string, f fault, scenarios ...scenario))) (cases []testCase) {
+	for _, s := range shared.sites {
+		ofSite(s, func(name string, f fault, scenarios ...scenario) {
+			cases = append(cases, testCase{s.ClusterName + "/" + name, s, f, scenarios})
+		})
+	}
+	return cases
+}
+
+// chosen returns this part's share of the cases. In a sample, those are the named ones and a few that the seed picks.
+func chosen(cases []testCase, few int, named ...string) (share []testCase) {
 	if *extent == sample {
-		return
+		rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
+		cases = append(cases[:few:few], slices.DeleteFunc(cases[few:], func(c testCase) bool { return !slices.Contains(named, c.name) })...)
 	}
-	for _, cluster := range clusters {
-		t.Run(cluster, func(t *testing.T) { runScenarios(t, restartAPIServer(cluster), scenarios...) })
+	for i := *part - 1; i < len(cases); i += *parts {
+		share = append(share, cases[i])
+	}
+	return share
+}
+
+func oneAtATime(t *testing.T, cases []testCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) { c.run(t) })
 	}
 }
 
-// TestCRDsAppliedAgain is not parallel either, since it deletes the Evacuations and policies of all runs.
-func TestCRDsAppliedAgain(t *testing.T) {
-	if *extent != sample {
-		runScenarios(t, noFault, losingThePolicy("crds-lost", reapplyCRDs))
-	}
-}
-
-// TestLeaders runs one case at a time, since there is one lease.
-func TestLeaders(t *testing.T) {
-	t.Parallel()
-	if *extent == sample {
-		return
-	}
-	for _, f := range leaderFaults {
-		t.Run(f.name, func(t *testing.T) { runScenarios(t, f, scenarios...) })
-	}
-}
-
-func TestFaults(t *testing.T) {
-	t.Parallel()
-	faults := quickFaults()
-	if *extent != sample {
-		faults = slices.Concat([]fault{noFault}, slowFaults(), faults)
-	}
-	var cases []testCase
-	for _, s := range scenarios {
-		for _, f := range faults {
-			cases = append(cases, testCase{s.name + "/" + f.name, s, f})
-		}
-	}
-	for _, c := range sampleOf(cases, 3, "replicas/lose-every-reply") {
+func sideBySide(t *testing.T, cases []testCase) {
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			writes := runScenarios(t, c.fault, c.scenario)
-			if c.fault.name == noFault.name && *extent == exhaustive {
-				runWithFaultAtEachWrite(t, c.scenario, writes)
-			}
+			c.run(t)
 		})
 	}
 }
 
-type testCase struct {
-	name     string
-	scenario scenario
-	fault    fault
-}
+// The next four tests run first and not in parallel, since each affects a cluster that all runs share.
 
-// sampleOf returns the named cases and a few that the seed picks, or all if the extent is larger.
-func sampleOf(cases []testCase, few int, named ...string) []testCase {
-	if *extent != sample {
-		return cases
-	}
-	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
-	return append(cases[:few:few], slices.DeleteFunc(cases[few:], func(c testCase) bool { return !slices.Contains(named, c.name) })...)
-}
-
-// runWithFaultAtEachWrite repeats a scenario twice for each of its writes: once the manager is killed
-// after that write, and once the reply is lost.
-func runWithFaultAtEachWrite(t *testing.T, s scenario, writes int) {
-	for n := 1; n <= writes; n++ {
-		for _, f := range []fault{killAfterWrite(n), loseReply(n)} {
-			t.Run(f.name, func(t *testing.T) {
-				t.Parallel()
-				runScenarios(t, f, s)
-			})
+func TestRestores(t *testing.T) {
+	oneAtATime(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, cluster := range s.clusters {
+			add(cluster, noFault, restoring(cluster))
 		}
+	}), 0))
+}
+
+func TestOutages(t *testing.T) {
+	oneAtATime(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, cluster := range s.clusters {
+			add(cluster, restartAPIServer(cluster), s.adapt(scenarios...)...)
+		}
+	}), 0))
+}
+
+func TestCRDsAppliedAgain(t *testing.T) {
+	oneAtATime(t, chosen(casesOf(func(_ *site, add func(string, fault, ...scenario)) {
+		add(noFault.name, noFault, losingThePolicy("crds-lost", reapplyCRDs))
+	}), 0))
+}
+
+func TestClusterPauses(t *testing.T) {
+	oneAtATime(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		add(noFault.name, noFault, underEachPause("cluster-pauses", "", s.clusterPauses()))
+	}), 0))
+}
+
+// TestLeaders runs one case at a time, since a cluster has one lease.
+func TestLeaders(t *testing.T) {
+	t.Parallel()
+	oneAtATime(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, f := range leaderFaults {
+			add(f.name, f, s.adapt(scenarios...)...)
+		}
+	}), 0))
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	sideBySide(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		faults := quickFaults()
+		if *extent != sample {
+			faults = slices.Concat([]fault{noFault}, s.slowFaults(), faults)
+		}
+		for _, one := range s.adapt(scenarios...) {
+			for _, f := range faults {
+				add(one.name+"/"+f.name, f, one)
+			}
+		}
+	}), 3, machineController+"/replicas/lose-every-reply", clusterAPI+"/replace/lose-every-reply", clusterAPI+"/health-check/kill-after-every-write"))
+}
+
+// TestEachWrite counts a scenario's writes, and then repeats it twice for each: once the manager is killed
+// after that write, and once the reply is lost.
+func TestEachWrite(t *testing.T) {
+	t.Parallel()
+	if *extent != exhaustive {
+		return
+	}
+	for _, c := range chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, one := range s.adapt(scenarios...) {
+			add(one.name, noFault, one)
+		}
+	}), 0) {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			var cases []testCase
+			for n := range c.run(t) {
+				for _, f := range []fault{killAfterWrite(n + 1), loseReply(n + 1)} {
+					cases = append(cases, testCase{f.name, c.site, f, c.scenarios})
+				}
+			}
+			sideBySide(t, cases)
+		})
 	}
 }
 
 // TestIncidents gives each incident a run of its own, since most of them concern a whole cluster.
 func TestIncidents(t *testing.T) {
 	t.Parallel()
-	var cases []testCase
-	for _, i := range incidents {
-		cases = append(cases, testCase{i.name + "/" + noFault.name, i.scenario, noFault})
-		if !i.withoutFaults {
-			for _, f := range []fault{killAfterEveryWrite, loseEveryReply} {
-				cases = append(cases, testCase{i.name + "/" + f.name, i.scenario, f})
+	var sampled []string
+	for _, name := range []string{"partition-delete", "records-lost", "queued", "no-room-delete", "cut-off"} {
+		sampled = append(sampled, machineController+"/"+name+"/"+noFault.name)
+	}
+	sideBySide(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, i := range incidents {
+			faults := []fault{noFault, killAfterEveryWrite, loseEveryReply}
+			if i.withoutFaults {
+				faults = faults[:1]
+			}
+			for _, one := range s.adapt(i.scenario) {
+				for _, f := range faults {
+					add(one.name+"/"+f.name, f, one)
+				}
 			}
 		}
-	}
-	for _, c := range sampleOf(cases, 0, "partition-delete/none", "records-lost/none", "queued/none", "no-room-delete/none", "cut-off/none") {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			runScenarios(t, c.fault, c.scenario)
-		})
-	}
+	}), 0, sampled...))
 }
 
 func TestTraps(t *testing.T) {
 	t.Parallel()
-	var cases []testCase
-	for _, s := range plainScenarios() {
-		for _, trap := range traps {
-			if !trap.removal || !s.migratable {
-				cases = append(cases, testCase{s.name + "/" + trap.name, trap.set(s), noFault})
+	sideBySide(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for _, one := range s.adapt(plainScenarios()...) {
+			for _, trap := range traps {
+				if !trap.removal || !one.migratable {
+					add(one.name+"/"+trap.name, noFault, trap.set(one))
+				}
 			}
 		}
-	}
-	for _, c := range sampleOf(cases, 1) {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
-			runScenarios(t, c.fault, c.scenario)
-		})
-	}
+	}), 1))
 }
 
 func TestRandom(t *testing.T) {
 	t.Parallel()
-	count := uint64(max(*randoms, 0))
-	if *extent == sample {
-		count = 1
-	}
-	for i := range count {
-		t.Run(fmt.Sprint(*seed+i), func(t *testing.T) {
-			t.Parallel()
-			s, plan := randomScenario(*seed + i)
-			t.Logf("%s, with %s\nreplay: make test-faults SEED=%d RUN=%s", s.name, plan, *seed+i, t.Name())
-			runScenarios(t, noFault, s)
-		})
-	}
+	sideBySide(t, chosen(casesOf(func(s *site, add func(string, fault, ...scenario)) {
+		for i := range uint64(max(*randoms, 1)) {
+			add(fmt.Sprint(*seed+i), noFault, randomScenario(s.adapt(plainScenarios()...), *seed+i))
+		}
+	}), 1))
 }

@@ -47,16 +47,17 @@ hooks:
         data: {outcome: "{{ .Outcome }}"}`
 )
 
-func allowHooks(ctx context.Context, admin harness.Kubeconfig) error {
+func (s *site) allowHooks(ctx context.Context) error {
+	admin := harness.Kubeconfig(s.UserKubeconfig)
 	name := metav1.ObjectMeta{Namespace: hookNamespace, Name: "runner"}
 	impersonation, pathErr := harness.Path("config/rbac/hooks")
-	namespaceErr := site.User.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hookNamespace}})
+	namespaceErr := s.User.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: hookNamespace}})
 	_, applyErr := admin.Kubectl(ctx, "apply", "--namespace", hookNamespace, "--filename", impersonation)
 	return errors.Join(pathErr, namespaceErr, applyErr,
-		site.User.Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+		s.User.Create(ctx, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{"", "batch"}, Resources: []string{"configmaps", "jobs"}, Verbs: []string{"create", "get"}},
 		}}),
-		site.User.Create(ctx, &rbacv1.RoleBinding{
+		s.User.Create(ctx, &rbacv1.RoleBinding{
 			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name},
 			Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: name.Namespace, Name: name.Name}},
 		}),
@@ -69,14 +70,14 @@ func runHooks(p *scenarioRun) {
 	var reports corev1.ConfigMapList
 	awaitOne := func(what string, list client.ObjectList, count func() int) {
 		p.must("waiting for one "+what, func() error {
-			err := site.User.List(p.ctx, list, client.InNamespace(hookNamespace), client.MatchingLabels{hookVMILabel: p.leaving[0]})
+			err := p.site.User.List(p.ctx, list, client.InNamespace(hookNamespace), client.MatchingLabels{hookVMILabel: p.leaving[0]})
 			if err == nil && count() != 1 {
 				err = fmt.Errorf("there are %d", count())
 			}
 			return err
 		})
 	}
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	awaitOne("Job", &jobs, func() int { return len(jobs.Items) })
 	job := jobs.Items[0]
 	p.awaitBlockers(func(reason string) bool { return reason == "HookRunning" })

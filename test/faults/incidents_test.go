@@ -69,7 +69,7 @@ var incidents = []incident{
 	// The policy is out of sight.
 	{scenario: losingThePolicy("records-lost", deletePolicyAndRecords)},
 	{scenario: scenario{
-		name: "late-labels", policy: `{strategies: [Replace], nodeSelector: {matchLabels: {tier: web}}}`, leaving: 1,
+		name: "late-labels", only: machineController, policy: `{strategies: [Replace], nodeSelector: {matchLabels: {tier: web}}}`, leaving: 1,
 		pool:   func(pool *fixture.PoolBuilder) { pool.LateNodeLabel("tier", "web") },
 		script: markBeforeTheLabels, want: replaced(1, 1),
 	}},
@@ -88,8 +88,8 @@ var incidents = []incident{
 		script: migrateOnABadNetwork(knob.MigrationCutsOff), want: watcher.Result{Outcomes: []string{"CutOff", "Migrated"}, Serving: 2, Migrations: 2},
 	}},
 	{scenario: scenario{
-		name: "new-address", policy: `{}`, leaving: 2, migratable: true, withoutMachines: true,
-		pool:   func(pool *fixture.PoolBuilder) { pool.ControlPlane().Knob(knob.MigrationChangesAddress, "true") },
+		name: "new-address", policy: `{}`, leaving: 2, migratable: true, withoutMachines: true, controlPlane: true,
+		pool:   withKnob(knob.MigrationChangesAddress, "true"),
 		script: migrateOnABadNetwork(knob.MigrationChangesAddress), want: watcher.Result{Outcomes: []string{"CutOff", "Migrated"}, Serving: 2, Migrations: 2},
 	}},
 
@@ -133,17 +133,18 @@ var incidents = []incident{
 	{withoutFaults: true, scenario: scenario{name: "no-record", leaving: 1, staying: 1, script: refuseRecords, want: deleted(1, 2)}},
 	{withoutFaults: true, scenario: scenario{name: "rights-revoked", leaving: 1, staying: 1, ownAccount: true, script: revokeRights, want: deleted(1, 2)}},
 	{scenario: scenario{
-		name: "highest-number", leaving: 1, staying: 1, workload: plantTheHighestRecord, script: markOnceThatHasEnded,
+		name: "highest-number", leaving: 1, staying: 1, workload: plantTheHighestRecord, script: askOnceThatHasEnded,
 		want: watcher.Result{Outcomes: []string{"Cancelled", "Deleted"}, Serving: 2, MachinesLost: 1, MachinesMade: 1},
 	}},
 }
 
 // expectBlocker waits until the VMIs' open Evacuations have the reason, and the VMIs show it to the infra admin.
 func (p *scenarioRun) expectBlocker(reason string, vmis ...string) {
+	p.check(p.watcher.CatchUp(p.ctx))
 	p.must("waiting for the blocker "+reason, func() error {
 		user, infra := p.watcher.Now()
 		for _, vmi := range vmis {
-			if !watcher.Marked(infra.VMIs[vmi]) && p.watcher.EverMarked(vmi) {
+			if !watcher.Asked(infra.VMIs[vmi]) && p.watcher.EverAsked(vmi) {
 				p.check(fmt.Errorf("VMI %s has left instead of waiting with %s", vmi, reason))
 			}
 			evacuation, shown := user.OpenEvacuationOf(vmi), watcher.Shown(infra.VMIs[vmi]).Reason
@@ -183,7 +184,7 @@ func (p *scenarioRun) setKnob(name, value string) {
 	p.must("setting "+name, func() error {
 		members, err := p.pool.Members(p.ctx)
 		for _, member := range members {
-			err = errors.Join(err, client.IgnoreNotFound(fixture.Annotate(p.ctx, site.Infra, vmiNamed(member.VMI), name, value)))
+			err = errors.Join(err, client.IgnoreNotFound(fixture.Annotate(p.ctx, p.site.Infra, p.vmiNamed(member.VMI), name, value)))
 		}
 		return err
 	})

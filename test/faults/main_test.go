@@ -13,10 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/client-go/dynamic"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
 	"github.com/evacuator/evacuator/test/lab/kubevirt"
@@ -24,8 +23,10 @@ import (
 
 var (
 	extent   = flag.String("extent", sample, "which runs: sample, full, or exhaustive, which adds a run for each single write")
+	parts    = flag.Int("parts", 1, "into how many parts the runs are divided")
+	part     = flag.Int("part", 1, "which of those parts to run, from 1")
 	seed     = flag.Uint64("seed", 1, "the seed of the sample and of the random runs")
-	randoms  = flag.Int("randoms", 12, "the number of random runs, unless the extent is sample")
+	randoms  = flag.Int("randoms", 12, "the number of random runs for each Machine API, of which a sample has one")
 	atOnce   = flag.Int("at-once", 3*runtime.GOMAXPROCS(0), "how many runs may be busy at a time")
 	patience = flag.Duration("patience", 3*time.Minute, "the bound on each wait, which matters only when a run fails")
 )
@@ -37,22 +38,24 @@ const (
 	exhaustive = "exhaustive"
 )
 
-// site is the lab that all runs share.
-var site struct {
-	*fixture.Site
-	lab         *lab.Lab
-	credentials harness.Credentials
-	user, infra dynamic.Interface
-	infraCore   kubernetes.Interface
+// shared is the lab that all runs share.
+var shared struct {
+	lab       *lab.Lab
+	sites     []*site
+	infraCore kubernetes.Interface
 	// busy has a token for each run that needs the CPU.
 	busy chan struct{}
 }
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "1000") // site.busy is the limit.
+	_ = flag.Set("test.parallel", "1000") // shared.busy is the limit.
 	flag.Parse()
 	if *extent != sample && *extent != full && *extent != exhaustive {
 		fmt.Fprintf(os.Stderr, "faults: there is no extent %q; use sample, full or exhaustive\n", *extent)
+		os.Exit(2)
+	}
+	if *part < 1 || *part > *parts {
+		fmt.Fprintf(os.Stderr, "faults: there is no part %d of %d; parts count from 1\n", *part, *parts)
 		os.Exit(2)
 	}
 	dir, err := os.MkdirTemp("", "evacuator-faults-")
@@ -70,28 +73,28 @@ func runInLab(ctx context.Context, m *testing.M, dir string) (err error) {
 	if _, err := harness.Binary(ctx, "manager"); err != nil {
 		return err
 	}
-	if site.lab, err = lab.Start(ctx, lab.Options{Dir: filepath.Join(dir, "lab"), KubeVirt: kubevirt.SideBySide(), Tenants: []lab.TenantOptions{{Name: "tenant"}}}); err != nil {
-		return err
-	}
-	defer site.lab.Stop()
-
-	tenant, infra := site.lab.Tenants[0], site.lab.Infra
-	var errs [5]error
-	site.Site, errs[0] = fixture.Connect(fixture.Options{
-		InfraKubeconfig: infra.Kubeconfig, InfraNamespace: tenant.InfraNamespace, UserKubeconfig: tenant.Kubeconfig, ClusterName: tenant.Name,
+	shared.lab, err = lab.Start(ctx, lab.Options{
+		Dir: filepath.Join(dir, "lab"), KubeVirt: kubevirt.SideBySide(), Management: lab.InOwnCluster,
+		Tenants: []lab.TenantOptions{{Name: machineController}, {Name: clusterAPI, ClusterAPI: true}},
 	})
-	site.credentials, errs[1] = harness.Setup(ctx, dir, harness.Kubeconfig(tenant.Kubeconfig), harness.Kubeconfig(infra.Kubeconfig),
-		harness.InfraAccess{Namespace: tenant.InfraNamespace, Features: harness.AllFeatures})
-	site.user, errs[2] = dynamic.NewForConfig(tenant.Config)
-	site.infra, errs[3] = dynamic.NewForConfig(infra.Config)
-	site.infraCore, errs[4] = kubernetes.NewForConfig(infra.Config)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err != nil {
 		return err
 	}
-	if err := allowHooks(ctx, harness.Kubeconfig(tenant.Kubeconfig)); err != nil {
+	defer shared.lab.Stop()
+
+	shared.sites = make([]*site, len(shared.lab.Tenants))
+	var group errgroup.Group
+	for i, tenant := range shared.lab.Tenants {
+		group.Go(func() (err error) {
+			shared.sites[i], err = setUpSite(ctx, dir, tenant)
+			return err
+		})
+	}
+	shared.infraCore, err = kubernetes.NewForConfig(shared.lab.Infra.Config)
+	if err := errors.Join(err, group.Wait()); err != nil {
 		return err
 	}
-	site.busy = make(chan struct{}, max(*atOnce, 1))
+	shared.busy = make(chan struct{}, max(*atOnce, 1))
 
 	if m.Run() != 0 {
 		return errors.New("a run failed")

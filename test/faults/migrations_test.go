@@ -22,27 +22,27 @@ func queueBehindKubeVirt(p *scenarioRun) {
 	others, err := pool.Members(p.ctx)
 	p.check(err)
 	for _, other := range others {
-		p.check(site.Mark(p.ctx, other.VMI))
+		p.check(p.site.Mark(p.ctx, other.VMI))
 		p.must("waiting for KubeVirt's migration", func() error {
-			if vmi, err := site.VMI(p.ctx, other.VMI); err != nil || vmi.Status.MigrationState != nil {
+			if vmi, err := p.site.VMI(p.ctx, other.VMI); err != nil || vmi.Status.MigrationState != nil {
 				return err
 			}
 			return errors.New("it has not begun")
 		})
 	}
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectBlocker("MigrationQueued", p.leaving...)
 	p.outlastTimeout("migrate")
 	p.expectBlocker("MigrationQueued", p.leaving...)
 
 	for _, other := range others {
-		p.check(fixture.Annotate(p.ctx, site.Infra, vmiNamed(other.VMI), knob.MigrationDuration, "0s"))
+		p.check(fixture.Annotate(p.ctx, p.site.Infra, p.vmiNamed(other.VMI), knob.MigrationDuration, "0s"))
 	}
 }
 
 // abortWhilePreparing lets the migration time out in the phase in which KubeVirt does not abort it.
 func abortWhilePreparing(p *scenarioRun) {
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.awaitMigration(kubevirtv1.MigrationPreparingTarget)
 	p.setTimeout("migrate", time.Second)
 	p.expectBlocker("MigrationAborting", p.leaving...)
@@ -56,12 +56,12 @@ func abortWhilePreparing(p *scenarioRun) {
 // must wait until a person has repaired the network and says so.
 func migrateOnABadNetwork(harm string) func(*scenarioRun) {
 	return func(p *scenarioRun) {
-		p.mark(p.leaving[0])
+		p.ask(p.leaving[0])
 		first := p.awaitFirstEnd()
 		if first.Status.Outcome != "CutOff" {
 			p.check(fmt.Errorf("the migration ended as %s", first.Status.Outcome))
 		}
-		p.mark(p.leaving[1])
+		p.ask(p.leaving[1])
 		p.expectBlocker("MigrationUnsafe", p.leaving[1])
 		p.expectStalled()
 

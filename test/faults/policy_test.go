@@ -16,7 +16,7 @@ func losingThePolicy(name string, lose func(*scenarioRun)) scenario {
 	return scenario{
 		name: name, policy: `{strategies: [Delete], maxUnavailable: 1}`, leaving: 3, staying: 1, blocked: true, want: deleted(3, 4),
 		script: func(p *scenarioRun) {
-			p.mark(p.leaving...)
+			p.ask(p.leaving...)
 			p.awaitBlockers(func(reason string) bool { return reason == "BudgetExhausted" || isPDBReason(reason) })
 			lose(p)
 			p.check(p.watcher.CatchUp(p.ctx))
@@ -24,13 +24,13 @@ func losingThePolicy(name string, lose func(*scenarioRun)) scenario {
 			p.expectNoStep("the policy was missing")
 
 			p.addPolicy()
-			p.must("deleting the PodDisruptionBudget", func() error { return client.IgnoreNotFound(site.User.Delete(p.ctx, p.disruptionBudget())) })
+			p.unblock()
 		},
 	}
 }
 
 func reapplyCRDs(p *scenarioRun) {
-	admin := harness.Kubeconfig(site.UserKubeconfig)
+	admin := harness.Kubeconfig(p.site.UserKubeconfig)
 	_, err := admin.Kubectl(p.ctx, "delete", "crd", "evacuationpolicies."+watcher.Group, "evacuations."+watcher.Group)
 	p.check(err)
 	p.check(admin.Install(p.ctx))
@@ -38,12 +38,12 @@ func reapplyCRDs(p *scenarioRun) {
 
 // deletePolicyAndRecords does to one run what deleting the CRDs does to all.
 func deletePolicyAndRecords(p *scenarioRun) {
-	p.check(site.User.Delete(p.ctx, p.policy()))
-	p.check(site.User.DeleteAllOf(p.ctx, evacuationNamed(""), client.MatchingLabels{runLabel: p.name}))
+	p.check(p.site.User.Delete(p.ctx, p.policy()))
+	p.check(p.site.User.DeleteAllOf(p.ctx, evacuationNamed(""), client.MatchingLabels{runLabel: p.name}))
 }
 
 // markBeforeTheLabels marks a node that does not have the label yet by which its policy selects it.
 func markBeforeTheLabels(p *scenarioRun) {
 	p.must("letting new nodes get their labels", func() error { return p.pool.SetKnob(p.ctx, knob.HoldNodeLabels, "false") })
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 }

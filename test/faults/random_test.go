@@ -28,22 +28,22 @@ type event struct {
 }
 
 var events = []event{
-	{"mark", 5, func(p *scenarioRun, choice int) {
+	{"ask", 5, func(p *scenarioRun, choice int) {
 		user, _ := p.watcher.Now()
 		if serving := user.Serving(p.pool.Name); len(serving) > 0 {
-			_ = site.Mark(p.ctx, serving[choice%len(serving)]) // It may be leaving just now.
+			_ = p.tryToAsk(serving[choice%len(serving)]) // It may be leaving just now.
 		}
 	}},
 	{"cancel", 3, func(p *scenarioRun, choice int) {
 		user, _ := p.watcher.Now()
 		if open := slices.DeleteFunc(user.EvacuationsOf(p.pool.Name), (*watcher.Evacuation).Finished); len(open) > 0 {
-			p.unmark(open[choice%len(open)].Spec.VMI.Name)
+			p.withdraw(open[choice%len(open)].Spec.VMI.Name)
 		}
 	}},
-	{"pause", 1, func(p *scenarioRun, _ int) { p.setPause("a test") }},
-	{"unpause", 2, func(p *scenarioRun, _ int) { p.setPause("") }},
+	{"pause", 1, func(p *scenarioRun, _ int) { p.setPause(true) }},
+	{"unpause", 2, func(p *scenarioRun, _ int) { p.setPause(false) }},
 	{"scale", 2, func(p *scenarioRun, choice int) {
-		if !p.scenario.withoutMachines {
+		if p.scaler() != nil {
 			p.check(p.pool.Scale(p.ctx, randomPool-1+choice%3))
 		}
 	}},
@@ -56,7 +56,7 @@ var events = []event{
 	{"lose-replies", 2, func(p *scenarioRun, _ int) { p.intercept(replaceReplies(p.run, everyNth(2), proxy.Lost())) }},
 	{"errors", 2, func(p *scenarioRun, choice int) {
 		status := []int{http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusGatewayTimeout}[choice%3]
-		p.intercept(refusing(p.run, clusters[choice/3%2], proxy.Failure(status, metav1.StatusReasonUnknown, 0)))
+		p.intercept(refusing(p.run, p.site.clusters[choice/3%len(p.site.clusters)], proxy.Failure(status, metav1.StatusReasonUnknown, 0)))
 	}},
 	{"delay-writes", 1, func(p *scenarioRun, _ int) {
 		p.intercept(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
@@ -78,10 +78,9 @@ var events = []event{
 	}},
 }
 
-// randomScenario returns a scenario whose script the seed fixes, and that script in words.
-func randomScenario(seed uint64) (scenario, string) {
+// randomScenario returns a scenario whose script the seed fixes.
+func randomScenario(bases []scenario, seed uint64) scenario {
 	random := rand.New(rand.NewPCG(seed, 0))
-	bases := plainScenarios()
 	s := bases[seed%uint64(len(bases))]
 
 	var weighted []event
@@ -100,12 +99,14 @@ func randomScenario(seed uint64) (scenario, string) {
 	}
 
 	s.leaving, s.staying = randomPool-1, 1
+	base := s.name
 	s.script = func(p *scenarioRun) {
-		p.mark(p.leaving...)
+		p.t.Logf("%s, with %s\nreplay: make test-faults SEED=%d RUN=%s", base, strings.Join(plan, " "), seed, p.t.Name())
+		p.ask(p.leaving...)
 		for _, do := range script {
 			do(p)
 		}
-		p.setPause("")
+		p.setPause(false)
 		p.unblockRollbacks()
 	}
 	// Races decide how each Evacuation ends, so the test only checks that every outcome is one of these.
@@ -115,7 +116,7 @@ func randomScenario(seed uint64) (scenario, string) {
 	s.normalize = func(e *watcher.Result) {
 		*e = watcher.Result{Outcomes: append([]string(nil), slices.DeleteFunc(e.Outcomes, func(o string) bool { return slices.Contains(allowed, o) })...)}
 	}
-	return s, strings.Join(plan, " ")
+	return s
 }
 
 // unblockRollbacks acts as the tenant when a RollbackBlocked blocker asks for more replicas. That

@@ -55,7 +55,7 @@ func takes(step watcher.Step) trigger {
 func refuseForGood(step watcher.Step) func(*scenarioRun) {
 	return func(p *scenarioRun) {
 		p.refuseAll(takes(step), http.StatusForbidden, metav1.StatusReasonForbidden)
-		p.mark(p.leaving...)
+		p.ask(p.leaving...)
 	}
 }
 
@@ -63,7 +63,7 @@ func refuseForGood(step watcher.Step) func(*scenarioRun) {
 func refuseTheCordon(status int, reason metav1.StatusReason) func(*scenarioRun) {
 	return func(p *scenarioRun) {
 		remove := p.refuseAll(takes(watcher.Cordon), status, reason)
-		p.mark(p.leaving...)
+		p.ask(p.leaving...)
 		p.expectBlocker("StepFailed", p.leaving...)
 		p.backdateBlocker(time.Hour)
 		p.expectBlocker("StepStuck", p.leaving...)
@@ -75,7 +75,7 @@ func refuseTheCordon(status int, reason metav1.StatusReason) func(*scenarioRun) 
 func (p *scenarioRun) backdateBlocker(by time.Duration) {
 	user, _ := p.watcher.Now()
 	patch := fmt.Appendf(nil, `{"status":{"blocker":{"since":%q}}}`, time.Now().Add(-by).UTC().Format(time.RFC3339))
-	p.check(site.User.Status().Patch(p.ctx, evacuationNamed(user.OpenEvacuationOf(p.leaving[0]).Name), client.RawPatch(types.MergePatchType, patch)))
+	p.check(p.site.User.Status().Patch(p.ctx, evacuationNamed(user.OpenEvacuationOf(p.leaving[0]).Name), client.RawPatch(types.MergePatchType, patch)))
 }
 
 // pruneTheClaim drops a field from each status, as a CRD that lacks it would.
@@ -89,7 +89,7 @@ func pruneTheClaim(p *scenarioRun) {
 		}
 		return forward()
 	})
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.awaitEvacuations("the Evacuation to name the field", func(evacuation *watcher.Evacuation) bool {
 		if p.writes.Load() > mostWrites {
 			p.check(fmt.Errorf("the manager has made more than %d writes, and so does not back off", mostWrites))
@@ -104,24 +104,24 @@ func pruneTheClaim(p *scenarioRun) {
 func refuseRecords(p *scenarioRun) {
 	remove := p.refuseAll(func(request *proxy.Request) bool { return request.Verb == "create" && request.Resource == evacuations },
 		http.StatusForbidden, metav1.StatusReasonForbidden)
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectUnrecorded("NoRecord", remove)
 }
 
 func revokeRights(p *scenarioRun) {
 	binding := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: p.name}}
-	p.check(site.User.Get(p.ctx, client.ObjectKeyFromObject(binding), binding))
-	p.check(site.User.Delete(p.ctx, binding))
+	p.check(p.site.User.Get(p.ctx, client.ObjectKeyFromObject(binding), binding))
+	p.check(p.site.User.Delete(p.ctx, binding))
 	p.must("waiting for the rights to go", func() error {
 		if _, err := p.credentials.User.Kubectl(p.ctx, "get", evacuations); err == nil {
 			return errors.New("they are still there")
 		}
 		return nil
 	})
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectUnrecorded("RightsMissing", func() {
 		binding.ObjectMeta = metav1.ObjectMeta{Name: p.name}
-		p.check(site.User.Create(p.ctx, binding))
+		p.check(p.site.User.Create(p.ctx, binding))
 	})
 }
 
@@ -151,22 +151,22 @@ func (p *scenarioRun) expectUnrecorded(reason string, removeCause func()) {
 // useOwnAccount makes a service account with copies of the shipped bindings. Each is named after the run.
 func (r *run) useOwnAccount() {
 	const shipped = "evacuator"
-	r.check(site.User.Create(r.ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Name: r.name}}))
+	r.check(r.site.User.Create(r.ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: harness.Namespace, Name: r.name}}))
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: harness.Namespace, Name: r.name}}
-	r.check(site.User.Create(r.ctx, &rbacv1.ClusterRoleBinding{
+	r.check(r.site.User.Create(r.ctx, &rbacv1.ClusterRoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: r.name}, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: shipped}, Subjects: subjects,
 	}))
 	var bindings rbacv1.RoleBindingList
-	r.check(site.User.List(r.ctx, &bindings))
+	r.check(r.site.User.List(r.ctx, &bindings))
 	for _, binding := range bindings.Items {
 		if slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool { return s.Name == harness.ServiceAccount }) {
-			r.check(site.User.Create(r.ctx, &rbacv1.RoleBinding{
+			r.check(r.site.User.Create(r.ctx, &rbacv1.RoleBinding{
 				ObjectMeta: metav1.ObjectMeta{Namespace: binding.Namespace, Name: r.name + "-" + binding.Name}, RoleRef: binding.RoleRef, Subjects: subjects,
 			}))
 		}
 	}
-	r.credentials.User = harness.Kubeconfig(filepath.Join(filepath.Dir(site.lab.Dir), r.name+"-account.kubeconfig"))
-	r.check(harness.Kubeconfig(site.UserKubeconfig).WriteAccountKubeconfig(r.ctx, harness.Namespace, r.name, r.credentials.User))
+	r.credentials.User = harness.Kubeconfig(filepath.Join(filepath.Dir(shared.lab.Dir), r.name+"-account.kubeconfig"))
+	r.check(harness.Kubeconfig(r.site.UserKubeconfig).WriteAccountKubeconfig(r.ctx, harness.Namespace, r.name, r.credentials.User))
 }
 
 // hangingWebhook registers a real webhook that fails open and never answers. The API server waits for it
@@ -191,7 +191,7 @@ func hangingWebhook(p *scenarioRun) {
 			Rule:       registrationv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{resource}},
 		}
 	}
-	p.check(site.User.Create(p.ctx, &registrationv1.ValidatingWebhookConfiguration{
+	webhook := &registrationv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: p.name},
 		Webhooks: []registrationv1.ValidatingWebhook{{
 			Name:                    "hangs.faults.evacuator.dev",
@@ -202,14 +202,18 @@ func hangingWebhook(p *scenarioRun) {
 			SideEffects:             new(registrationv1.SideEffectClassNone),
 			AdmissionReviewVersions: []string{"v1"},
 		}},
-	}))
+	}
+	p.check(p.site.User.Create(p.ctx, webhook.DeepCopy()))
+	if p.site.usesClusterAPI() {
+		p.check(p.site.Management.Create(p.ctx, webhook))
+	}
 	// An API server drops a request whose client gives up while the webhook hangs.
 	p.obstruct(func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 		request.Cancellable = true
 		return forward()
 	})
 	p.idle()
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.awaitFirstEnd()
 	if calls.Load() == 0 {
 		p.check(errors.New("the webhook was never called"))
@@ -218,7 +222,7 @@ func hangingWebhook(p *scenarioRun) {
 
 // plantTheHighestRecord leaves no number for the VMI's next Evacuation.
 func plantTheHighestRecord(p *scenarioRun, members []fixture.Member) {
-	vmi, err := site.VMI(p.ctx, members[0].VMI)
+	vmi, err := p.site.VMI(p.ctx, members[0].VMI)
 	p.check(err)
 	planted := evacuationNamed(fmt.Sprintf("%s-%d", vmi.Name, math.MaxInt32))
 	planted.SetLabels(map[string]string{runLabel: p.name})
@@ -226,10 +230,10 @@ func plantTheHighestRecord(p *scenarioRun, members []fixture.Member) {
 		"vmi":  map[string]any{"namespace": vmi.Namespace, "name": vmi.Name, "uid": string(vmi.UID)},
 		"host": vmi.Status.NodeName, "startedAt": time.Now().UTC().Format(time.RFC3339),
 	}
-	p.check(site.User.Create(p.ctx, planted))
+	p.check(p.site.User.Create(p.ctx, planted))
 }
 
-func markOnceThatHasEnded(p *scenarioRun) {
+func askOnceThatHasEnded(p *scenarioRun) {
 	p.awaitFirstEnd()
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 }

@@ -16,36 +16,22 @@ import (
 
 	"github.com/evacuator/evacuator/test/faults/proxy"
 	"github.com/evacuator/evacuator/test/harness"
-	"github.com/evacuator/evacuator/test/lab/controlplane"
 )
-
-const (
-	userCluster  = "user"
-	infraCluster = "infra"
-)
-
-var clusters = []string{userCluster, infraCluster}
-
-func controlPlaneOf(cluster string) *controlplane.Cluster {
-	if cluster == infraCluster {
-		return site.lab.Infra
-	}
-	return site.lab.Tenants[0].Cluster
-}
 
 // The resources that the manager watches.
 const (
-	vmis        = "virtualmachineinstances"
-	evacuations = "evacuations"
-	nodes       = "nodes"
-	machines    = "machines"
-	sets        = "machinesets"
-	deployments = "machinedeployments"
-	policies    = "evacuationpolicies"
-	namespaces  = "namespaces"
+	vmis         = "virtualmachineinstances"
+	evacuations  = "evacuations"
+	nodes        = "nodes"
+	machines     = "machines"
+	sets         = "machinesets"
+	deployments  = "machinedeployments"
+	policies     = "evacuationpolicies"
+	namespaces   = "namespaces"
+	capiClusters = "clusters"
 )
 
-var watched = []string{vmis, evacuations, nodes, machines, sets, deployments, policies, namespaces}
+var watched = []string{vmis, evacuations, nodes, machines, sets, deployments, policies, namespaces, capiClusters}
 
 // listed are the other resources that it lists, and of which each run has its own.
 var listed = []string{"pods", "deployments", "statefulsets", "poddisruptionbudgets", "persistentvolumes"}
@@ -68,20 +54,20 @@ func (r *run) startReplicas(elect bool) {
 		return
 	}
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "evacuator"}}
-	r.check(client.IgnoreNotFound(site.User.Delete(r.ctx, lease)))
+	r.check(client.IgnoreNotFound(r.site.User.Delete(r.ctx, lease)))
 	r.startReplica("leader")
-	r.must("waiting for the lease", func() error { return site.User.Get(r.ctx, client.ObjectKeyFromObject(lease), lease) })
+	r.must("waiting for the lease", func() error { return r.site.User.Get(r.ctx, client.ObjectKeyFromObject(lease), lease) })
 	r.startReplica("standby")
 }
 
 func (r *run) startReplica(name string, flags ...string) {
-	stem := filepath.Join(filepath.Dir(site.lab.Dir), r.name+"-"+name)
+	stem := filepath.Join(filepath.Dir(shared.lab.Dir), r.name+"-"+name)
 	m := &replica{run: r, name: name, proxies: map[string]*proxy.Proxy{}}
 	r.replicas = append(r.replicas, m)
-	m.options = harness.ManagerOptions{
-		Credentials: harness.Credentials{User: m.connect(userCluster, r.credentials.User, stem), Infra: m.connect(infraCluster, r.credentials.Infra, stem)},
-		Flags:       append(flags, "--hook-namespaces="+hookNamespace),
-		LogFile:     stem + ".log",
+	m.options = harness.ManagerOptions{Credentials: r.credentials, Flags: append(flags, "--hook-namespaces="+hookNamespace), LogFile: stem + ".log"}
+	kubeconfigs := map[string]*harness.Kubeconfig{userCluster: &m.options.User, infraCluster: &m.options.Infra, managementCluster: &m.options.Management}
+	for _, cluster := range r.site.clusters {
+		*kubeconfigs[cluster] = m.connect(cluster, *kubeconfigs[cluster], stem)
 	}
 	var err error
 	m.manager, err = harness.StartManager(r.ctx, m.options)
@@ -94,7 +80,7 @@ func (r *run) startReplica(name string, flags ...string) {
 func (m *replica) connect(cluster string, direct harness.Kubeconfig, stem string) harness.Kubeconfig {
 	r := m.run
 	p, err := proxy.Start(proxy.Options{
-		Cluster: cluster, Client: m.name, Server: controlPlaneOf(cluster).Config, Rewrite: r.restrictToRun,
+		Cluster: cluster, Client: m.name, Server: r.site.controlPlanes[cluster].Config, Rewrite: r.restrictToRun,
 		Intercept: func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
 			return r.watcher.Observe(request, func() proxy.Reply { return r.injectFault(request, forward) })
 		},
@@ -111,7 +97,8 @@ func (m *replica) connect(cluster string, direct harness.Kubeconfig, stem string
 // restrictToRun shows the manager only its own run, as if it had the clusters to itself.
 func (r *run) restrictToRun(request *proxy.Request) {
 	switch {
-	case (request.Verb == "list" || request.Verb == "watch") && request.Resource != namespaces && slices.Contains(slices.Concat(watched, listed), request.Resource):
+	case request.Resource == namespaces || request.Resource == capiClusters: // All runs share these.
+	case (request.Verb == "list" || request.Verb == "watch") && slices.Contains(slices.Concat(watched, listed), request.Resource):
 		request.Query.Set("labelSelector", strings.TrimPrefix(fmt.Sprintf("%s,%s=%s", request.Query.Get("labelSelector"), runLabel, r.name), ","))
 	case request.Verb == "create" && (request.Resource == evacuations || request.Resource == "virtualmachineinstancemigrations"):
 		var object unstructured.Unstructured
@@ -182,10 +169,7 @@ func (m *replica) stop() {
 }
 
 func (m *replica) proxyFor(resource string) *proxy.Proxy {
-	if resource == vmis {
-		return m.proxies[infraCluster]
-	}
-	return m.proxies[userCluster]
+	return m.proxies[m.run.site.clusterOf(resource)]
 }
 
 // hold keeps the resources' events from the manager until release.

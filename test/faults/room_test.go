@@ -15,14 +15,14 @@ import (
 func (p *scenarioRun) fillHosts() (makeRoom func()) {
 	large, err := p.place.Pool("large").WithoutMachines().CPUs(fixture.HostCPUs).On(p.hosts[1], 1).Create(p.ctx)
 	p.check(err)
-	p.check(site.Cordon(p.ctx, p.hosts[0]))
+	p.check(p.site.Cordon(p.ctx, p.hosts[0]))
 	return func() { p.check(large.Delete(p.ctx)) }
 }
 
 // noHostForTheMigration lets the migration time out. Delete would not help, so the VM must migrate when there is room.
 func noHostForTheMigration(p *scenarioRun) {
 	makeRoom := p.fillHosts()
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.awaitMigration(kubevirtv1.MigrationScheduling)
 	p.setTimeout("migrate", time.Second)
 	p.await("the migration to be aborted", func(_ watcher.User, infra watcher.Infra) bool { return len(infra.Migrations) == 0 })
@@ -34,7 +34,7 @@ func noHostForTheMigration(p *scenarioRun) {
 
 func noHostForTheReplacement(p *scenarioRun) {
 	makeRoom := p.fillHosts()
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectBlocker("NoRoom", p.leaving...)
 	p.outlastTimeout("replace")
 	p.expectBlocker("NoRoom", p.leaving...)
@@ -45,16 +45,16 @@ func noHostForTheReplacement(p *scenarioRun) {
 // noHostAfterADeletion expects the second node to stay, although the budget would let it go.
 func noHostAfterADeletion(p *scenarioRun) {
 	makeRoom := p.fillHosts()
-	p.mark(p.leaving[0])
+	p.ask(p.leaving[0])
 	p.await("a new VM that has no host", func(_ watcher.User, infra watcher.Infra) bool { return infra.LacksHost(p.pool.Name) })
-	p.mark(p.leaving[1])
+	p.ask(p.leaving[1])
 	p.expectBlocker("NoRoom", p.leaving[1])
 	makeRoom()
 }
 
 // fullQuota expects Delete to follow at the timeout, since that frees the quota.
 func fullQuota(p *scenarioRun) {
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.expectBlocker("NoRoom", p.leaving...)
 	p.expectNoStep("the replacement still had time")
 	p.setTimeout("replace", time.Second)

@@ -34,6 +34,7 @@ var totals struct{ runs, injected, writes atomic.Int64 }
 // run is some scenarios under one manager and one fault.
 type run struct {
 	t    *testing.T
+	site *site
 	name string
 	// ctx ends with the run, or with its first error.
 	ctx   context.Context
@@ -56,20 +57,20 @@ type run struct {
 }
 
 // runScenarios runs scenarios side by side, checks the invariants and each result, and returns the number of writes.
-func runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
+func (s *site) runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 	idle := func() {}
 	// Runs with leader election already go one at a time. They skip the limit, or each would wait behind
 	// all other runs.
 	if !f.elects {
-		site.busy <- struct{}{}
-		idle = sync.OnceFunc(func() { <-site.busy })
+		shared.busy <- struct{}{}
+		idle = sync.OnceFunc(func() { <-shared.busy })
 	}
 	defer idle()
 
-	r := &run{t: t, name: fmt.Sprint("run", totals.runs.Add(1)), credentials: site.credentials, idle: idle}
+	r := &run{t: t, site: s, name: fmt.Sprint("run", totals.runs.Add(1)), credentials: s.credentials, idle: idle}
 	r.ctx, r.abort = context.WithCancelCause(t.Context())
-	for _, s := range scenarios {
-		r.scenarioRuns = append(r.scenarioRuns, &scenarioRun{run: r, scenario: s})
+	for _, one := range scenarios {
+		r.scenarioRuns = append(r.scenarioRuns, &scenarioRun{run: r, scenario: one})
 	}
 	var main tasks
 	main.start(func() {
@@ -90,6 +91,7 @@ func runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 	r.report(failure)
 	r.abort(nil)
 
+	t.Logf("%s: %d writes by the manager, %d faults", r.name, r.writes.Load(), r.injected.Load())
 	totals.writes.Add(r.writes.Load())
 	totals.injected.Add(r.injected.Load())
 	if r.injected.Load() == 0 && f.arm != nil && !f.mayMiss {
@@ -106,7 +108,7 @@ func (r *run) setUp(f fault) {
 	var err error
 	// The watcher uses the test's context, so that it can still report violations after the run is
 	// aborted.
-	r.watcher, err = watcher.Start(r.t.Context(), site.user, site.infra, runLabel+"="+r.name)
+	r.watcher, err = watcher.Start(r.t.Context(), r.site.watched, runLabel+"="+r.name)
 	r.check(err)
 	r.startReplicas(f.elects)
 }
@@ -120,7 +122,7 @@ func (r *run) act(f fault) {
 		if p.scenario.script != nil {
 			p.scenario.script(p)
 		} else {
-			p.mark(p.leaving...)
+			p.ask(p.leaving...)
 		}
 	})
 	r.settle()

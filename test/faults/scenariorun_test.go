@@ -6,7 +6,6 @@ import (
 	"maps"
 	"time"
 
-	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,24 +37,29 @@ type scenarioRun struct {
 	// hosts are the one that the pool starts on, and a spare one.
 	hosts []string
 	pool  *fixture.Pool
-	// leaving are the names of the VMIs to mark.
+	// leaving are the names of the VMIs to ask for.
 	leaving []string
 }
 
 func (p *scenarioRun) build(name string) {
 	s := p.scenario
-	p.place = site.Scenario(name)
+	p.place = p.site.Scenario(name)
 	var err error
 	p.hosts, err = p.place.AddHosts(p.ctx, 2)
 	p.check(err)
 	builder := p.place.Pool("pool").On(p.hosts[0], s.leaving+s.staying).Label(runLabel, p.name).NodeLabel(runLabel, p.name).Knob(knob.BootDelay, bootTime)
 	switch {
-	case s.migratable:
-		builder.Migratable().Knob(knob.MigrationDuration, bootTime)
-	case s.controlPlane:
+	case s.controlPlane && s.withoutMachines:
 		builder.ControlPlane()
+	case s.controlPlane:
+		builder.ControlPlaneMachines()
 	case s.withoutMachines:
 		builder.WithoutMachines()
+	case s.inPlace:
+		builder.InPlace()
+	}
+	if s.migratable {
+		builder.Migratable().Knob(knob.MigrationDuration, bootTime)
 	}
 	if s.containerDiskRoot {
 		builder.ContainerDiskRoot()
@@ -65,8 +69,8 @@ func (p *scenarioRun) build(name string) {
 	}
 	p.pool, err = builder.Create(p.ctx)
 	p.check(err)
-	if !s.withoutMachines {
-		p.patch(p.deployment(), `{"metadata":{"labels":{%q:%q}}}`, runLabel, p.name)
+	if scaler := p.scaler(); scaler != nil {
+		p.patchIn(p.site.Management, scaler, `{"metadata":{"labels":{%q:%q}}}`, runLabel, p.name)
 	}
 	members, err := p.pool.Members(p.ctx)
 	p.check(err)
@@ -75,12 +79,12 @@ func (p *scenarioRun) build(name string) {
 		p.addPod(member)
 	}
 	// The tenant has set this annotation, so Evacuator must not remove it when it undoes its own changes.
-	p.patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: members[0].Node}}, `{"metadata":{"annotations":{%q:"true"}}}`, watcher.NoScaleDownAnnotation)
+	p.patch(nodeNamed(members[0].Node), `{"metadata":{"annotations":{%q:"true"}}}`, watcher.NoScaleDownAnnotation)
 	if s.workload != nil {
 		s.workload(p, members)
 	}
 	if s.blocked {
-		p.check(site.User.Create(p.ctx, p.disruptionBudget()))
+		p.check(p.site.User.Create(p.ctx, p.disruptionBudget()))
 	}
 	if s.policy != "" {
 		p.addPolicy()
@@ -97,9 +101,9 @@ func (p *scenarioRun) addPod(member fixture.Member) {
 		Spec:       corev1.PodSpec{NodeName: member.Node, Containers: []corev1.Container{{Name: "main", Image: "never-pulled"}}},
 	}
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, knob.ShutdownDelay, podTime.String())
-	p.check(site.User.Create(p.ctx, pod))
+	p.check(p.site.User.Create(p.ctx, pod))
 	p.must("starting a pod", func() error {
-		if err := site.User.Get(p.ctx, client.ObjectKeyFromObject(pod), pod); err != nil || harness.PodServes(pod) {
+		if err := p.site.User.Get(p.ctx, client.ObjectKeyFromObject(pod), pod); err != nil || harness.PodServes(pod) {
 			return err
 		}
 		return errors.New("it is not Ready")
@@ -113,7 +117,7 @@ func (p *scenarioRun) addPolicy() {
 	maps.Copy(spec, given)
 	policy := p.policy()
 	policy.Object["spec"] = spec
-	p.check(site.User.Create(p.ctx, policy))
+	p.check(p.site.User.Create(p.ctx, policy))
 }
 
 func (p *scenarioRun) policy() *unstructured.Unstructured {
@@ -135,71 +139,22 @@ func (p *scenarioRun) disruptionBudget() *policyv1.PodDisruptionBudget {
 	}
 }
 
-func (p *scenarioRun) deployment() *machinev1.MachineDeployment {
-	return &machinev1.MachineDeployment{ObjectMeta: p.meta(fixture.MachineNamespace, p.pool.Name)}
+func (p *scenarioRun) vmiNamed(name string) *kubevirtv1.VirtualMachineInstance {
+	return &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: p.site.InfraNamespace, Name: name}}
 }
 
-func vmiNamed(name string) *kubevirtv1.VirtualMachineInstance {
-	return &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: site.InfraNamespace, Name: name}}
+func nodeNamed(name string) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 }
 
+// patch changes an object of the user cluster.
 func (p *scenarioRun) patch(object client.Object, format string, args ...any) {
+	p.patchIn(p.site.User, object, format, args...)
+}
+
+func (p *scenarioRun) patchIn(cluster client.Writer, object client.Object, format string, args ...any) {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
-	p.must("patching "+object.GetName(), func() error { return site.User.Patch(p.ctx, object, patch) })
-}
-
-// mark has KubeVirt mark VMIs. Their host is not cordoned, as when the descheduler evicts, so every
-// new VMI has a host to go to.
-func (p *scenarioRun) mark(vmis ...string) {
-	for _, name := range vmis {
-		p.must("marking "+name, func() error {
-			if err := site.Mark(p.ctx, name); err != nil {
-				return err
-			}
-			// While its API server starts, KubeVirt refuses an eviction without a mark.
-			return p.marked(name)
-		})
-	}
-}
-
-// marked returns nil once a mark has been seen, even if the VMI has left since.
-func (p *scenarioRun) marked(name string) error {
-	if err := p.watcher.CatchUp(p.ctx); err != nil || p.watcher.EverMarked(name) {
-		return err
-	}
-	return errors.New("it has no mark")
-}
-
-// unmark calls KubeVirt's evacuate/cancel.
-func (p *scenarioRun) unmark(vmis ...string) {
-	for _, name := range vmis {
-		p.must("clearing the mark of "+name, func() error {
-			vmi, err := site.VMI(p.ctx, name)
-			if err != nil || !watcher.Marked(vmi) {
-				return client.IgnoreNotFound(err)
-			}
-			return site.infraCore.CoreV1().RESTClient().Put().
-				AbsPath("/apis/subresources.kubevirt.io/v1/namespaces", vmi.Namespace, "virtualmachineinstances", name, "evacuate/cancel").
-				Body(fmt.Appendf(nil, `{"evacuationNodeName":%q}`, vmi.Status.EvacuationNodeName)).Do(p.ctx).Error()
-		})
-	}
-}
-
-// setPause pauses the MachineDeployment, or each Node of a pool that has none. An empty reason unpauses.
-func (p *scenarioRun) setPause(reason string) {
-	targets := []client.Object{p.deployment()}
-	if p.scenario.withoutMachines {
-		targets = nil
-		user, _ := p.watcher.Now()
-		for name, node := range user.Nodes {
-			if watcher.PoolOf(node) == p.pool.Name {
-				targets = append(targets, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
-			}
-		}
-	}
-	for _, target := range targets {
-		p.must("setting the pause", func() error { return fixture.Annotate(p.ctx, site.User, target, watcher.PausedAnnotation, reason) })
-	}
+	p.must("patching "+object.GetName(), func() error { return cluster.Patch(p.ctx, object, patch) })
 }
 
 // awaitEvacuations waits until each leaving VMI has an Evacuation that matches.

@@ -3,14 +3,10 @@ package faults
 import (
 	"slices"
 
-	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/faults/proxy"
 	"github.com/evacuator/evacuator/test/faults/watcher"
-	"github.com/evacuator/evacuator/test/fixture"
-	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
 // trap changes the clusters while the manager cannot see it, so that its cached state calls for a step
@@ -27,19 +23,19 @@ var traps = []trap{
 		s.script = func(p *scenarioRun) {
 			release := p.replicas[0].hold(deployments, nodes)
 			defer release()
-			p.markPaused()
+			p.askPaused()
 			release()
-			p.setPause("")
+			p.setPause(false)
 		}
 		return s
 	}},
 	{name: "withdrawn-unseen", set: func(s scenario) scenario {
 		s.want = watcher.Result{Outcomes: slices.Repeat([]string{"Cancelled"}, s.leaving), Serving: s.want.Serving}
 		s.script = func(p *scenarioRun) {
-			p.markPaused()
+			p.askPaused()
 			defer p.replicas[0].hold(vmis)()
-			p.unmark(p.leaving...)
-			p.setPause("")
+			p.withdraw(p.leaving...)
+			p.setPause(false)
 			p.awaitStepOrEnd()
 		}
 		return s
@@ -48,11 +44,11 @@ var traps = []trap{
 		s = withRecreatedVMI(s)
 		s.want.Outcomes = []string{"RemovedExternally"}
 		s.script = func(p *scenarioRun) {
-			p.markPaused()
+			p.askPaused()
 			release := p.replicas[0].hold(vmis, machines)
 			defer release()
 			p.recreate(p.leaving[0])
-			p.setPause("")
+			p.setPause(false)
 			p.awaitStepOrEnd()
 			release()
 			p.deleteRecreatedMachine()
@@ -78,7 +74,7 @@ var traps = []trap{
 			})
 			func() {
 				defer close(recreated)
-				p.mark(p.leaving...)
+				p.ask(p.leaving...)
 				p.awaitClosed("the deletion to be sent", sent)
 				p.recreate(p.leaving[0])
 			}()
@@ -89,19 +85,20 @@ var traps = []trap{
 	}},
 }
 
-// withRecreatedVMI marks one VMI, which someone else then removes and creates anew.
+// withRecreatedVMI asks for one VMI, which someone else then removes and creates anew.
 func withRecreatedVMI(s scenario) scenario {
 	s.leaving, s.staying = 1, s.leaving+s.staying-1
-	s.want = watcher.Result{Outcomes: s.want.Outcomes, Serving: s.want.Serving, MachinesLost: 1, MachinesMade: 2}
-	if s.withoutMachines {
-		s.want.MachinesLost, s.want.MachinesMade, s.want.Reboots = 0, 0, 1
+	if s.restarts() {
+		s.want = watcher.Result{Outcomes: s.want.Outcomes, Serving: s.want.Serving, Reboots: 1}
+	} else {
+		s.want = watcher.Result{Outcomes: s.want.Outcomes, Serving: s.want.Serving, MachinesLost: 1, MachinesMade: 2}
 	}
 	return s
 }
 
-func (p *scenarioRun) markPaused() {
-	p.setPause("a test")
-	p.mark(p.leaving...)
+func (p *scenarioRun) askPaused() {
+	p.setPause(true)
+	p.ask(p.leaving...)
 	p.await("the Evacuations to say Paused", func(user watcher.User, _ watcher.Infra) bool {
 		all := user.EvacuationsOf(p.pool.Name)
 		return len(all) == len(p.leaving) && !slices.ContainsFunc(all, func(r *watcher.Evacuation) bool { return r.Status.Blocker.Reason != "Paused" }) ||
@@ -126,19 +123,13 @@ func (p *scenarioRun) awaitClosed(what string, channel chan struct{}) {
 	})
 }
 
-// recreate replaces a VMI, with its Machine and Node if it has a Machine, by unmarked ones of the same names.
+// recreate replaces a VMI, with its Machine and Node unless the scenario restarts, by ones of the same names that nobody has asked for.
 func (p *scenarioRun) recreate(name string) {
-	user, infra := p.watcher.Now()
-	if machine := user.Machines[name]; machine == nil {
-		p.check(site.Infra.Delete(p.ctx, vmiNamed(name)))
+	_, infra := p.watcher.Now()
+	if p.scenario.restarts() {
+		p.check(p.site.Infra.Delete(p.ctx, p.vmiNamed(name)))
 	} else {
-		p.check(site.User.Delete(p.ctx, machine.DeepCopy()))
-		p.await("the Machine to go", func(user watcher.User, _ watcher.Infra) bool { return user.Machines[name] == nil })
-		// A Machine needs an owner to boot. Without the template hash label, its MachineSet leaves it alone.
-		recreated := &machinev1.Machine{ObjectMeta: p.meta(machine.Namespace, name), Spec: machine.Spec}
-		recreated.OwnerReferences = machine.OwnerReferences
-		metav1.SetMetaDataAnnotation(&recreated.ObjectMeta, knob.NodeNamePrefix, machine.Annotations[knob.NodeNamePrefix])
-		p.check(site.User.Create(p.ctx, recreated))
+		p.recreateMachine(name)
 	}
 	p.await("the recreated VMI to boot", func(user watcher.User, now watcher.Infra) bool {
 		vmi, node := now.VMIs[name], user.NodeOf(name)
@@ -150,6 +141,7 @@ func (p *scenarioRun) recreate(name string) {
 // back at its size.
 func (p *scenarioRun) deleteRecreatedMachine() {
 	p.awaitEvacuations("the Evacuation to end", (*watcher.Evacuation).Finished)
-	recreated := &machinev1.Machine{ObjectMeta: p.meta(fixture.MachineNamespace, p.leaving[0])}
-	p.check(client.IgnoreNotFound(site.User.Delete(p.ctx, recreated)))
+	if !p.scenario.restarts() {
+		p.check(client.IgnoreNotFound(p.site.Management.Delete(p.ctx, p.site.machineObject("Machine", p.leaving[0]))))
+	}
 }

@@ -7,7 +7,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/faults/watcher"
@@ -40,7 +39,7 @@ func singleReplicaWithoutSuccessor(p *scenarioRun, _ []fixture.Member) {
 		if len(pods) == 0 {
 			return errors.Join(err, errors.New("there is none"))
 		}
-		return fixture.Annotate(p.ctx, site.User, &pods[0], knob.FailsReadiness, "")
+		return fixture.Annotate(p.ctx, p.site.User, &pods[0], knob.FailsReadiness, "")
 	})
 	p.check(app.WaitReady(p.ctx))
 }
@@ -74,7 +73,7 @@ func (p *scenarioRun) deploy(builder *fixture.AppBuilder) *fixture.App {
 // removes it once the Evacuation names it.
 func taintTheReplacement(p *scenarioRun) {
 	p.must("tainting new nodes", func() error { return p.pool.SetKnob(p.ctx, knob.NodeTaints, startupTaint+"=true:NoSchedule") })
-	p.mark(p.leaving...)
+	p.ask(p.leaving...)
 	p.awaitEvacuations("the Evacuation to name the taint", func(r *watcher.Evacuation) bool {
 		return strings.Contains(r.Status.Blocker.Message, startupTaint) || r.Status.Phase == "Draining" || r.Finished()
 	})
@@ -82,7 +81,7 @@ func taintTheReplacement(p *scenarioRun) {
 	user, _ := p.watcher.Now()
 	for name, node := range user.Nodes {
 		if watcher.PoolOf(node) == p.pool.Name && node != user.NodeOf(p.leaving[0]) {
-			p.patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, `{"spec":{"taints":null}}`)
+			p.patch(nodeNamed(name), `{"spec":{"taints":null}}`)
 		}
 	}
 }

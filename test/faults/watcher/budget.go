@@ -26,7 +26,10 @@ func (t *checker) checkBudget(s *takenStep) {
 		if !slices.Contains(serving, s.vmi) && !t.mayStillServe(s, m) {
 			return
 		}
-		serving = slices.DeleteFunc(serving, func(vmi string) bool { return vmi == s.vmi || t.takenEarlier(vmi, m.revision) })
+		serving = slices.DeleteFunc(serving, func(vmi string) bool {
+			hasVM := s.infras.ever(func(i Infra) bool { return i.runs(m.state.NodeOf(vmi)) })
+			return vmi == s.vmi || !hasVM || t.takenEarlier(vmi, m.revision)
+		})
 		if left, floor = len(serving), t.floor(s, m); left >= floor || t.replacedWhileDown(s, m, serving) {
 			return
 		}
@@ -42,7 +45,7 @@ func (t *checker) mayStillServe(s *takenStep, m moment[User]) bool {
 		return false
 	}
 	for _, node := range m.state.Nodes {
-		if other := guestOf(node); other != s.vmi && m.state.down(other) {
+		if other := GuestOf(node); other != s.vmi && m.state.down(other) {
 			return true
 		}
 	}
@@ -59,8 +62,7 @@ func (t *checker) replacedWhileDown(s *takenStep, m moment[User], serving []stri
 		}
 	}
 	newcomers := harness.Count(serving, func(vmi string) bool { return t.first.NodeOf(vmi) == nil })
-	detached := m.state.Machines[s.vmi] != nil && m.state.Machines[s.vmi].Labels[hashLabel] == ""
-	return detached && m.state.anyDown(s.pool) && newcomers > taken.Len()
+	return m.state.detached(s.vmi) && m.state.anyDown(s.pool) && newcomers > taken.Len()
 }
 
 // checkPolicyKept checks that a pool whose policy is removed is not treated as one that never had any.

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -13,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/evacuator/evacuator/test/faults/proxy"
 )
@@ -20,7 +23,7 @@ import (
 // Step is a kind of write that the invariants restrict.
 type Step string
 
-// The steps. All but ReportSuccess advance an evacuation, so they need a mark and no pause.
+// The steps. All but the last two advance an evacuation, so they need a mark or a request, and no pause.
 const (
 	Migrate       Step = "migration"
 	Detach        Step = "detachment"
@@ -28,8 +31,10 @@ const (
 	SurgePod      Step = "surge"
 	EvictPod      Step = "eviction"
 	DeletePod     Step = "pod deletion"
+	Shield        Step = "exemption from remediation"
 	DeleteMachine Step = "Machine deletion"
 	DeleteVMI     Step = "VMI deletion"
+	Unannotate    Step = "removal of an annotation"
 	ReportSuccess Step = "report of success"
 )
 
@@ -47,8 +52,12 @@ func StepOf(r *proxy.Request) Step {
 		return EvictPod
 	case r.Verb == "create" && r.Resource == "virtualmachineinstancemigrations":
 		return Migrate
-	case says("machines", `"`+hashLabel+`":null`):
+	case r.Resource == "machines" && removesLabel(r.Body):
 		return Detach
+	case says("machines", `"`+clusterv1.MachineSkipRemediationAnnotation+`":"`):
+		return Shield
+	case r.Group == clusterv1.GroupVersion.Group && says("machines", `":null`):
+		return Unannotate
 	case says("nodes", `"unschedulable":true`):
 		return Cordon
 	case says("pods", `"`+podHashLabel+`":null`):
@@ -58,6 +67,13 @@ func StepOf(r *proxy.Request) Step {
 	default:
 		return ""
 	}
+}
+
+func removesLabel(patch []byte) bool {
+	labels := decode[struct {
+		Metadata struct{ Labels map[string]*string }
+	}](patch).Metadata.Labels
+	return slices.Contains(slices.Collect(maps.Values(labels)), nil)
 }
 
 // Removes reports whether the step is the one that cannot be undone.
@@ -106,7 +122,7 @@ func (c *call) subject(users timeline[User]) (vmi string) {
 			node = u.Nodes[pod.Spec.NodeName]
 		}
 		if node != nil {
-			vmi = guestOf(node)
+			vmi = GuestOf(node)
 		}
 		return node != nil
 	})

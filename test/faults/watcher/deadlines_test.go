@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	kubevirtv1 "kubevirt.io/api/core/v1"
 )
 
@@ -27,9 +26,9 @@ func forceAfterPause(pause, after time.Duration, shown string) func(*fakeRun) {
 		edit(s, &s.infra.VMIs, "pool-a", func(v *kubevirtv1.VirtualMachineInstance) {
 			v.Annotations = map[string]string{RequestAnnotation: `{"deadline":"2027-01-09T04:10:00Z"}`}
 		})
-		edit(s, &s.user.Machines, "pool-a", func(m *machinev1.Machine) { m.Annotations[PausedAnnotation] = "" })
+		edit(s, &s.user.Machines, "pool-a", func(m *Machine) { m.Annotations[PausedAnnotation] = "" })
 		s.store("pool-a-1", `{"pausedSince":"2027-01-09T04:00:00Z","deadline":"2027-01-09T04:10:00Z"}`)
-		edit(s, &s.user.Machines, "pool-a", func(m *machinev1.Machine) { delete(m.Annotations, PausedAnnotation) })
+		edit(s, &s.user.Machines, "pool-a", func(m *Machine) { delete(m.Annotations, PausedAnnotation) })
 		s.store("pool-a-1", fmt.Sprintf(`{"pausedMilliseconds":%d,"deadline":"2027-01-09T%s:00Z"}`, pause.Milliseconds(), shown))
 		s.clock = s.clock.Add(after)
 		s.call("delete", "pods", "shop-0", pinned, "")

@@ -57,17 +57,19 @@ func (t *checker) checkVersion(earlier, evacuation *Evacuation, u User) {
 // mayHavePaused includes a pause state that could not be read, which holds as a pause does.
 func (t *checker) mayHavePaused(pool, vmi string) bool {
 	return t.users.ever(func(u User) bool { return u.paused(pool, vmi) }) ||
-		slices.ContainsFunc(t.calls, func(c call) bool { return c.Resource == "namespaces" && c.told != http.StatusOK })
+		slices.ContainsFunc(t.calls, func(c call) bool {
+			return slices.Contains([]string{"namespaces", "clusters", "kubevirtmachines"}, c.Resource) && c.told != http.StatusOK
+		})
 }
 
-// checkOneEvacuationPerMark finds a mark that got a second Evacuation, which would restart its
+// checkOneEvacuationPerMark finds a mark or a request that got a second Evacuation, which would restart its
 // deadline.
 func (t *checker) checkOneEvacuationPerMark() {
 	marks := map[types.UID]int{}
 	var before Infra
 	for _, m := range t.infras {
 		for name, vmi := range m.state.VMIs {
-			if Marked(vmi) && !Marked(before.VMIs[name]) {
+			if Asked(vmi) && !Asked(before.VMIs[name]) {
 				marks[vmi.UID]++
 			}
 		}

@@ -32,7 +32,15 @@ type history[S any] struct {
 	changes []change[S]
 	latest  S
 	err     error
+	// epoch is added to each resource version, so that revisions still rise after a restore has taken those back.
+	epoch int64
 }
+
+// epochLength is more revisions than a lab ever has.
+const epochLength = 1 << 40
+
+// noteRestore must be called while the API server is down.
+func (h *history[S]) noteRestore() { h.locked(func() { h.epoch += epochLength }) }
 
 type change[S any] struct {
 	revision int64
@@ -43,16 +51,28 @@ type change[S any] struct {
 // source is one kind of a history.
 type source[S any] struct {
 	client dynamic.ResourceInterface
+	filter metav1.ListOptions
 	// decode returns what stores the object in a state, or removes it if it is nil.
 	decode func(name string, object *unstructured.Unstructured) (func(*S), error)
 
 	// The history's lock guards these.
 	versions map[string]string
 	watching bool
+	// epoch is the history's when the kind was last listed.
+	epoch int64
 }
 
 // add has the history follow a kind into a field of its state.
 func add[S, T any](h *history[S], client dynamic.ResourceInterface, field func(*S) *map[string]*T) {
+	addFiltered(h, client, metav1.ListOptions{LabelSelector: h.selector}, field)
+}
+
+// addNamed is add for one object that all runs share.
+func addNamed[S, T any](h *history[S], client dynamic.ResourceInterface, name string, field func(*S) *map[string]*T) {
+	addFiltered(h, client, metav1.ListOptions{FieldSelector: "metadata.name=" + name}, field)
+}
+
+func addFiltered[S, T any](h *history[S], client dynamic.ResourceInterface, filter metav1.ListOptions, field func(*S) *map[string]*T) {
 	decode := func(name string, object *unstructured.Unstructured) (func(*S), error) {
 		var decoded *T
 		text, err := json.Marshal(object)
@@ -68,7 +88,7 @@ func add[S, T any](h *history[S], client dynamic.ResourceInterface, field func(*
 			*field(state) = objects
 		}, err
 	}
-	h.sources = append(h.sources, &source[S]{client: client, decode: decode, versions: map[string]string{}})
+	h.sources = append(h.sources, &source[S]{client: client, filter: filter, decode: decode, versions: map[string]string{}})
 }
 
 // follow lists again only when a watch breaks, as it does when its API server is restarted.
@@ -79,16 +99,19 @@ func (h *history[S]) follow(ctx context.Context) {
 }
 
 func (h *history[S]) listAndWatch(ctx context.Context, s *source[S]) {
-	list, err := s.client.List(ctx, metav1.ListOptions{LabelSelector: h.selector})
+	list, err := s.client.List(ctx, s.filter)
 	if err != nil {
 		return
 	}
-	events, err := s.client.Watch(ctx, metav1.ListOptions{LabelSelector: h.selector, ResourceVersion: list.GetResourceVersion()})
+	from := s.filter
+	from.ResourceVersion = list.GetResourceVersion()
+	events, err := s.client.Watch(ctx, from)
 	if err != nil {
 		return
 	}
 	defer events.Stop()
 	h.locked(func() {
+		s.epoch = h.epoch
 		listed := versionsOf(list)
 		for name := range s.versions {
 			if listed[name] == "" {
@@ -131,7 +154,7 @@ func (h *history[S]) note(s *source[S], name, version string, object *unstructur
 		h.err = fmt.Errorf("reading %s: %w", name, err)
 		return
 	}
-	h.changes = append(h.changes, change[S]{revision: revision, seenAt: time.Now(), apply: apply})
+	h.changes = append(h.changes, change[S]{revision: s.epoch + revision, seenAt: time.Now(), apply: apply})
 	apply(&h.latest)
 }
 
@@ -151,22 +174,28 @@ func (h *history[S]) now() (state S) {
 // revision returns the cluster's current revision. It first waits until all watches are open, so that
 // the states around a step are not missed.
 func (h *history[S]) revision(ctx context.Context) (revision int64, err error) {
+	if len(h.sources) == 0 {
+		return 0, nil
+	}
+	var epoch int64
 	err = wait.PollUntilContextCancel(ctx, retryEvery, true, func(ctx context.Context) (done bool, _ error) {
-		h.locked(func() { done = !slices.ContainsFunc(h.sources, func(s *source[S]) bool { return !s.watching }) })
+		h.locked(func() {
+			epoch, done = h.epoch, !slices.ContainsFunc(h.sources, func(s *source[S]) bool { return !s.watching })
+		})
 		list, listErr := h.sources[0].client.List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=none", Limit: 1})
 		if listErr == nil {
 			revision, listErr = strconv.ParseInt(list.GetResourceVersion(), 10, 64)
 		}
 		return done && listErr == nil, nil
 	})
-	return revision, err
+	return epoch + revision, err
 }
 
 // catchUp returns once every change made before the call has been seen.
 func (h *history[S]) catchUp(ctx context.Context) (err error) {
 	for _, s := range h.sources {
 		waitErr := wait.PollUntilContextCancel(ctx, retryEvery, true, func(ctx context.Context) (done bool, _ error) {
-			list, listErr := s.client.List(ctx, metav1.ListOptions{LabelSelector: h.selector})
+			list, listErr := s.client.List(ctx, s.filter)
 			h.locked(func() { done = listErr == nil && s.watching && maps.Equal(versionsOf(list), s.versions) })
 			return done, nil
 		})
@@ -188,10 +217,15 @@ type moment[S any] struct {
 // timeline is every state of a cluster, in order.
 type timeline[S any] []moment[S]
 
-func (h *history[S]) replay() timeline[S] {
-	var changes []change[S]
+func (h *history[S]) inOrder() (changes []change[S]) {
 	h.locked(func() { changes = slices.Clone(h.changes) })
 	slices.SortStableFunc(changes, func(a, b change[S]) int { return cmp.Compare(a.revision, b.revision) })
+	return changes
+}
+
+func (h *history[S]) replay() timeline[S] { return replay(h.inOrder()) }
+
+func replay[S any](changes []change[S]) timeline[S] {
 	var state S
 	moments := timeline[S]{{}}
 	for _, c := range changes {

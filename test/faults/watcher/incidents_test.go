@@ -45,6 +45,15 @@ func TestViolationsInIncidents(t *testing.T) {
 		"a node that has just gone down":          {func(s *fakeRun) { s.onlyReplace(); s.silence("pool-a"); deleteAfter(s, time.Minute) }, "must keep 2"},
 		"a node that is dead":                     {func(s *fakeRun) { s.onlyReplace(); s.silence("pool-a"); deleteAfter(s, time.Hour) }, ""},
 		"a deletion without the earlier policy":   {func(s *fakeRun) { s.user.Policies = nil; s.tick(); deleteAfter(s, 0) }, "policy had been removed"},
+		"a cordon that counts on a Ready node whose VM is gone": {func(s *fakeRun) {
+			s.infra.VMIs = map[string]*kubevirtv1.VirtualMachineInstance{"pool-a": s.infra.VMIs["pool-a"]}
+			s.tick()
+			s.cordon("pool-a")
+		}, "with 0 serving nodes"},
+		"a cordon that counts on a Ready node whose new VM has not booted": {func(s *fakeRun) {
+			edit(s, &s.infra.VMIs, "pool-b", func(v *kubevirtv1.VirtualMachineInstance) { v.UID = "newer" })
+			s.cordon("pool-a")
+		}, "with 0 serving nodes"},
 		"a cordon while a new VM has no host": {func(s *fakeRun) {
 			edit(s, &s.infra.VMIs, "pool-b", func(v *kubevirtv1.VirtualMachineInstance) {
 				v.Status.Conditions = []kubevirtv1.VirtualMachineInstanceCondition{{Reason: corev1.PodReasonUnschedulable}}

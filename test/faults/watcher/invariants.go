@@ -48,7 +48,7 @@ func (w *Watcher) Violations(ctx context.Context) ([]string, error) {
 	if err := w.CatchUp(ctx); err != nil {
 		return nil, err
 	}
-	t := &checker{first: w.first, users: w.user.replay(), infras: w.infra.replay(), calls: calls}
+	t := &checker{first: w.first, users: w.users(), infras: w.infra.replay(), calls: calls}
 	return t.checkAll(), nil
 }
 
@@ -64,7 +64,14 @@ func (t *checker) checkAll() []string {
 			t.checkLeftHost(s)
 			continue
 		}
-		t.checkMark(s)
+		if s.step == Unannotate {
+			t.checkShieldKept(s)
+			continue
+		}
+		t.checkAsked(s)
+		t.checkProviderLeftAlone(s)
+		t.checkControlPlaneKept(s)
+		t.checkRestartShielded(s)
 		t.checkPause(s)
 		t.checkForce(s)
 		t.checkDeletion(s)
@@ -116,9 +123,7 @@ func (t *checker) withStates(index int) *takenStep {
 
 	earliest := s.at.Add(-oldestRead)
 	recent := slices.DeleteFunc(slices.Clone(t.calls[:index]), func(c call) bool { return c.Client != s.Client || c.at.Before(earliest) })
-	read := lastIndex(recent, func(c *call) bool {
-		return c.readsLive("virtualmachineinstances") && (c.Name == s.vmi || c.Name == "")
-	})
+	read := lastIndex(recent, func(c *call) bool { return c.readsLive("virtualmachineinstances") && c.Name == s.vmi })
 	ahead := recent
 	if read >= 0 {
 		ahead = recent[:read]
@@ -127,7 +132,10 @@ func (t *checker) withStates(index int) *takenStep {
 	if written >= 0 {
 		earliest = recent[written].at
 	}
-	s.readLive = read >= 0 && lastIndex(recent, func(c *call) bool { return c.readsLive("namespaces") }) > written
+	readSince := func(resource string) bool {
+		return lastIndex(recent, func(c *call) bool { return c.readsLive(resource) }) > written
+	}
+	s.readLive = read >= 0 && readSince("namespaces") && (len(t.first.Clusters) == 0 || readSince("clusters"))
 	s.users, s.infras = t.users.until(s.userRevision).since(earliest), t.infras.until(s.infraRevision).since(earliest)
 	t.noteForce(s)
 	return s
@@ -146,6 +154,9 @@ func (t *checker) checkRequest(c *call) {
 	if c.Verb == "update" && c.Group != Group && c.Resource != "leases" {
 		t.violation("risk: %s updates another's object instead of patching it", &c.Request)
 	}
+	if c.Writes() && (c.Resource == "machinesets" || c.Resource == "machinedeployments") {
+		t.violation("risk: %s writes to the owner of a pool's replicas", &c.Request)
+	}
 	if (c.Verb == "delete" && c.Group != Group || c.step == EvictPod) && c.preconditionUID() == "" {
 		t.violation("risk: %s has no UID precondition", &c.Request)
 	}
@@ -158,17 +169,17 @@ func (t *checker) checkRequest(c *call) {
 	}
 }
 
-func (t *checker) checkMark(s *takenStep) {
+func (t *checker) checkAsked(s *takenStep) {
 	asked := s.infras.ever(func(i Infra) bool {
 		vmi := i.VMIs[s.vmi]
-		if !Marked(vmi) || vmi.Spec.EvictionStrategy == nil || *vmi.Spec.EvictionStrategy != kubevirtv1.EvictionStrategyExternal {
+		if !Asked(vmi) || vmi.Spec.EvictionStrategy == nil || *vmi.Spec.EvictionStrategy != kubevirtv1.EvictionStrategyExternal {
 			return false
 		}
 		migration := vmi.Status.MigrationState
 		return migration == nil || migration.Completed || migration.Failed
 	})
 	if !asked {
-		t.violation("harm: %s for VMI %q, which was not marked, not External, or migrating", s.step, s.vmi)
+		t.violation("harm: %s for VMI %q, which was not marked or requested, not External, or migrating", s.step, s.vmi)
 	}
 }
 
@@ -186,7 +197,7 @@ func (t *checker) checkDeletion(s *takenStep) {
 		t.violation("risk: %s of %s without a live read of the mark and the pause", s.step, s.vmi)
 	}
 	meant := s.users.ever(func(u User) bool { return u.Machines[s.vmi] != nil && u.Machines[s.vmi].UID == s.deleted() }) ||
-		s.infras.ever(func(i Infra) bool { return Marked(i.VMIs[s.vmi]) && i.VMIs[s.vmi].UID == s.deleted() })
+		s.infras.ever(func(i Infra) bool { return Asked(i.VMIs[s.vmi]) && i.VMIs[s.vmi].UID == s.deleted() })
 	if !meant {
 		t.violation("harm: %s of %s hit another object than the marked one of that name", s.step, s.vmi)
 	}

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,15 +33,15 @@ func newFakeRun() *fakeRun {
 	s := &fakeRun{clock: time.Date(2027, time.January, 9, 4, 0, 0, 0, time.UTC)}
 	policy := &Policy{}
 	policy.Spec.Strategies, policy.Spec.MaxUnavailable, policy.Spec.Deadline.Duration = []string{"Delete"}, intstr.FromInt(1), time.Hour
-	s.user = User{Nodes: map[string]*corev1.Node{}, Machines: map[string]*machinev1.Machine{}, Policies: map[string]*Policy{"pool": policy}}
+	s.user = User{Nodes: map[string]*corev1.Node{}, MachineAPI: MachineAPI{Machines: map[string]*Machine{}}, Policies: map[string]*Policy{"pool": policy}}
 	s.infra = Infra{VMIs: map[string]*kubevirtv1.VirtualMachineInstance{}}
 	for _, name := range []string{"pool-a", "pool-b"} {
 		meta := func(kind string) metav1.ObjectMeta {
 			return metav1.ObjectMeta{Name: name, UID: types.UID(kind + name), Labels: map[string]string{fixture.PoolLabel: "pool"}, Annotations: map[string]string{simulator.GuestOf: name}}
 		}
 		s.user.Nodes["node-"+name] = &corev1.Node{ObjectMeta: meta("node-"), Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}}
-		s.user.Nodes["node-"+name].Name = "node-" + name
-		s.user.Machines[name] = &machinev1.Machine{ObjectMeta: meta("machine-")}
+		s.user.Nodes["node-"+name].Name, s.user.Nodes["node-"+name].Status.NodeInfo.BootID = "node-"+name, "vmi-"+name
+		s.user.Machines[name] = &Machine{ObjectMeta: meta("machine-")}
 		s.infra.VMIs[name] = &kubevirtv1.VirtualMachineInstance{
 			ObjectMeta: meta("vmi-"),
 			Spec:       kubevirtv1.VirtualMachineInstanceSpec{EvictionStrategy: new(kubevirtv1.EvictionStrategyExternal)},
@@ -74,6 +73,8 @@ func (s *fakeRun) call(verb, resource, name, body, response string) {
 	request := proxy.Request{Verb: verb, Resource: resource, Subresource: subresource, Name: name, Body: []byte(body), Upstream: proxy.Reply{Status: http.StatusOK, Body: []byte(response)}}
 	if resource == "evacuations" {
 		request.Group = Group
+	} else if resource == "machines" && len(s.user.Clusters) > 0 {
+		request.Group = "cluster.x-k8s.io"
 	}
 	revision := int64(len(s.users) - 1)
 	s.calls = append(s.calls, call{Request: request, at: s.clock, told: http.StatusOK, step: StepOf(&request), userRevision: revision, infraRevision: revision})
@@ -87,6 +88,9 @@ func (s *fakeRun) prepare(vmi string) {
 	s.report(vmi, "Deleting")
 	s.call("get", "virtualmachineinstances", vmi, "", "")
 	s.call("get", "namespaces", "kube-system", "", "")
+	for name := range s.user.Clusters {
+		s.call("get", "clusters", name, "", "")
+	}
 }
 
 const pinned = `{"preconditions":{"uid":"any"}}`
@@ -158,7 +162,7 @@ func TestViolations(t *testing.T) {
 			s.cordon("pool-b")
 		}, ""},
 		"a paused Machine": {func(s *fakeRun) {
-			edit(s, &s.user.Machines, "pool-a", func(m *machinev1.Machine) { m.Annotations[PausedAnnotation] = "" })
+			edit(s, &s.user.Machines, "pool-a", func(m *Machine) { m.Annotations[PausedAnnotation] = "" })
 			s.cordon("pool-a")
 		}, "while it was paused"},
 		"no precondition": {func(s *fakeRun) {

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/evacuator/evacuator/test/harness"
 )
@@ -38,7 +39,7 @@ type Result struct {
 
 // Result sums up a pool's history so far.
 func (w *Watcher) Result(pool string) Result {
-	users := w.user.replay()
+	users := w.users()
 	last := users.last()
 	result := Result{Serving: len(last.Serving(pool))}
 	for _, evacuation := range last.EvacuationsOf(pool) {
@@ -121,20 +122,20 @@ func openWork(user User, infra Infra) (errs []error) {
 	vmis := map[string]int{}
 	for name, vmi := range infra.VMIs {
 		vmis[PoolOf(vmi)]++
-		if Marked(vmi) || !user.Serves(name) || user.NodeOf(name).Status.NodeInfo.BootID != string(vmi.UID) {
-			errs = append(errs, fmt.Errorf("the VMI %s is marked, or its Node does not serve", name))
+		if Asked(vmi) || !user.Serves(name) || !infra.runs(user.NodeOf(name)) {
+			errs = append(errs, fmt.Errorf("the VMI %s is marked or requested, or its Node does not serve", name))
 		}
 		if status := vmi.Annotations[statusAnnotation]; status != "" && !final(Shown(vmi).Phase) {
 			errs = append(errs, fmt.Errorf("the VMI %s still has the status annotation %s", name, status))
 		}
 	}
-	for pool := range user.Deployments {
+	for _, pool := range user.pools() {
 		if size, machines := user.Size(pool), uids(pool, user.Machines).Len(); machines != size || vmis[pool] != size {
 			errs = append(errs, fmt.Errorf("pool %s of %d has %d Machines and %d VMIs", pool, size, machines, vmis[pool]))
 		}
 	}
 	for name, node := range user.Nodes {
-		if infra.VMIs[guestOf(node)] == nil {
+		if infra.VMIs[GuestOf(node)] == nil {
 			errs = append(errs, fmt.Errorf("the Node %s has no VMI", name))
 		}
 	}
@@ -171,8 +172,8 @@ func (w *Watcher) leftovers(user User) (errs []error) {
 		}
 	}
 	for name, machine := range user.Machines {
-		if got := evacuatorKeys(maps.Keys(machine.Annotations)); len(got) > 0 || machine.Labels[hashLabel] == "" {
-			errs = append(errs, fmt.Errorf("the Machine %s has %q, and the template hash %q", name, got, machine.Labels[hashLabel]))
+		if got := evacuatorKeys(maps.Keys(machine.Annotations)); len(got) > 0 || user.detached(name) {
+			errs = append(errs, fmt.Errorf("the Machine %s has %q, or is still detached", name, got))
 		}
 	}
 	for name, pod := range user.Pods {
@@ -199,7 +200,11 @@ func evacuatorKeysOnNode(node *corev1.Node) []string {
 
 // evacuatorKeys returns the keys that Evacuator could have set.
 func evacuatorKeys(keys iter.Seq[string]) []string {
-	foreign := []string{"Evacuating", NoScaleDownAnnotation, "cluster.k8s.io/delete-machine", "kubermatic.io/skip-eviction"}
+	foreign := []string{
+		"Evacuating", NoScaleDownAnnotation, "cluster.k8s.io/delete-machine", "kubermatic.io/skip-eviction",
+		clusterv1.DeleteMachineAnnotation, clusterv1.MachineSkipRemediationAnnotation,
+		clusterv1.ExcludeNodeDrainingAnnotation, clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation,
+	}
 	return slices.DeleteFunc(slices.Sorted(keys), func(key string) bool {
 		return !strings.HasPrefix(key, Group+"/") && !slices.Contains(foreign, key)
 	})

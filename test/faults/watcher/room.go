@@ -51,7 +51,7 @@ func (t *checker) checkRoom(s *takenStep) {
 // nodesThatStay returns the nodes that serve and have no open Evacuation, other than the given VMI's.
 func (u User) nodesThatStay(leaving string) (nodes []*corev1.Node) {
 	for _, node := range u.Nodes {
-		if vmi := guestOf(node); vmi != leaving && u.Serves(vmi) && u.OpenEvacuationOf(vmi) == nil {
+		if vmi := GuestOf(node); vmi != leaving && u.Serves(vmi) && u.OpenEvacuationOf(vmi) == nil {
 			nodes = append(nodes, node)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	machinev1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,17 +31,17 @@ const (
 
 	statusAnnotation  = Group + "/status"
 	surgedAnnotation  = Group + "/surged"
-	hashLabel         = "machine-template-hash"
 	podHashLabel      = "pod-template-hash"
 	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
 )
 
-// User is the user cluster at one moment. Objects are by name, and must not be changed.
+// User is the user cluster at one moment, with its Machines wherever those are. Objects are by name, and must not be changed.
 type User struct {
+	MachineAPI
+
+	Namespaces  map[string]*corev1.Namespace
 	Nodes       map[string]*corev1.Node
 	Pods        map[string]*corev1.Pod
-	Machines    map[string]*machinev1.Machine
-	Deployments map[string]*machinev1.MachineDeployment
 	Evacuations map[string]*Evacuation
 	// Policies are named after the pool that they govern.
 	Policies map[string]*Policy
@@ -124,6 +123,18 @@ func Marked(vmi *kubevirtv1.VirtualMachineInstance) bool {
 	return vmi != nil && vmi.Status.NodeName != "" && vmi.Status.EvacuationNodeName == vmi.Status.NodeName
 }
 
+// Requested reports whether a VMI has a request that names it and the host that it is on.
+func Requested(vmi *kubevirtv1.VirtualMachineInstance) bool {
+	if vmi == nil {
+		return false
+	}
+	request := decode[struct{ VMIUID, Host string }]([]byte(vmi.Annotations[RequestAnnotation]))
+	return request.Host != "" && request.Host == vmi.Status.NodeName && request.VMIUID == string(vmi.UID)
+}
+
+// Asked reports whether a VMI is marked or requested.
+func Asked(vmi *kubevirtv1.VirtualMachineInstance) bool { return Marked(vmi) || Requested(vmi) }
+
 // unschedulable reports whether the scheduler has found no host for a VMI.
 func unschedulable(vmi *kubevirtv1.VirtualMachineInstance) bool {
 	return slices.ContainsFunc(vmi.Status.Conditions, func(c kubevirtv1.VirtualMachineInstanceCondition) bool {
@@ -142,8 +153,8 @@ func Shown(vmi *kubevirtv1.VirtualMachineInstance) (shown struct{ Phase, Reason 
 // PoolOf returns the name of an object's pool.
 func PoolOf(object metav1.Object) string { return object.GetLabels()[fixture.PoolLabel] }
 
-// guestOf returns the name of a Node's VMI as the lab knows it, not as the operator would derive it.
-func guestOf(node *corev1.Node) string { return node.Annotations[simulator.GuestOf] }
+// GuestOf returns the name of a Node's VMI as the lab knows it, not as the operator would derive it.
+func GuestOf(node *corev1.Node) string { return node.Annotations[simulator.GuestOf] }
 
 func isControlPlane(node *corev1.Node) bool {
 	return node != nil && metav1.HasLabel(node.ObjectMeta, controlPlaneLabel)
@@ -155,7 +166,7 @@ func workloadOf(pod *corev1.Pod) string { return pod.Labels[fixture.AppLabel] }
 // NodeOf returns a VMI's Node, or nil.
 func (u User) NodeOf(vmi string) *corev1.Node {
 	for _, node := range u.Nodes {
-		if guestOf(node) == vmi {
+		if GuestOf(node) == vmi {
 			return node
 		}
 	}
@@ -176,11 +187,17 @@ func (u User) down(vmi string) bool {
 
 func (u User) anyDown(pool string) bool {
 	for _, node := range u.Nodes {
-		if PoolOf(node) == pool && u.down(guestOf(node)) {
+		if PoolOf(node) == pool && u.down(GuestOf(node)) {
 			return true
 		}
 	}
 	return false
+}
+
+// runs reports whether the boot that a Node last reported is still going on. In the lab, a boot ID is the VMI's UID.
+func (i Infra) runs(node *corev1.Node) bool {
+	vmi := i.VMIs[GuestOf(node)]
+	return vmi != nil && string(vmi.UID) == node.Status.NodeInfo.BootID
 }
 
 // LacksHost reports whether the scheduler has found no host for one of the pool's VMIs.
@@ -197,18 +214,18 @@ func (i Infra) LacksHost(pool string) bool {
 func (u User) Serving(pool string) []string {
 	var vmis []string
 	for _, node := range u.Nodes {
-		if PoolOf(node) == pool && u.Serves(guestOf(node)) {
-			vmis = append(vmis, guestOf(node))
+		if PoolOf(node) == pool && u.Serves(GuestOf(node)) {
+			vmis = append(vmis, GuestOf(node))
 		}
 	}
 	slices.Sort(vmis)
 	return vmis
 }
 
-// Size returns a MachineDeployment's replicas, or else the number of the pool's Nodes.
+// Size returns the replicas of a pool's deployment or set, or else the number of the pool's Nodes.
 func (u User) Size(pool string) (size int) {
-	if deployment := u.Deployments[pool]; deployment != nil {
-		return int(*deployment.Spec.Replicas)
+	if scaler := u.scaler(pool); scaler != nil {
+		return scaler.Spec.Replicas
 	}
 	for _, node := range u.Nodes {
 		if PoolOf(node) == pool {
@@ -261,10 +278,4 @@ func (u User) unfinishedPods(matches func(*corev1.Pod) bool) (pods []*corev1.Pod
 		}
 	}
 	return pods
-}
-
-func (u User) paused(pool, vmi string) bool {
-	has := func(meta *metav1.ObjectMeta) bool { return metav1.HasAnnotation(*meta, PausedAnnotation) }
-	node, machine, deployment := u.NodeOf(vmi), u.Machines[vmi], u.Deployments[pool]
-	return node != nil && has(&node.ObjectMeta) || machine != nil && has(&machine.ObjectMeta) || deployment != nil && has(&deployment.ObjectMeta)
 }

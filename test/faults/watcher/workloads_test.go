@@ -70,7 +70,7 @@ func (s *fakeRun) guard() {
 }
 
 func (s *fakeRun) evict(pod string) {
-	s.prepare(guestOf(s.user.Nodes[s.user.Pods[pod].Spec.NodeName]))
+	s.prepare(GuestOf(s.user.Nodes[s.user.Pods[pod].Spec.NodeName]))
 	s.call("create", "pods/eviction", pod, fmt.Sprintf(`{"deleteOptions":{"preconditions":{"uid":%q}}}`, pod), "")
 }
 
@@ -132,6 +132,7 @@ func replacing(change func(*fakeRun, *corev1.Node)) func(*fakeRun) {
 		s.deploy("pool-a", "pool-a")
 		replacement := s.user.Nodes["node-pool-b"].DeepCopy()
 		replacement.Name, replacement.Annotations[simulator.GuestOf], replacement.Status.Allocatable = "node-pool-c", "pool-c", cpus(2)
+		put(s, &s.infra.VMIs, "pool-c", s.infra.VMIs["pool-b"])
 		change(s, replacement)
 		put(s, &s.user.Nodes, replacement.Name, replacement)
 		s.cordon("pool-a")
@@ -156,7 +157,6 @@ func TestPodsHaveSomewhereToGo(t *testing.T) {
 			edit(s, &s.user.Pods, "shop-0", func(p *corev1.Pod) { p.Spec.NodeSelector = map[string]string{"gpu": "true"} })
 		}), nowhere},
 		"a replacement that must leave too": {replacing(func(s *fakeRun, _ *corev1.Node) {
-			put(s, &s.infra.VMIs, "pool-c", s.infra.VMIs["pool-b"])
 			put(s, &s.user.Evacuations, "pool-c-1", decode[Evacuation]([]byte(`{"spec":{"vmi":{"name":"pool-c","uid":"vmi-pool-b"}}}`)))
 		}), nowhere},
 	})
