@@ -10,6 +10,6 @@ test-faults: ## Check the invariants under faults. SEED=n replays, RUN=pattern p
 	run() { go test -C "$$1" -count=1 -timeout 1h -run '$(value RUN)' -extent '$(or $(EXTENT),full)' -seed "$$((10#$$seed))" "$${@:2}"; }; \
 	for part in $(or $(PART),$$(seq $(fault_parts))); do \
 		echo "PART=$$part of $(fault_parts)"; \
-		run test/faults -part "$$part" -parts '$(fault_parts)' || exit; \
+		run test/faults -machine-api '$(MACHINE_API)' -part "$$part" -parts '$(fault_parts)' || exit; \
 		if [[ $$part == 1 ]]; then run test/faults/night || exit; fi; \
 	done

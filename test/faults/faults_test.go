@@ -27,11 +27,18 @@ func casesOf(ofSite func(s *site, add func(name string, f fault, scenarios ...sc
 	return cases
 }
 
-// chosen returns this part's share of the cases. In a sample, those are the named ones and a few that the seed picks.
+// chosen returns this part's share of the cases. In a sample, those are the named ones and a few that the
+// seed picks. It picks none for Cluster API, whose runs can take several times as long.
 func chosen(cases []testCase, few int, named ...string) (share []testCase) {
 	if *extent == sample {
 		rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
-		cases = append(cases[:few:few], slices.DeleteFunc(cases[few:], func(c testCase) bool { return !slices.Contains(named, c.name) })...)
+		cases = slices.DeleteFunc(cases, func(c testCase) bool {
+			if few > 0 && !c.site.usesClusterAPI() {
+				few--
+				return false
+			}
+			return !slices.Contains(named, c.name)
+		})
 	}
 	for i := *part - 1; i < len(cases); i += *parts {
 		share = append(share, cases[i])

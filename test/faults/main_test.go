@@ -22,13 +22,14 @@ import (
 )
 
 var (
-	extent   = flag.String("extent", sample, "which runs: sample, full, or exhaustive, which adds a run for each single write")
-	parts    = flag.Int("parts", 1, "into how many parts the runs are divided")
-	part     = flag.Int("part", 1, "which of those parts to run, from 1")
-	seed     = flag.Uint64("seed", 1, "the seed of the sample and of the random runs")
-	randoms  = flag.Int("randoms", 12, "the number of random runs for each Machine API, of which a sample has one")
-	atOnce   = flag.Int("at-once", 3*runtime.GOMAXPROCS(0), "how many runs may be busy at a time")
-	patience = flag.Duration("patience", 3*time.Minute, "the bound on each wait, which matters only when a run fails")
+	machineAPI = flag.String("machine-api", "", "machine-controller or cluster-api, to leave the other one's tenant out of the lab")
+	extent     = flag.String("extent", sample, "which runs: sample, full, or exhaustive, which adds a run for each single write")
+	parts      = flag.Int("parts", 1, "into how many parts the runs are divided")
+	part       = flag.Int("part", 1, "which of those parts to run, from 1")
+	seed       = flag.Uint64("seed", 1, "the seed of the sample and of the random runs")
+	randoms    = flag.Int("randoms", 12, "the number of random runs for each Machine API, of which a sample has one")
+	atOnce     = flag.Int("at-once", 3*runtime.GOMAXPROCS(0), "how many runs may be busy at a time")
+	patience   = flag.Duration("patience", 3*time.Minute, "the bound on each wait, which matters only when a run fails")
 )
 
 // The extents.
@@ -50,12 +51,8 @@ var shared struct {
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "1000") // shared.busy is the limit.
 	flag.Parse()
-	if *extent != sample && *extent != full && *extent != exhaustive {
-		fmt.Fprintf(os.Stderr, "faults: there is no extent %q; use sample, full or exhaustive\n", *extent)
-		os.Exit(2)
-	}
-	if *part < 1 || *part > *parts {
-		fmt.Fprintf(os.Stderr, "faults: there is no part %d of %d; parts count from 1\n", *part, *parts)
+	if err := checkFlags(); err != nil {
+		fmt.Fprintln(os.Stderr, "faults:", err)
 		os.Exit(2)
 	}
 	dir, err := os.MkdirTemp("", "evacuator-faults-")
@@ -69,15 +66,31 @@ func TestMain(m *testing.M) {
 	_ = os.RemoveAll(dir)
 }
 
+func checkFlags() error {
+	switch {
+	case *extent != sample && *extent != full && *extent != exhaustive:
+		return fmt.Errorf("there is no extent %q; use sample, full or exhaustive", *extent)
+	case *machineAPI != "" && *machineAPI != machineController && *machineAPI != clusterAPI:
+		return fmt.Errorf("there is no Machine API %q; use %s or %s", *machineAPI, machineController, clusterAPI)
+	case *part < 1 || *part > *parts:
+		return fmt.Errorf("there is no part %d of %d; parts count from 1", *part, *parts)
+	default:
+		return nil
+	}
+}
+
 func runInLab(ctx context.Context, m *testing.M, dir string) (err error) {
 	if _, err := harness.Binary(ctx, "manager"); err != nil {
 		return err
 	}
-	shared.lab, err = lab.Start(ctx, lab.Options{
-		Dir: filepath.Join(dir, "lab"), KubeVirt: kubevirt.SideBySide(), Management: lab.InOwnCluster,
-		Tenants: []lab.TenantOptions{{Name: machineController}, {Name: clusterAPI, ClusterAPI: true}},
-	})
-	if err != nil {
+	options := lab.Options{Dir: filepath.Join(dir, "lab"), KubeVirt: kubevirt.SideBySide()}
+	if *machineAPI != clusterAPI {
+		options.Tenants = []lab.TenantOptions{{Name: machineController}}
+	}
+	if *machineAPI != machineController {
+		options.Management, options.Tenants = lab.InOwnCluster, append(options.Tenants, lab.TenantOptions{Name: clusterAPI, ClusterAPI: true})
+	}
+	if shared.lab, err = lab.Start(ctx, options); err != nil {
 		return err
 	}
 	defer shared.lab.Stop()
