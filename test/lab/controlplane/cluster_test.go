@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
@@ -51,6 +52,28 @@ func TestCluster(t *testing.T) {
 		g.Expect(cluster.Kubectl(ctx, "get", "--raw=/readyz").Run()).NotTo(Succeed())
 		g.Expect(cluster.StartAPIServer(ctx)).To(Succeed())
 		g.Expect(cluster.Kubectl(ctx, "get", "crd", "--output=name").Output()).To(ContainSubstring("clusters.kubermatic.k8c.io"))
+	})
+
+	t.Run("a restore takes objects and resource versions back", func(t *testing.T) {
+		g := NewWithT(t)
+		maps := admin.ConfigMaps("default")
+		g.Expect(cluster.RestoreBackup(ctx)).To(MatchError(ContainSubstring("has no backup")))
+		before, err := maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "restored"}}, metav1.CreateOptions{})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(cluster.BackUp(ctx)).To(Succeed())
+		g.Eventually(func() error { return maps.Delete(ctx, before.Name, metav1.DeleteOptions{}) }, time.Minute).Should(Succeed())
+		for range 200 {
+			g.Expect(cluster.Restore(ctx, "filler", []byte("{}"))).To(Succeed())
+		}
+		lost, err := maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "lost"}}, metav1.CreateOptions{})
+		g.Expect(err).NotTo(HaveOccurred())
+
+		g.Expect(cluster.RestoreBackup(ctx)).To(Succeed())
+
+		g.Expect(maps.Get(ctx, before.Name, metav1.GetOptions{})).To(HaveField("UID", before.UID))
+		again, err := maps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: lost.Name}}, metav1.CreateOptions{})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(resourceversion.CompareResourceVersion(again.ResourceVersion, lost.ResourceVersion)).To(Equal(-1))
 	})
 
 	cluster.Stop()
