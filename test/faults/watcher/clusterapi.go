@@ -38,7 +38,7 @@ func (t *checker) checkControlPlaneKept(s *takenStep) {
 }
 
 func shielded(machine *Machine) bool {
-	return metav1.HasAnnotation(machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)
+	return annotated(machine, clusterv1.MachineSkipRemediationAnnotation)
 }
 
 // checkRestartShielded checks that health checks were told to spare a Machine before its restart, and did so.

@@ -95,7 +95,7 @@ func TestPromisesToClusterAPI(t *testing.T) {
 
 func TestEveryFormOfPause(t *testing.T) {
 	const paused = "while it was paused"
-	annotated := func(key string) string {
+	with := func(key string) string {
 		return `{"metadata":{"annotations":{"` + key + `":""}},"spec":{"replicas":2}}`
 	}
 	const specPaused = `{"spec":{"paused":true,"replicas":2}}`
@@ -108,16 +108,17 @@ func TestEveryFormOfPause(t *testing.T) {
 	}
 	expectViolations(t, onClusterAPI(map[string]scriptedRun{
 		"the Cluster's spec":           {cordonUnder("tenant", specPaused), paused},
-		"theirs on the Cluster":        {cordonUnder("tenant", annotated(clusterAPIPaused)), paused},
-		"ours on the Cluster":          {cordonUnder("tenant", annotated(PausedAnnotation)), paused},
+		"theirs on the Cluster":        {cordonUnder("tenant", with(clusterAPIPaused)), paused},
+		"ours on the Cluster":          {cordonUnder("tenant", with(PausedAnnotation)), paused},
 		"the deployment's spec":        {cordonUnder("pool", specPaused), paused},
-		"theirs on the deployment":     {cordonUnder("pool", annotated(clusterAPIPaused)), paused},
-		"ours on the deployment":       {cordonUnder("pool", annotated(PausedAnnotation)), paused},
-		"theirs on the set":            {cordonUnder("set", annotated(clusterAPIPaused)), paused},
-		"theirs on another pool's set": {cordonUnder("other-set", annotated(clusterAPIPaused)), ""},
+		"theirs on the deployment":     {cordonUnder("pool", with(clusterAPIPaused)), paused},
+		"ours on the deployment":       {cordonUnder("pool", with(PausedAnnotation)), paused},
+		"theirs on the set":            {cordonUnder("set", with(clusterAPIPaused)), paused},
+		"ours, left over on the set":   {cordonUnder("set", with(PausedAnnotation)), ""},
+		"theirs on another pool's set": {cordonUnder("other-set", with(clusterAPIPaused)), ""},
 		"theirs on the Machine":        {func(s *fakeRun) { s.annotateMachine(clusterAPIPaused); s.cordon("pool-a") }, paused},
 		"theirs on the KubevirtMachine": {func(s *fakeRun) {
-			put(s, &s.user.KubevirtMachines, "pool-a", decode[Machine]([]byte(annotated(clusterAPIPaused))))
+			put(s, &s.user.KubevirtMachines, "pool-a", decode[Machine]([]byte(with(clusterAPIPaused))))
 			s.cordon("pool-a")
 		}, paused},
 		"ours on the Node": {func(s *fakeRun) {
@@ -125,7 +126,7 @@ func TestEveryFormOfPause(t *testing.T) {
 			s.cordon("pool-a")
 		}, paused},
 		"ours on the Namespace": {func(s *fakeRun) {
-			put(s, &s.user.Namespaces, "kube-system", decode[corev1.Namespace]([]byte(annotated(PausedAnnotation))))
+			put(s, &s.user.Namespaces, "kube-system", decode[corev1.Namespace]([]byte(with(PausedAnnotation))))
 			s.cordon("pool-a")
 		}, paused},
 	}))

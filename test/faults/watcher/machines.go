@@ -78,31 +78,24 @@ func (m MachineAPI) detached(vmi string) bool {
 
 // paused reports whether any form of pause applies to a VMI, Evacuator's own or Cluster API's.
 func (u User) paused(pool, vmi string) bool {
-	var objects []metav1.ObjectMeta
-	owners := []*MachineOwner{u.Deployments[pool], u.setOf(vmi)}
-	for _, cluster := range u.Clusters {
-		owners = append(owners, cluster)
-	}
-	for _, owner := range owners {
-		if owner == nil {
-			continue
-		}
-		if objects = append(objects, owner.ObjectMeta); owner.Spec.Paused {
+	const ours, theirs = PausedAnnotation, clusterv1.PausedAnnotation
+	// A set also has its deployment's annotations, and loses them only later. So ours counts only on a set that has no deployment.
+	for _, owner := range append(slices.Collect(maps.Values(u.Clusters)), u.scaler(pool)) {
+		if annotated(owner, ours, theirs) || owner != nil && owner.Spec.Paused {
 			return true
 		}
 	}
-	if namespace := u.Namespaces[metav1.NamespaceSystem]; namespace != nil {
-		objects = append(objects, namespace.ObjectMeta)
-	}
-	if node := u.NodeOf(vmi); node != nil {
-		objects = append(objects, node.ObjectMeta)
-	}
-	for _, machine := range []*Machine{u.Machines[vmi], u.KubevirtMachines[vmi]} {
-		if machine != nil {
-			objects = append(objects, machine.ObjectMeta)
-		}
-	}
-	return slices.ContainsFunc(objects, func(object metav1.ObjectMeta) bool {
-		return metav1.HasAnnotation(object, PausedAnnotation) || metav1.HasAnnotation(object, clusterv1.PausedAnnotation)
+	return annotated(u.Namespaces[metav1.NamespaceSystem], ours) || annotated(u.NodeOf(vmi), ours) ||
+		annotated(u.setOf(vmi), theirs) || annotated(u.Machines[vmi], ours, theirs) || annotated(u.KubevirtMachines[vmi], theirs)
+}
+
+// annotated reports whether the object exists and has one of the annotations.
+func annotated[T any, P interface {
+	*T
+	metav1.Object
+}](object P, keys ...string) bool {
+	return object != nil && slices.ContainsFunc(keys, func(key string) bool {
+		_, has := object.GetAnnotations()[key]
+		return has
 	})
 }
