@@ -10,11 +10,13 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/process/access"
 )
 
-// expiryReconciler deletes its own finished records once their retention has passed.
+// expiryReconciler archives its own finished records, and deletes them once their retention has passed.
 type expiryReconciler struct {
 	client         client.Client
+	rights         *access.Checker
 	infraNamespace string
 	retention      time.Duration
 	clock          clock.PassiveClock
@@ -26,12 +28,17 @@ func (r *expiryReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	if err := r.client.Get(ctx, request.NamespacedName, evacuation); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	finishedAt, finished := evacuation.Status.TimeOf(v1alpha1.StepFinished)
-	if !finished || !record.Genuine(evacuation, r.infraNamespace) || evacuation.Status.HooksRun() || evacuation.HoldsOthers() || evacuation.DeletionTimestamp != nil {
+	if !record.Genuine(evacuation, r.infraNamespace) || evacuation.DeletionTimestamp != nil {
 		return reconcile.Result{}, nil
 	}
-	if left := r.retention - r.clock.Since(finishedAt); left > 0 {
-		return reconcile.Result{RequeueAfter: left}, nil
+	finishedAt, finished := evacuation.Status.TimeOf(v1alpha1.StepFinished)
+	expires := finished && !evacuation.Status.HooksRun() && !evacuation.HoldsOthers()
+	if left := r.retention - r.clock.Since(finishedAt); !expires || left > 0 {
+		after, err := r.archive(ctx, evacuation)
+		if expires && (after == 0 || left < after) {
+			after = left
+		}
+		return requeueAfter(after, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()

@@ -143,7 +143,7 @@ func (r *plannedReconciler) apply(ctx context.Context, change planned.Change) er
 		}
 	}
 	if change.SetCondition {
-		if err := r.actor.SetCondition(ctx, n, corev1.NodeMaintenancePlanned, change.Condition); err != nil {
+		if err := r.actor.SetCondition(ctx, n.DeepCopy(), corev1.NodeMaintenancePlanned, change.Condition); err != nil {
 			return fmt.Errorf("changing the condition %s of Node %s: %w", corev1.NodeMaintenancePlanned, n.Name, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/act"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/phrase"
@@ -52,39 +53,66 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	ctx = withEvacuation(ctx, evacuation)
 
+	var view *observe.View
 	for {
 		staleAt := time.Now().Add(r.freshFor)
 		fresh, cancel := context.WithDeadline(ctx, staleAt)
 		defer cancel()
 
 		// Observe both clusters, past the caches.
-		view, err := r.observer.FromServers(fresh, request.Name, r.clock.Now())
-		if err != nil {
+		if view, err = r.observer.ForStep(fresh, request.Name, r.clock.Now(), view); err != nil {
 			return r.fail(ctx, evacuation, evacuation.Status, reading, err)
 		}
 		if view == nil {
 			r.failures.clear(request.Name)
 			return requeueAfter(soon, nil) // The caches were behind.
 		}
-
-		// Decide.
-		decision, err := view.Decide(fresh, r.decide, r.clock.Now())
-		if err != nil {
-			return r.fail(ctx, evacuation, evacuation.Status, reading, err)
-		}
-
-		// Act: take the step, or else store the status. A step that needed its status stored first is decided again.
 		evacuation = view.Record
-		if decision.Step != nil {
-			return r.takeStep(ctx, evacuation, decision, staleAt)
-		}
-		if !decision.StoreFirst {
-			return r.store(ctx, evacuation, decision)
-		}
-		if attempt, err := r.storeIntent(ctx, evacuation, decision.Status); err != nil {
-			return r.fail(ctx, evacuation, evacuation.Status, attempt, err)
+
+		if result, readAgain, err := r.advance(ctx, fresh, view, staleAt); !readAgain {
+			return result, err
 		}
 	}
+}
+
+// advance decides and acts. Storing a status or giving notice disrupts nothing, so more of that may follow on the
+// same reads. Any other step, and whatever follows a claim, needs reads that began after the last write.
+func (r *reconciler) advance(ctx, fresh context.Context, view *observe.View, staleAt time.Time) (result reconcile.Result, readAgain bool, err error) {
+	evacuation, lastNotice := view.Record, ""
+	for written := false; !written || fresh.Err() == nil; written = true {
+		var decision decide.Decision
+		var attempt string
+		switch decision, err = view.Decide(fresh, r.decide, r.clock.Now()); {
+		case err != nil:
+			result, err = r.fail(ctx, evacuation, evacuation.Status, reading, err)
+		case decision.StoreFirst:
+			if attempt, err = r.storeIntent(ctx, evacuation, decision.Status); err != nil {
+				result, err = r.fail(ctx, evacuation, evacuation.Status, attempt, err)
+			} else if evacuation.Status.Claimed {
+				return result, true, nil
+			} else {
+				continue
+			}
+		case decision.Step == nil:
+			result, err = r.store(ctx, evacuation, decision)
+		case !step.IsNotice(decision.Step) && written:
+			return result, true, nil
+		case !step.IsNotice(decision.Step):
+			result, err = r.takeStep(ctx, evacuation, decision, staleAt)
+		case decision.Step.Describe() == lastNotice:
+			result, err = requeueAfter(soon, nil) // A webhook has dropped the change.
+		default:
+			lastNotice = decision.Step.Describe()
+			writing, cancel := r.beginStep(ctx, decision, staleAt)
+			view.Node, err = r.actor.ChangeNode(writing, decision.Step)
+			if cancel(); err == nil {
+				continue
+			}
+			result, err = r.failStep(ctx, evacuation, decision, err)
+		}
+		return result, false, err
+	}
+	return result, true, nil
 }
 
 // checkCaches returns the VMI's Evacuation if it may be able to make progress. Otherwise it returns nil
@@ -119,28 +147,37 @@ func (r *reconciler) checkCaches(ctx context.Context, vmiName string) (_ *v1alph
 	return nil, result, err
 }
 
-// takeStep performs the decision's step, unless the reads behind it have gone stale.
+// takeStep performs the decision's step, and ends the reconcile.
 func (r *reconciler) takeStep(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision, staleAt time.Time) (reconcile.Result, error) {
-	writing, cancel := context.WithTimeout(act.SendBy(ctx, staleAt), r.freshFor+writeTimeout)
+	writing, cancel := r.beginStep(ctx, decision, staleAt)
 	defer cancel()
-	// A step that comes with a blocker, such as an eviction, is repeated for as long as the blocker lasts.
-	repeats := decision.Status.Blocker != nil
-	logger := log.FromContext(ctx)
-	if repeats {
-		logger = logger.V(1)
-	}
-	logger.Info("Taking a step", "description", decision.Step.Describe())
-
 	switch err := r.actor.Perform(writing, decision.Step); {
 	case err != nil:
-		return r.fail(ctx, evacuation, decision.Status, decision.Step.Describe(), fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
-	case repeats:
+		return r.failStep(ctx, evacuation, decision, err)
+	case repeats(decision):
 		return r.store(ctx, evacuation, decision)
 	default:
 		r.failures.clear(evacuation.Spec.VMI.Name)
 		return requeueAfter(min(decision.RecheckAfter, soon), nil)
 	}
 }
+
+// beginStep logs the step, and returns a context under which it is not sent once the reads behind it have gone stale.
+func (r *reconciler) beginStep(ctx context.Context, decision decide.Decision, staleAt time.Time) (context.Context, context.CancelFunc) {
+	logger := log.FromContext(ctx)
+	if repeats(decision) {
+		logger = logger.V(1)
+	}
+	logger.Info("Taking a step", "description", decision.Step.Describe())
+	return context.WithTimeout(act.SendBy(ctx, staleAt), r.freshFor+writeTimeout)
+}
+
+func (r *reconciler) failStep(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision, err error) (reconcile.Result, error) {
+	return r.fail(ctx, evacuation, decision.Status, decision.Step.Describe(), fmt.Errorf("cannot %s: %w", decision.Step.Describe(), err))
+}
+
+// repeats is true for a step that comes with a blocker, such as an eviction. It is taken for as long as the blocker lasts.
+func repeats(decision decide.Decision) bool { return decision.Status.Blocker != nil }
 
 // store ends a reconcile with the decision's status.
 func (r *reconciler) store(ctx context.Context, evacuation *v1alpha1.Evacuation, decision decide.Decision) (reconcile.Result, error) {

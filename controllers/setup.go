@@ -70,7 +70,7 @@ func addControllers(ctx context.Context, user manager.Manager, infra cluster.Clu
 	errs := []error{
 		options.addController(user, "evacuation", evacuationWorkers, evacuations, watches.forEvacuations()),
 		options.addController(user, "evacuationpolicy", 1, &policyReconciler{client: userWriter, observer: observer, hookNamespaces: options.HookNamespaces, clock: options.Clock}, watches.forPolicies()),
-		options.addController(user, "evacuationexpiry", 1, &expiryReconciler{client: userWriter, infraNamespace: options.InfraNamespace, retention: options.Retention, clock: options.Clock}, watches.forRecords()),
+		options.addController(user, "evacuationexpiry", 1, &expiryReconciler{client: userWriter, rights: observer.UserRights, infraNamespace: options.InfraNamespace, retention: options.Retention, clock: options.Clock}, watches.forRecords()),
 		user.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			defer failures.clearAll()
 			measured.Serve(ctx, observer)
@@ -119,7 +119,7 @@ func newObserver(ctx context.Context, user, infra cluster.Cluster, machines *mac
 		InfraNamespace:   options.InfraNamespace,
 		MachineNamespace: options.MachineNamespace,
 		Cached:           observe.Readers{User: user.GetCache(), Infra: infra.GetCache(), Machines: machines.GetCache()},
-		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader(), Machines: machines.live},
+		Live:             observe.Readers{User: observe.Share(observe.Paged(user.GetAPIReader())), Infra: infra.GetAPIReader(), Machines: machines.live},
 		Machines:         machines.provider,
 		MachinesCached:   machines.installed,
 		Recent:           utilcache.NewExpiring(),

@@ -24,6 +24,9 @@ const (
 	// StatusAnnotation on a VMI holds an Answer as JSON.
 	StatusAnnotation = "evacuator.dev/status"
 
+	// ArchivedLabel is on an Evacuation that has finished, so that the manager can list those that have not.
+	ArchivedLabel = "evacuator.dev/archived"
+
 	// EvacuatingTaint is the key of the PreferNoSchedule taint on a Node that is going to be evacuated.
 	EvacuatingTaint = "evacuator.dev/evacuating"
 

@@ -46,6 +46,8 @@ type Set struct {
 	// DeploymentUID is the UID of the Deployment that controls the Set, if any, or its own if it stands in for one.
 	DeploymentUID types.UID
 	Replicas      int
+	// Selector has the labels that the Set requires of its Machines. It only narrows reads, and may be empty.
+	Selector map[string]string
 	// SelectsBy is the label without which a Machine is no longer the Set's. If it is zero, none can be detached.
 	SelectsBy Label
 	// CannotGrow says why the Set would create no Machine, or is empty.

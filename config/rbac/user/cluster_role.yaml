@@ -59,6 +59,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get]
+  # A label on finished Evacuations keeps them out of each check of a budget.
+  - apiGroups: [evacuator.dev]
+    resources: [evacuations]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -45,14 +45,13 @@ func IsStale(err error) bool {
 // Perform takes the step.
 func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	switch s := s.(type) {
-	case step.PatchNode:
-		return a.Patch(ctx, s.Before, s.After.DeepCopy())
+	case step.PatchNode, step.SetNodeCondition:
+		_, err := a.ChangeNode(ctx, s)
+		return err
 	case step.PatchPod:
 		return a.Patch(ctx, s.Before, s.After.DeepCopy())
 	case step.UpdateMachine:
 		return a.Machines.Update(ctx, a.Management, s.Before, s.After)
-	case step.SetNodeCondition:
-		return a.SetCondition(ctx, s.Node, v1alpha1.NodeEvacuating, s.Condition)
 	case step.EvictPods:
 		return drain.Evict(ctx, a.Pods, s.Pods)
 	case step.DeletePods:
@@ -72,12 +71,26 @@ func (a *Actor) Perform(ctx context.Context, s step.Step) error {
 	}
 }
 
+// ChangeNode takes a step that changes a Node, and returns the Node as it is afterwards.
+func (a *Actor) ChangeNode(ctx context.Context, s step.Step) (*corev1.Node, error) {
+	switch s := s.(type) {
+	case step.PatchNode:
+		changed := s.After.DeepCopy()
+		return changed, a.Patch(ctx, s.Before, changed)
+	case step.SetNodeCondition:
+		changed := s.Node.DeepCopy()
+		return changed, a.SetCondition(ctx, changed, v1alpha1.NodeEvacuating, s.Condition)
+	default:
+		return nil, fmt.Errorf("%T does not change a Node", s)
+	}
+}
+
 // Patch changes an object of the user cluster, provided that it is still before. The result is read into after.
 func (a *Actor) Patch(ctx context.Context, before, after client.Object) error {
 	return a.User.Patch(ctx, after, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-// SetCondition puts a condition on a Node that has not changed, or takes it off if condition is nil.
+// SetCondition puts a condition on a Node that has not changed, or takes it off if condition is nil. The result is read into n.
 func (a *Actor) SetCondition(ctx context.Context, n *corev1.Node, conditionType corev1.NodeConditionType, condition *corev1.NodeCondition) error {
 	type conditionPatch struct {
 		corev1.NodeCondition
@@ -98,7 +111,7 @@ func (a *Actor) SetCondition(ctx context.Context, n *corev1.Node, conditionType 
 	if err != nil {
 		return err
 	}
-	return a.User.Status().Patch(ctx, n.DeepCopy(), client.RawPatch(types.StrategicMergePatchType, body))
+	return a.User.Status().Patch(ctx, n, client.RawPatch(types.StrategicMergePatchType, body))
 }
 
 func migrationFor(s step.CreateMigration) *kubevirtv1.VirtualMachineInstanceMigration {

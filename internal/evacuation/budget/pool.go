@@ -45,7 +45,7 @@ func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, 
 		pool.Size = len(pool.Others) + 1
 		return pool
 	}
-	pool.Name, pool.Size = deployment.Kind()+"/"+deployment.Name, deployment.Replicas
+	pool.Name, pool.Size = PoolName(deployment), deployment.Replicas
 	pool.Others = Filter(pool.Everyone, func(m Member) bool { return pool.deploymentOf(m) == deployment.UID })
 	for i := range inventory.Sets {
 		if pool.deployments[inventory.Sets[i].UID] == deployment.UID {
@@ -53,6 +53,11 @@ func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, 
 		}
 	}
 	return pool
+}
+
+// PoolName returns the name of a MachineDeployment's pool.
+func PoolName(deployment *machine.Deployment) string {
+	return deployment.Kind() + "/" + deployment.Name
 }
 
 func (p *Pool) deploymentOf(m Member) types.UID {

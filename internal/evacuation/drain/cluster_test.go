@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,7 @@ func cluster(all ...client.Object) client.WithWatch {
 	builder := fake.NewClientBuilder().WithIndex(&corev1.Pod{}, "spec.nodeName", func(object client.Object) []string {
 		return []string{object.(*corev1.Pod).Spec.NodeName}
 	})
+	builder.WithIndex(&appsv1.Deployment{}, metav1.ObjectNameField, func(object client.Object) []string { return []string{object.GetName()} })
 	for _, object := range all {
 		builder.WithRuntimeObjects(object.DeepCopyObject())
 	}

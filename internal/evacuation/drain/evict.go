@@ -1,11 +1,9 @@
 package drain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,8 +11,6 @@ import (
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
-
-const parallelRequests = 8
 
 // RefusedError is an eviction that failed for another cause than a PodDisruptionBudget.
 type RefusedError struct {
@@ -61,19 +57,4 @@ func Delete(ctx context.Context, core corev1client.CoreV1Interface, pods []workl
 // gone takes a conflict as success: the UID precondition has spared a newer pod of the same name.
 func gone(err error) bool {
 	return err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err)
-}
-
-// forEach returns the error of the first pod in order, so that the message is stable.
-func forEach(pods []workload.Pod, do func(workload.Pod) error) error {
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	errs := make([]error, len(pods))
-	for i, pod := range pods {
-		group.Go(func() error {
-			errs[i] = do(pod)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	return cmp.Or(errs...)
 }

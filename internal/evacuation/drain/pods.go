@@ -35,9 +35,9 @@ func PodsOn(ctx context.Context, reader client.Reader, nodeName string) ([]workl
 	return pods, nil
 }
 
-// PodsIn returns the unfinished pods of a namespace.
-func PodsIn(ctx context.Context, reader client.Reader, namespace string) ([]workload.Pod, error) {
-	pods, err := listPods(ctx, reader, client.InNamespace(namespace))
+// UnscheduledIn returns the pods of a namespace that have no node.
+func UnscheduledIn(ctx context.Context, reader client.Reader, namespace string) ([]workload.Pod, error) {
+	pods, err := listPods(ctx, reader, client.InNamespace(namespace), client.MatchingFields{"spec.nodeName": ""})
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
 	}

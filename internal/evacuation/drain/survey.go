@@ -35,22 +35,34 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 		return nil, err
 	}
 	found := &workload.OnNode{Holding: workload.Filter(workload.Running(pods), holdsDrain), Workloads: map[workload.Ref]*workload.Workload{}}
-	var staying []workload.Pod
-	for _, pod := range pods {
-		bound, err := belongsToNode(ctx, reader, pod)
-		if err == nil && !bound && options.Rules != nil {
+	type surveyed struct {
+		workload.Pod
+		bound bool
+	}
+	all := make([]*surveyed, len(pods))
+	for i, pod := range pods {
+		all[i] = &surveyed{Pod: pod}
+	}
+	err = forEach(all, func(pod *surveyed) (err error) {
+		if pod.bound, err = belongsToNode(ctx, reader, pod.Pod); err == nil && !pod.bound && options.Rules != nil {
 			pod.Rule, err = options.Rules(ctx, pod.Object)
-			bound = pod.Rule.Skip
+			pod.bound = pod.Rule.Skip
 		}
-		if err == nil && !bound {
-			pod.LastOf, err = lastReplicaOf(ctx, reader, pod)
-			found.Evictable = append(found.Evictable, pod)
+		if err == nil && !pod.bound {
+			pod.LastOf, err = lastReplicaOf(ctx, reader, pod.Pod)
 		}
-		if err != nil {
-			return nil, err
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	var staying []workload.Pod
+	for _, pod := range all {
+		if !pod.bound {
+			found.Evictable = append(found.Evictable, pod.Pod)
 		}
-		if bound || pod.LastOf != "" {
-			staying = append(staying, pod)
+		if pod.bound || pod.LastOf != "" {
+			staying = append(staying, pod.Pod)
 		}
 	}
 	if err := addWorkloads(ctx, reader, found, options.Surge); err != nil {

@@ -90,7 +90,7 @@ func (v *View) starting(ctx context.Context) (map[string]*vmi.VMI, error) {
 func (v *View) startingVMI(ctx context.Context, name string) (*vmi.VMI, error) {
 	type key string
 	recent := v.observer.Recent
-	if recent != nil && !v.live {
+	if recent != nil && !v.live() {
 		if instance, found := recent.Get(key(name)); found {
 			return instance.(*vmi.VMI), nil
 		}

@@ -1,4 +1,3 @@
-// Package observe gathers snapshots, from caches or live. It only reads.
 package observe
 
 import (
@@ -47,7 +46,7 @@ type Observer struct {
 	InfraRights    *access.Checker
 	// UserRights may be nil, if the caller's rights say nothing about the manager's.
 	UserRights *access.Checker
-	// Recent, if set, lets views from the cache reuse a recent read of the PersistentVolumes, or of a VMI that is starting.
+	// Recent, if set, lets views reuse a recent read of the PersistentVolumes or of a VMI that is starting, and repeat the last queries.
 	Recent       *utilcache.Expiring
 	PauseSources []pause.Source
 }
@@ -61,12 +60,12 @@ func (e *InfraError) Unwrap() error { return e.Err }
 
 // FromCache returns a view of the VMI of that name, or nil if there is no work for it.
 func (o *Observer) FromCache(ctx context.Context, vmiName string, now time.Time) (*View, error) {
-	return o.observe(ctx, vmiName, now, false)
+	return o.observe(ctx, vmiName, now, nil)
 }
 
-// FromServers is FromCache with everything read from the API servers.
+// FromServers is FromCache with all that a step relies on read from the API servers.
 func (o *Observer) FromServers(ctx context.Context, vmiName string, now time.Time) (*View, error) {
-	return o.observe(ctx, vmiName, now, true)
+	return o.observe(ctx, vmiName, now, newPass())
 }
 
 // Concerns reports whether the caches show an open Evacuation for the VMI, or a mark or request on it.
@@ -82,7 +81,7 @@ func (o *Observer) CachedVMI(ctx context.Context, name string) (*vmi.VMI, error)
 	return o.getVMI(ctx, o.Cached.Infra, name)
 }
 
-func (o *Observer) observe(ctx context.Context, name string, now time.Time, live bool) (*View, error) {
+func (o *Observer) observe(ctx context.Context, name string, now time.Time, live *pass) (*View, error) {
 	history, err := o.History(ctx, name)
 	if err != nil {
 		return nil, err
@@ -91,7 +90,7 @@ func (o *Observer) observe(ctx context.Context, name string, now time.Time, live
 	if err != nil {
 		return nil, err
 	}
-	if !live && !changed.any() && !o.Concerns(ctx, name) {
+	if live == nil && !changed.any() && !o.Concerns(ctx, name) {
 		return nil, nil
 	}
 	view := o.newView(name, live)
@@ -128,11 +127,11 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 		return err
 	})
 	group.Go(func() error {
-		clusterPause = v.observer.clusterPause(ctx, v.live, now)
+		clusterPause = v.observer.clusterPause(ctx, v.live(), now)
 		return nil
 	})
 	group.Go(func() (err error) {
-		if v.live {
+		if v.live() {
 			if v.Record, err = get[v1alpha1.Evacuation](ctx, v.readers.User, "Evacuation", "", recordName); err != nil {
 				return err
 			}
@@ -150,11 +149,11 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 	return nil
 }
 
-// gatherPolicies uses the cache until the Evacuation has been created. No step is taken before that, and the next
-// decision reads them live. Two live lists in a row would make the second wait 100 ms for the API server's cache.
+// gatherPolicies believes a cache that has none, until the Evacuation has been created. The next decision reads them
+// live before any step. Two live lists in a row would make the second wait 100 ms for the API server's cache.
 func (v *View) gatherPolicies(ctx context.Context) (err error) {
 	reader := v.readers.User
-	if v.Record == nil {
+	if v.Record == nil && !v.observer.hasPolicies(ctx) {
 		reader = v.observer.Cached.User
 	}
 	var policies v1alpha1.EvacuationPolicyList
@@ -165,6 +164,12 @@ func (v *View) gatherPolicies(ctx context.Context) (err error) {
 		v.OnNotice, err = v.observer.firstOnNotice(ctx)
 	}
 	return err
+}
+
+// hasPolicies is false only if the cache shows that there are none.
+func (o *Observer) hasPolicies(ctx context.Context) bool {
+	var policies v1alpha1.EvacuationPolicyList
+	return o.Cached.User.List(ctx, &policies, client.UnsafeDisableDeepCopy) != nil || len(policies.Items) > 0
 }
 
 // ClusterPause returns the pause state of the whole cluster, with the annotation read from the cache.
@@ -199,7 +204,7 @@ func (v *View) ownPause(ctx context.Context, now time.Time) pause.State {
 		states = append(states, pause.AnnotatedAt(v.Deployment.Kind(), v.Deployment, now))
 	}
 	if v.Machine != nil {
-		states = append(states, pause.AnnotatedAt("Machine", v.Machine, now), v.observer.Machines.MachinePause(ctx, v.machineReader(), v.Machine, v.Set, v.Deployment))
+		states = append(states, pause.AnnotatedAt("Machine", v.Machine, now), v.observer.Machines.MachinePause(ctx, v.machineReader(anyTime), v.Machine, v.Set, v.Deployment))
 	}
 	if v.Node != nil {
 		states = append(states, pause.AnnotatedAt("Node", v.Node, now))

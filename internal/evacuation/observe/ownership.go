@@ -56,7 +56,7 @@ func (v *View) earlierEvacuation(ctx context.Context, changed changedObjects) (u
 		}
 	}
 	for i := range changed.machines {
-		if m, err := v.observer.Machines.Find(ctx, v.machineReader(), changed.machines[i].VMIName); err != nil {
+		if m, err := v.observer.Machines.Find(ctx, v.machineReader(anyTime), changed.machines[i].VMIName); err != nil {
 			return undo.Owner{}, false, err
 		} else if m != nil {
 			objects = append(objects, m)
@@ -71,15 +71,15 @@ func (v *View) earlierEvacuation(ctx context.Context, changed changedObjects) (u
 	return undo.Owner{}, false, nil
 }
 
-func (v *View) machineReader() client.Reader {
-	if v.observer.MachinesCached {
+func (v *View) machineReader(why purpose) client.Reader {
+	if v.observer.MachinesCached && !v.live() {
 		return v.readers.Machines
 	}
-	return v.observer.Live.Machines
+	return v.pass.reader(v.observer.Live.Machines, why)
 }
 
 func (v *View) gatherMachineAndNode(ctx context.Context, changed changedObjects) (err error) {
-	if v.Machine, err = v.observer.Machines.Find(ctx, v.machineReader(), v.name); err != nil {
+	if v.Machine, err = v.observer.Machines.Find(ctx, v.machineReader(anyTime), v.name); err != nil {
 		return err
 	}
 	var group errgroup.Group
@@ -89,7 +89,7 @@ func (v *View) gatherMachineAndNode(ctx context.Context, changed changedObjects)
 	})
 	if v.Machine != nil {
 		group.Go(func() (err error) {
-			v.Set, v.Deployment, err = v.observer.Machines.OwnersOf(ctx, v.machineReader(), v.Machine)
+			v.Set, v.Deployment, err = v.observer.Machines.OwnersOf(ctx, v.machineReader(anyTime), v.Machine)
 			return err
 		})
 	}

@@ -2,29 +2,20 @@ package observe
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/evacuation/placement"
-	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
-	"github.com/evacuator/evacuator/internal/phrase"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
-const (
-	parallelReads = 8
-	// volumesCachedFor spares a read of all PersistentVolumes for each event, while an evacuation only waits.
-	volumesCachedFor = 10 * time.Second
-)
+const parallelReads = 16
 
 func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 	options := drain.Options{Attached: undo.ChangesOf(v.Node).Draining}
@@ -36,47 +27,10 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 		options.Surge = len(missing) == 0
 	}
 	var err error
-	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.observer.Live.Machines, v.observer.Live.User, v.Machine); err != nil {
+	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.pass.reader(v.observer.Live.Machines, anyTime), v.userReader(anyTime), v.Machine); err != nil {
 		return nil, err
 	}
-	return drain.Survey(ctx, v.observer.Live.User, v.Node.Name, options)
-}
-
-// storage reports a failure in its result, since a forcing deadline must be able to go on without it.
-func (v *View) storage(ctx context.Context) *snapshot.Storage {
-	n, recent := v.LastKnownNode(), v.observer.Recent
-	if recent != nil && !v.live {
-		if storage, found := recent.Get(n.Name); found {
-			return storage.(*snapshot.Storage)
-		}
-	}
-	storage := &snapshot.Storage{}
-	missing, err := v.observer.missingUserRights(ctx, slices.Concat(access.UserChecks(), access.UserSurge()))
-	if err == nil {
-		storage.MissingRights = access.Describe(missing)
-		storage.Volumes, err = drain.RestrictedVolumes(ctx, v.observer.Live.User, n)
-	}
-	if storage.Forbidden = apierrors.IsForbidden(err); err != nil && !storage.Forbidden {
-		storage.Failure = phrase.Steady(err.Error())
-	} else if recent != nil {
-		recent.Set(n.Name, storage, volumesCachedFor)
-	}
-	return storage
-}
-
-func (v *View) replacementVolumes(ctx context.Context) (map[string][]workload.Volume, error) {
-	found, newcomers := map[string][]workload.Volume{}, undo.DetachedOf(v.Machine).Newcomers
-	for _, m := range v.Cluster.Members() {
-		if m.Node == nil || m.Machine == nil || !newcomers.Include(m.Machine) {
-			continue
-		}
-		volumes, err := drain.RestrictedVolumes(ctx, v.observer.Live.User, m.Node)
-		if err != nil && !apierrors.IsForbidden(err) {
-			return nil, err
-		}
-		found[m.Node.Name] = slices.DeleteFunc(volumes, func(volume workload.Volume) bool { return !volume.OnNodeDisk })
-	}
-	return found, nil
+	return drain.Survey(ctx, v.userReader(anyTime), v.Node.Name, options)
 }
 
 func (o *Observer) missingUserRights(ctx context.Context, rights []access.Right) ([]access.Right, error) {
@@ -99,20 +53,20 @@ func (v *View) neighbours(ctx context.Context) (map[string][]workload.Pod, error
 			names.Insert(member.Node.Name)
 		}
 	}
-	return readEach(ctx, v.observer.Live.User, sets.List(names), drain.PodsOn)
+	return readEach(ctx, v.userReader(anyTime), sets.List(names), drain.PodsOn)
 }
 
-// successors reads the pods of the namespaces whose workloads the evacuation has moved.
+// successors reads the pods that have no node, in the namespaces whose workloads the evacuation has moved.
 func (v *View) successors(ctx context.Context) (map[string][]workload.Pod, error) {
 	namespaces := sets.New[string]()
 	for _, moved := range v.Record.Status.Workloads {
 		namespaces.Insert(moved.Namespace)
 	}
-	return readEach(ctx, v.observer.Live.User, sets.List(namespaces), drain.PodsIn)
+	return readEach(ctx, v.userReader(anyTime), sets.List(namespaces), drain.UnscheduledIn)
 }
 
-func readEach(ctx context.Context, reader client.Reader, names []string, read func(context.Context, client.Reader, string) ([]workload.Pod, error)) (map[string][]workload.Pod, error) {
-	results := make([][]workload.Pod, len(names))
+func readEach[T any](ctx context.Context, reader client.Reader, names []string, read func(context.Context, client.Reader, string) (T, error)) (map[string]T, error) {
+	results := make([]T, len(names))
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
 	for i, name := range names {
@@ -124,9 +78,9 @@ func readEach(ctx context.Context, reader client.Reader, names []string, read fu
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	pods := map[string][]workload.Pod{}
+	byName := map[string]T{}
 	for i, name := range names {
-		pods[name] = results[i]
+		byName[name] = results[i]
 	}
-	return pods, nil
+	return byName, nil
 }

@@ -48,7 +48,7 @@ func (v *View) poolVMIs(ctx context.Context) (map[string]*vmi.VMI, error) {
 	unlisted := slices.DeleteFunc(names, func(name string) bool { return found.vmis[name] != nil })
 	for _, name := range unlisted[:min(len(unlisted), maxSingleReads)] {
 		gets.Go(func() error {
-			instance, err := get[vmi.VMI](ctx, v.observer.Live.Infra, "VMI", v.observer.InfraNamespace, name)
+			instance, err := get[vmi.VMI](ctx, v.pass.reader(v.observer.Live.Infra, anyTime), "VMI", v.observer.InfraNamespace, name)
 			// Outside a MachineDeployment, a node may be bare metal, or a VM of another infra cluster.
 			if instance != nil && !v.Excludes(instance) || instance == nil && v.Deployment != nil {
 				found.add(name, instance)
@@ -74,7 +74,7 @@ func (v *View) listVMIs(ctx context.Context, names []string, found *vmisByName) 
 	}
 	var list vmi.List
 	selector := client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*named)}
-	if err := v.observer.Live.Infra.List(ctx, &list, client.InNamespace(v.observer.InfraNamespace), selector); err != nil {
+	if err := v.pass.reader(v.observer.Live.Infra, anyTime).List(ctx, &list, client.InNamespace(v.observer.InfraNamespace), selector); err != nil {
 		return fmt.Errorf("listing the VMIs of the pool: %w", err)
 	}
 	for i := range list.Items {

@@ -2,8 +2,6 @@ package observe
 
 import (
 	"context"
-	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -14,78 +12,37 @@ import (
 // sharedTimeout bounds a read that belongs to no one caller.
 const sharedTimeout = 10 * time.Second
 
-// SharedReader lets concurrent callers share live reads, so that a host full of
-// evacuations does not list the same Nodes once each.
+// Share wraps an uncached reader, so that a host full of evacuations does not list the same Nodes once each.
 //
 // A caller never joins a read that is under way, only the next one. So what it
 // gets was read after it asked, just as with a read of its own. Callers share
 // the memory of the result and must not change it.
-type SharedReader struct {
-	reader client.Reader
-	mu     sync.Mutex
+func Share(reader client.Reader) client.Reader {
+	return queryReader{reader, (&sharing{next: map[queryKey]*reply{}}).ask}
+}
+
+type sharing struct {
+	mu sync.Mutex
 	// next has a key while a read of it is under way, and the read that will follow, if any.
-	next map[readKey]*sharedRead
+	next map[queryKey]*reply
 }
 
-type readKey struct {
-	kind  reflect.Type
-	query string
-}
-
-type sharedRead struct {
-	do     func(context.Context, runtime.Object) error
-	done   chan struct{}
-	result reflect.Value
-	err    error
-}
-
-// Share wraps an uncached reader.
-func Share(reader client.Reader) *SharedReader {
-	return &SharedReader{reader: reader, next: map[readKey]*sharedRead{}}
-}
-
-// Get implements client.Reader.
-func (s *SharedReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	query := fmt.Sprint(key, (&client.GetOptions{}).ApplyOptions(options).AsGetOptions())
-	return s.read(ctx, query, object, func(ctx context.Context, into runtime.Object) error {
-		return s.reader.Get(ctx, key, into.(client.Object), options...)
-	})
-}
-
-// List implements client.Reader.
-func (s *SharedReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	applied := (&client.ListOptions{}).ApplyOptions(options)
-	return s.read(ctx, fmt.Sprint(applied.Namespace, applied.AsListOptions()), list, func(ctx context.Context, into runtime.Object) error {
-		return s.reader.List(ctx, into.(client.ObjectList), options...)
-	})
-}
-
-func (s *SharedReader) read(ctx context.Context, query string, into runtime.Object, do func(context.Context, runtime.Object) error) error {
-	key := readKey{reflect.TypeOf(into), query}
+func (s *sharing) ask(ctx context.Context, q query, into runtime.Object) error {
 	s.mu.Lock()
-	read, busy := s.next[key]
+	read, busy := s.next[q.queryKey]
 	if read == nil {
-		read = &sharedRead{do: do, done: make(chan struct{})}
-		s.next[key] = read
+		read = newReply(q)
+		s.next[q.queryKey] = read
 	}
 	s.mu.Unlock()
 	if !busy {
-		go s.serve(context.WithoutCancel(ctx), key)
+		go s.serve(context.WithoutCancel(ctx), q.queryKey)
 	}
-
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-read.done:
-	}
-	if read.err == nil {
-		reflect.ValueOf(into).Elem().Set(read.result.Elem())
-	}
-	return read.err
+	return read.await(ctx, into)
 }
 
 // serve runs the reads of one key, one after another, until nobody waits.
-func (s *SharedReader) serve(ctx context.Context, key readKey) {
+func (s *sharing) serve(ctx context.Context, key queryKey) {
 	for {
 		s.mu.Lock()
 		read := s.next[key]
@@ -97,9 +54,7 @@ func (s *SharedReader) serve(ctx context.Context, key readKey) {
 		s.mu.Unlock()
 
 		readCtx, cancel := context.WithTimeout(ctx, sharedTimeout)
-		read.result = reflect.New(key.kind.Elem())
-		read.err = read.do(readCtx, read.result.Interface().(runtime.Object))
+		read.fetch(readCtx)
 		cancel()
-		close(read.done)
 	}
 }

@@ -4,18 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
-	"github.com/evacuator/evacuator/pkg/vmi"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
 // View is a snapshot that can fill in its own missing parts.
@@ -23,31 +20,47 @@ type View struct {
 	snapshot.Snapshot
 
 	name     string
-	live     bool
 	readers  Readers
 	observer *Observer
+	// pass is nil for a view from the caches.
+	pass *pass
+	// scope is set if only some of the Cluster was read live.
+	scope *scope
 }
 
-func (o *Observer) newView(vmiName string, live bool) *View {
-	view := &View{Snapshot: snapshot.Snapshot{Settings: o.Settings, MachineAPI: o.Machines.API()}, name: vmiName, live: live, readers: o.Cached, observer: o}
-	if live {
-		view.readers = o.Live
+func (o *Observer) newView(vmiName string, live *pass) *View {
+	view := &View{Snapshot: snapshot.Snapshot{Settings: o.Settings, MachineAPI: o.Machines.API()}, name: vmiName, pass: live, readers: o.Cached, observer: o}
+	if live != nil {
+		view.readers = Readers{User: view.userReader(anyTime), Infra: o.Live.Infra, Machines: view.machineReader(anyTime)}
 	}
 	return view
 }
 
+func (v *View) live() bool { return v.pass != nil }
+
+// userReader reads the user cluster's API server, even for a view from the caches.
+func (v *View) userReader(why purpose) client.Reader { return v.pass.reader(v.observer.Live.User, why) }
+
 // Decide runs the decision, and reads each part of the snapshot that it asks for. Pods are never cached,
 // so a view from the cache returns as soon as they are needed.
 func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (decide.Decision, error) {
+	defer v.remember()
 	for {
-		decision := next(&v.Snapshot, now)
-		if decision.Needs == "" || decision.Needs.OnlyLive() && !v.live {
-			return decision, nil
-		}
-		// The parts are independent, and each live list can wait 100 ms for the API server's cache.
 		var group errgroup.Group
-		for _, part := range v.neededWith(decision.Needs, now) {
-			group.Go(func() error { return v.Fill(ctx, part) })
+		switch decision := next(&v.Snapshot, now); {
+		case decision.Needs.OnlyLive() && !v.live():
+			return decision, nil
+		case decision.Needs != "":
+			// The parts are independent, and each live list can wait 100 ms for the API server's cache.
+			for _, part := range v.neededWith(decision.Needs, now) {
+				group.Go(func() error { return v.Fill(ctx, part) })
+			}
+		default:
+			unconfirmed := v.unconfirmed(decision)
+			if len(unconfirmed) == 0 {
+				return decision, nil
+			}
+			group.Go(func() error { return v.scope.readNodes(ctx, unconfirmed) })
 		}
 		if err := group.Wait(); err != nil {
 			return decide.Decision{}, err
@@ -55,17 +68,20 @@ func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (dec
 	}
 }
 
+// underWay reports whether a policy has yet to get the VMI off its host.
+func (v *View) underWay() bool {
+	return v.Record.Status.Policy != "" && v.Node != nil && v.ShouldEvacuate(v.VMI) && v.VMI.DeletionTimestamp == nil && (v.Machine == nil || v.Machine.Alive())
+}
+
 // neededWith returns the part, and the missing ones that an evacuation under a policy is sure to ask for next.
 // Past a forcing deadline it reads no more than it must, so that a read that fails cannot hold the host.
 func (v *View) neededWith(part snapshot.Part, now time.Time) []snapshot.Part {
-	status := &v.Record.Status
-	underWay := status.Policy != "" && v.Node != nil && v.ShouldEvacuate(v.VMI) && !status.Reached(v1alpha1.StepDeleted)
+	status, parts := &v.Record.Status, []snapshot.Part{part}
 	forced := status.ForceAt != nil && !now.Before(status.ForceAt.Time)
-	if !v.live || !underWay || forced || part != snapshot.PartCluster && part != snapshot.PartStorage {
-		return []snapshot.Part{part}
+	if !v.live() || !v.underWay() || forced {
+		return parts
 	}
-	var parts []snapshot.Part
-	if v.Cluster == nil {
+	if v.Cluster == nil && !undo.ChangesOf(v.Node).Draining {
 		parts = append(parts, snapshot.PartCluster)
 	}
 	if v.Storage == nil {
@@ -74,7 +90,11 @@ func (v *View) neededWith(part snapshot.Part, now time.Time) []snapshot.Part {
 	if v.Pods == nil && (status.Claimed || status.Reached(v1alpha1.StepReplaced)) {
 		parts = append(parts, snapshot.PartPods)
 	}
-	return parts
+	if !slices.Contains(parts[1:], part) && part != snapshot.PartPods {
+		return parts[:1]
+	}
+	slices.Sort(parts)
+	return slices.Compact(parts)
 }
 
 // Fill gathers one part.
@@ -126,84 +146,4 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 		return &InfraError{err}
 	}
 	return nil
-}
-
-// cluster reads the Evacuations before the Nodes. A node whose claim ends between the two reads then still
-// counts as claimed, which is the safe side.
-func (v *View) cluster(ctx context.Context) (*snapshot.Cluster, error) {
-	cluster := &snapshot.Cluster{}
-	records, err := v.records(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i := range records {
-		switch e := &records[i]; {
-		case record.Open(e, v.observer.InfraNamespace):
-			cluster.Records = append(cluster.Records, *e)
-		case record.Genuine(e, v.observer.InfraNamespace) && e.HoldsOthers():
-			cluster.CutOffs = append(cluster.CutOffs, *e)
-		}
-	}
-	slices.SortFunc(cluster.CutOffs, func(a, b v1alpha1.Evacuation) int { return strings.Compare(a.Name, b.Name) })
-	var nodes corev1.NodeList
-	// In parallel, since a live list can wait 100 ms for the API server's cache to catch up with etcd.
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		cluster.Machines, err = v.observer.Machines.ListMachines(ctx, v.machineReader())
-		return err
-	})
-	group.Go(func() (err error) {
-		cluster.Sets, err = v.observer.Machines.ListSets(ctx, v.machineReader())
-		return err
-	})
-	group.Go(func() error {
-		if err := v.readers.User.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
-			return fmt.Errorf("listing Nodes: %w", err)
-		}
-		return nil
-	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	cluster.Nodes = nodes.Items
-	cluster.WithoutRecord, err = v.withoutRecord(ctx, cluster)
-	return cluster, err
-}
-
-// records returns at least those Evacuations that other evacuations must take into account.
-func (v *View) records(ctx context.Context) ([]v1alpha1.Evacuation, error) {
-	var options []client.ListOption
-	if !v.live {
-		options = []client.ListOption{client.MatchingFields{inEffectIndex: yes}, client.UnsafeDisableDeepCopy}
-	}
-	var records v1alpha1.EvacuationList
-	if err := v.readers.User.List(ctx, &records, options...); err != nil {
-		return nil, fmt.Errorf("listing Evacuations: %w", err)
-	}
-	return records.Items, nil
-}
-
-func (v *View) withoutRecord(ctx context.Context, cluster *snapshot.Cluster) ([]string, error) {
-	var asking vmi.List
-	if err := v.observer.Cached.Infra.List(ctx, &asking, client.InNamespace(v.observer.InfraNamespace), client.MatchingFields{askingIndex: yes}); err != nil {
-		return nil, &InfraError{err}
-	}
-	candidates := map[string]bool{}
-	for i := range asking.Items {
-		name := asking.Items[i].Name
-		recorded := slices.ContainsFunc(cluster.Records, func(e v1alpha1.Evacuation) bool { return e.Spec.VMI.Name == name })
-		if !recorded && v.ShouldEvacuate(&asking.Items[i]) {
-			candidates[name] = true
-		}
-	}
-	if len(candidates) == 0 {
-		return nil, nil
-	}
-	var names []string
-	for _, member := range cluster.Members() {
-		if candidates[member.Name] {
-			names = append(names, member.Name)
-		}
-	}
-	return names, nil
 }

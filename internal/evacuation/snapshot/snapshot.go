@@ -104,7 +104,7 @@ type Snapshot struct {
 	ReplacementVolumes map[string][]workload.Volume
 	// Starting has the VMIs of some of the pool's members whose Node is awaited, by name. It needs Cluster first.
 	Starting map[string]*vmi.VMI
-	// Successors has the pods of the namespaces whose workloads the evacuation has moved, by namespace.
+	// Successors has the pods without a node, of the namespaces whose workloads the evacuation has moved, by namespace.
 	Successors map[string][]workload.Pod
 }
 

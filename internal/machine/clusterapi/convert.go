@@ -80,6 +80,7 @@ func toSet(set *Set) *machine.Set {
 		ObjectMeta:    set.ObjectMeta,
 		DeploymentUID: cmp.Or(deploymentOwner(set).UID, set.UID),
 		Replicas:      set.Spec.replicas(),
+		Selector:      set.Spec.Selector.MatchLabels,
 		SelectsBy:     detachableLabel(set.Spec.Selector),
 		Template:      set.Spec.template(),
 	}

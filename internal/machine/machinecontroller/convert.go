@@ -55,6 +55,7 @@ func toSet(set *Set) *machine.Set {
 		ObjectMeta:    set.ObjectMeta,
 		DeploymentUID: machine.ControllerUID(set),
 		Replicas:      int(ptr.Deref(set.Spec.Replicas, 1)),
+		Selector:      set.Spec.Selector.MatchLabels,
 		Template:      identify(set.Spec.Template),
 		Revision:      set.Annotations[revisionAnnotation],
 	}

@@ -106,6 +106,11 @@ func UserHeartbeats() []Right {
 	return Right{Group: "coordination.k8s.io", Resource: "leases"}.to("get")
 }
 
+// UserArchive returns the right for labelling finished Evacuations. Without it, each check of a budget reads them all.
+func UserArchive() []Right {
+	return Right{Group: v1alpha1.GroupVersion.Group, Resource: "evacuations"}.to("patch")
+}
+
 // MachineReads returns the rights for reading machine-controller's Machines, in a cluster that has them.
 func MachineReads(namespace string) []Right {
 	var rights []Right

@@ -20,6 +20,8 @@ type Step interface {
 type PatchNode struct {
 	Purpose       string
 	Before, After *corev1.Node
+	// Notice is true if the change only announces the evacuation, on its own Node.
+	Notice bool
 }
 
 // SetNodeCondition puts Evacuator's condition on a Node, or takes it off if Condition is nil.
@@ -62,6 +64,14 @@ type CreateMigration struct {
 type AbortMigration struct {
 	types.NamespacedName
 	UID types.UID
+}
+
+// IsNotice reports whether the step only announces the evacuation, or takes that back. Such a step claims
+// nothing and costs no pod its place, so it need not be separated from other writes by fresh reads.
+func IsNotice(s Step) bool {
+	patch, _ := s.(PatchNode)
+	_, condition := s.(SetNodeCondition)
+	return patch.Notice || condition
 }
 
 // Describe implements Step.

@@ -128,3 +128,13 @@ func (e *Evaluation) prepare(changed *corev1.Node, purpose string) Result {
 	}
 	return patchNode(e.Node, changed, purpose)
 }
+
+// announce is prepare for a change that only tells others of the evacuation.
+func (e *Evaluation) announce(changed *corev1.Node, purpose string) Result {
+	result := e.prepare(changed, purpose)
+	if patch, changes := result.Step.(step.PatchNode); changes {
+		patch.Notice = true
+		result.Step = patch
+	}
+	return result
+}

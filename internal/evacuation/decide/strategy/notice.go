@@ -31,7 +31,7 @@ func GiveNotice(e *Evaluation) Result {
 	if e.Policy == nil || e.Node == nil || e.Forced {
 		return Result{}
 	}
-	if result := e.prepare(undo.NotePolicy(undo.Taint(e.Node, e.owner()), e.owner(), e.Policy.Name), "taint Node %s"); result.Stops() {
+	if result := e.announce(undo.NotePolicy(undo.Taint(e.Node, e.owner()), e.owner(), e.Policy.Name), "taint Node %s"); result.Stops() {
 		return result
 	}
 	if !e.Preview && node.Condition(e.Node, v1alpha1.NodeEvacuating) == nil {

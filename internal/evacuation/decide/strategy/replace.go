@@ -89,7 +89,7 @@ func giveWayIfRefused(e *Evaluation, result Result, end time.Time, last bool) Re
 func detach(last bool) func(*Evaluation, *budget.Pool) Result {
 	return func(e *Evaluation, pool *budget.Pool) Result {
 		exempt := func(e *Evaluation) Result {
-			return e.prepare(undo.ExemptFromScaleDown(e.Node, e.owner()), "exempt Node %s from autoscaling")
+			return e.announce(undo.ExemptFromScaleDown(e.Node, e.owner()), "exempt Node %s from autoscaling")
 		}
 		if detached := undo.DetachedOf(e.Machine); detached != nil {
 			if result := exempt(e); result.Stops() {
