@@ -31,7 +31,7 @@ const minVMIBytes = 4096
 
 // site is two bare API servers. No simulator runs, so that the two cores go to what is measured.
 type site struct {
-	b                       *testing.B
+	b                       testing.TB
 	userServer, infraServer *controlplane.Cluster
 	user, infra             client.WithWatch
 	set                     *clusterv1alpha1.MachineSet
@@ -39,7 +39,7 @@ type site struct {
 	vmis, members, pods int
 }
 
-func newSite(b *testing.B) *site {
+func newSite(b testing.TB) *site {
 	b.Helper()
 	s := newUserSite(b)
 	s.infraServer, s.infra = s.start(controlplane.Options{Name: "infra", CRDs: crds.KubeVirt()})
@@ -48,7 +48,7 @@ func newSite(b *testing.B) *site {
 }
 
 // newUserSite has no infra cluster.
-func newUserSite(b *testing.B) *site {
+func newUserSite(b testing.TB) *site {
 	b.Helper()
 	log.SetLogger(logr.Discard()) // The API server warns of upstream's finalizer names.
 	s, ctx := &site{b: b}, b.Context()

@@ -26,7 +26,7 @@ func (e *RefusedError) Unwrap() error { return e.Err }
 
 // Evict asks once for each pod's eviction. A PodDisruptionBudget's refusal is no error.
 func Evict(ctx context.Context, core corev1client.CoreV1Interface, pods []workload.Pod) error {
-	return forEach(pods, func(pod workload.Pod) error {
+	return forEach(pods, func(_ int, pod workload.Pod) error {
 		eviction := &policyv1.Eviction{
 			TypeMeta:      metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "Eviction"},
 			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
@@ -45,7 +45,7 @@ func Evict(ctx context.Context, core corev1client.CoreV1Interface, pods []worklo
 
 // Delete deletes pods whatever their PodDisruptionBudgets say. They keep their grace period.
 func Delete(ctx context.Context, core corev1client.CoreV1Interface, pods []workload.Pod) error {
-	return forEach(pods, func(pod workload.Pod) error {
+	return forEach(pods, func(_ int, pod workload.Pod) error {
 		err := core.Pods(pod.Namespace).Delete(ctx, pod.Name, *metav1.NewPreconditionDeleteOptions(string(pod.UID)))
 		if gone(err) {
 			return nil

@@ -79,15 +79,18 @@ func (ns *namespace) readControllers(ctx context.Context, reader client.Reader, 
 			requests = append(requests, request{newList(), []workload.Ref{ref}, []client.ListOption{client.MatchingFields{metav1.ObjectNameField: ref.Name}}})
 		}
 	}
-	errs := inParallel(requests, func(r request) error {
-		return reader.List(ctx, r.list, append(r.options, client.InNamespace(ns.name))...)
+	forbidden := make([]bool, len(requests))
+	err := forEach(requests, func(i int, r request) error {
+		err := reader.List(ctx, r.list, append(r.options, client.InNamespace(ns.name))...)
+		if forbidden[i] = apierrors.IsForbidden(err); forbidden[i] {
+			return nil
+		}
+		return err
 	})
 	ns.controllers = map[workload.Ref]client.Object{}
 	for i, r := range requests {
-		if apierrors.IsForbidden(errs[i]) {
+		if forbidden[i] {
 			continue
-		} else if errs[i] != nil {
-			return errs[i]
 		}
 		listed := map[string]client.Object{}
 		_ = meta.EachListItem(r.list, func(item runtime.Object) error { // It is a list of objects.
@@ -98,35 +101,21 @@ func (ns *namespace) readControllers(ctx context.Context, reader client.Reader, 
 			ns.controllers[ref] = listed[ref.Name]
 		}
 	}
-	return nil
+	return err
 }
 
 func (ns *namespace) readPods(ctx context.Context, reader client.Reader, refs []workload.Ref) error {
-	type request struct {
-		selector labels.Selector
-		pods     []workload.Pod
-	}
-	var requests []*request
-	for _, selector := range ns.podSelectors(refs) {
-		requests = append(requests, &request{selector: selector})
-	}
-	errs := inParallel(requests, func(r *request) (err error) {
-		r.pods, err = listPods(ctx, reader, client.InNamespace(ns.name), client.MatchingLabelsSelector{Selector: r.selector})
+	selectors := ns.podSelectors(refs)
+	lists := make([][]workload.Pod, len(selectors))
+	err := forEach(selectors, func(i int, selector labels.Selector) (err error) {
+		lists[i], err = listPods(ctx, reader, client.InNamespace(ns.name), client.MatchingLabelsSelector{Selector: selector})
 		return err
 	})
-	seen := sets.New[string]()
-	for i, r := range requests {
-		if errs[i] != nil {
-			return errs[i]
-		}
-		for _, pod := range r.pods {
-			if !seen.Has(pod.Name) {
-				seen.Insert(pod.Name)
-				ns.pods = append(ns.pods, pod)
-			}
-		}
-	}
-	return nil
+	// Two selectors can find the same pod.
+	ns.pods = slices.Concat(lists...)
+	slices.SortFunc(ns.pods, func(a, b workload.Pod) int { return strings.Compare(a.Name, b.Name) })
+	ns.pods = slices.CompactFunc(ns.pods, func(a, b workload.Pod) bool { return a.Name == b.Name })
+	return err
 }
 
 // podSelectors returns selectors that together find at least the pods of the workloads. Workloads that select by

@@ -8,20 +8,17 @@ import (
 
 const parallelRequests = 8
 
-// inParallel calls do for each item, a few at a time, and returns the errors in the order of the items.
-func inParallel[T any](items []T, do func(T) error) []error {
+// forEach calls do for each item, a few at a time. It returns the error of the first item in order, so that the message is stable.
+func forEach[T any](items []T, do func(int, T) error) error {
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
 	errs := make([]error, len(items))
 	for i, item := range items {
 		group.Go(func() error {
-			errs[i] = do(item)
+			errs[i] = do(i, item)
 			return nil
 		})
 	}
 	_ = group.Wait()
-	return errs
+	return cmp.Or(errs...)
 }
-
-// forEach returns the error of the first item in order, so that the message is stable.
-func forEach[T any](items []T, do func(T) error) error { return cmp.Or(inParallel(items, do)...) }

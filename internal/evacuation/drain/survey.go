@@ -35,34 +35,26 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 		return nil, err
 	}
 	found := &workload.OnNode{Holding: workload.Filter(workload.Running(pods), holdsDrain), Workloads: map[workload.Ref]*workload.Workload{}}
-	type surveyed struct {
-		workload.Pod
-		bound bool
-	}
-	all := make([]*surveyed, len(pods))
-	for i, pod := range pods {
-		all[i] = &surveyed{Pod: pod}
-	}
-	err = forEach(all, func(pod *surveyed) (err error) {
-		if pod.bound, err = belongsToNode(ctx, reader, pod.Pod); err == nil && !pod.bound && options.Rules != nil {
-			pod.Rule, err = options.Rules(ctx, pod.Object)
-			pod.bound = pod.Rule.Skip
-		}
-		if err == nil && !pod.bound {
-			pod.LastOf, err = lastReplicaOf(ctx, reader, pod.Pod)
-		}
-		return err
-	})
+	belonging, err := belongingToNode(ctx, reader, pods)
 	if err != nil {
 		return nil, err
 	}
 	var staying []workload.Pod
-	for _, pod := range all {
-		if !pod.bound {
-			found.Evictable = append(found.Evictable, pod.Pod)
+	for i, pod := range pods {
+		bound := belonging[i]
+		if !bound && options.Rules != nil {
+			pod.Rule, err = options.Rules(ctx, pod.Object)
+			bound = pod.Rule.Skip
 		}
-		if pod.bound || pod.LastOf != "" {
-			staying = append(staying, pod.Pod)
+		if err == nil && !bound {
+			pod.LastOf, err = lastReplicaOf(ctx, reader, pod)
+			found.Evictable = append(found.Evictable, pod)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if bound || pod.LastOf != "" {
+			staying = append(staying, pod)
 		}
 	}
 	if err := addWorkloads(ctx, reader, found, options.Surge); err != nil {
@@ -76,6 +68,15 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 
 func holdsDrain(pod workload.Pod) bool {
 	return metav1.HasAnnotation(pod.Object.ObjectMeta, v1alpha1.HoldUntilAnnotation) || pod.RunsToCompletion && pod.DoNotDisrupt != ""
+}
+
+// belongingToNode is belongsToNode for each of the pods.
+func belongingToNode(ctx context.Context, reader client.Reader, pods []workload.Pod) ([]bool, error) {
+	belonging := make([]bool, len(pods))
+	return belonging, forEach(pods, func(i int, pod workload.Pod) (err error) {
+		belonging[i], err = belongsToNode(ctx, reader, pod)
+		return err
+	})
 }
 
 // belongsToNode has the rules of `kubectl drain --force --ignore-daemonsets --delete-emptydir-data`.

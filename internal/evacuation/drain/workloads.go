@@ -22,7 +22,7 @@ func addWorkloads(ctx context.Context, reader client.Reader, found *workload.OnN
 			refs[pod.Namespace] = append(refs[pod.Namespace], pod.Workload)
 		}
 	}
-	if err := forEach(slices.Sorted(maps.Keys(namespaces)), func(name string) error { return namespaces[name].read(ctx, reader, refs[name]) }); err != nil {
+	if err := forEach(slices.Sorted(maps.Keys(namespaces)), func(_ int, name string) error { return namespaces[name].read(ctx, reader, refs[name]) }); err != nil {
 		return err
 	}
 	for ref, pods := range workload.ByWorkload(workload.Filter(found.Evictable, workload.Pod.IsReplica)) {

@@ -39,7 +39,8 @@ type scope struct {
 // other control-plane nodes, the other nodes that are down, or those under the same policy.
 func (v *View) dependsOnEveryone() bool {
 	down := v.underWay() && !node.Ready(v.Node)
-	return down || v.Record.Status.ControlPlane || node.ControlPlaneLabels(v.NodeLabels()) || !v.observer.MachinesCached || v.Machine != nil && v.Deployment == nil
+	controlPlane := v.Record.Status.ControlPlane || node.ControlPlaneLabels(v.NodeLabels()) || v.Machine != nil && v.Machine.ControlPlane
+	return down || controlPlane || !v.observer.MachinesCached || v.Machine != nil && v.Deployment == nil
 }
 
 // scopeIn returns nil if the whole cluster must be read, or the caches do not know the pool.
