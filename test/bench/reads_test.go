@@ -25,7 +25,7 @@ const (
 	// maxInSequence limits the requests, one after another, from a mark to the Machine's deletion.
 	maxInSequence = 20
 	// The limits of the manager's and the hub's manifests, in MiB.
-	managerMemoryLimit, hubMemoryLimit = 512, 1024
+	managerMemoryLimit, hubMemoryLimit = 512, 2048
 
 	marksAtOnce = 20
 	// The first node of a pool has no pods, and the second has one of each app.

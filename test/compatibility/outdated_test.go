@@ -111,12 +111,17 @@ type loggedWrite struct {
 // logWrites changes the kubeconfig to lead through a proxy.
 func logWrites(t *testing.T, kubeconfig harness.Kubeconfig, server *rest.Config) *writeLog {
 	log := &writeLog{}
-	p := must(proxy.Start(proxy.Options{Server: server, Rewrite: func(*proxy.Request) {}, Intercept: log.note}))
+	interceptAs(t, kubeconfig, kubeconfig, server, log.note)
+	return log
+}
+
+// interceptAs writes a copy of the kubeconfig that leads through a proxy.
+func interceptAs(t *testing.T, kubeconfig, target harness.Kubeconfig, server *rest.Config, intercept proxy.Interceptor) {
+	p := must(proxy.Start(proxy.Options{Server: server, Rewrite: func(*proxy.Request) {}, Intercept: intercept}))
 	t.Cleanup(p.Close)
-	check(kubeconfig.WriteEdited(kubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+	check(kubeconfig.WriteEdited(target, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 		*cluster = clientcmdapi.Cluster{Server: p.URL(), CertificateAuthorityData: p.CA()}
 	}))
-	return log
 }
 
 func (l *writeLog) note(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {

@@ -1,6 +1,7 @@
 package drain_test
 
 import (
+	"context"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -79,6 +80,35 @@ func TestWhatIsKnownOfAPod(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			NewWithT(t).Expect(survey(t, cluster(test.objects...)).Evictable).To(ConsistOf(test.want))
+		})
+	}
+}
+
+func TestASurveyListsOnlyThePodsThatAWorkloadSelects(t *testing.T) {
+	const selecting = "spec: {selector: {matchLabels: {app: web}}}"
+	for name, test := range map[string]struct {
+		controller objects
+		listed     []string
+	}{
+		"by its labels":       {objects{deployment(selecting)}, []string{"p", "q", "r"}},
+		"by an expression":    {objects{deployment("spec: {selector: {matchExpressions: [{key: app, operator: Exists}]}}")}, []string{"p", "q", "r", "unrelated"}},
+		"with no Deployment":  {nil, []string{"p", "q", "r", "unrelated"}},
+		"by the surged label": {objects{deployment("spec: {selector: {matchLabels: {app: web, pod-template-hash: abc}}}")}, []string{"p", "q", "r"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, listed := NewWithT(t), sets.New[string]()
+			c := cluster(append(test.controller, pod("p", ofWeb), pod("q", ofWeb, onOtherNode), pod("r", surged, onOtherNode), pod("unrelated", onOtherNode))...)
+			reader := interceptor.NewClient(c, interceptor.Funcs{List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+				err := c.List(ctx, list, options...)
+				if pods, arePods := list.(*corev1.PodList); arePods {
+					for i := range pods.Items {
+						listed.Insert(pods.Items[i].Name)
+					}
+				}
+				return err
+			}})
+			g.Expect(survey(t, reader).Workloads[web].Pods).To(HaveLen(3))
+			g.Expect(sets.List(listed)).To(Equal(test.listed))
 		})
 	}
 }
