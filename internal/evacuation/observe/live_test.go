@@ -229,7 +229,7 @@ func TestVolumesAreListedAgainOnlyBeforeAStepThatNeedsThem(t *testing.T) {
 		"a wait":     {v1alpha1.EvacuationStatus{}, 1},
 		"a detach":   {v1alpha1.EvacuationStatus{SurgeClaimed: true}, 2},
 		"a cordon":   {v1alpha1.EvacuationStatus{Claimed: true}, 2},
-		"a deletion": {v1alpha1.EvacuationStatus{Steps: []v1alpha1.Step{{Name: v1alpha1.StepDeleted}}}, 2},
+		"a deletion": {v1alpha1.EvacuationStatus{Steps: []v1alpha1.StepTime{{Name: v1alpha1.StepDeleted}}}, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, lists := NewWithT(t), 0

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -9,8 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// sharedTimeout bounds a read that belongs to no one caller.
-const sharedTimeout = 10 * time.Second
+const (
+	// sharedTimeout bounds a read that belongs to no one caller.
+	sharedTimeout = 10 * time.Second
+	// sameReadsAtOnce lets the few evacuations of an ordinary host go without waiting for each other's reads.
+	sameReadsAtOnce = 3
+)
 
 // Share wraps an uncached reader, so that a host full of evacuations does not list the same Nodes once each.
 //
@@ -18,43 +23,52 @@ const sharedTimeout = 10 * time.Second
 // gets was read after it asked, just as with a read of its own. Callers share
 // the memory of the result and must not change it.
 func Share(reader client.Reader) client.Reader {
-	return queryReader{reader, (&sharing{next: map[queryKey]*reply{}}).ask}
+	return queryReader{reader, (&sharing{lines: map[queryKey]*line{}}).ask}
 }
 
 type sharing struct {
-	mu sync.Mutex
-	// next has a key while a read of it is under way, and the read that will follow, if any.
-	next map[queryKey]*reply
+	mu    sync.Mutex
+	lines map[queryKey]*line
+}
+
+// line is the reads of one query. It exists while any is under way.
+type line struct {
+	underWay int
+	// next is the read that begins when one of those ends, if anyone waits for it.
+	next *reply
 }
 
 func (s *sharing) ask(ctx context.Context, q query, into runtime.Object) error {
 	s.mu.Lock()
-	read, busy := s.next[q.queryKey]
-	if read == nil {
-		read = newReply(q)
-		s.next[q.queryKey] = read
+	l := s.lines[q.queryKey]
+	if l == nil {
+		l = &line{}
+		s.lines[q.queryKey] = l
+	}
+	read := cmp.Or(l.next, newReply(q))
+	if l.underWay < sameReadsAtOnce {
+		l.underWay++
+		go s.serve(context.WithoutCancel(ctx), l, read)
+	} else {
+		l.next = read
 	}
 	s.mu.Unlock()
-	if !busy {
-		go s.serve(context.WithoutCancel(ctx), q.queryKey)
-	}
 	return read.await(ctx, into)
 }
 
-// serve runs the reads of one key, one after another, until nobody waits.
-func (s *sharing) serve(ctx context.Context, key queryKey) {
-	for {
-		s.mu.Lock()
-		read := s.next[key]
-		if s.next[key] = nil; read == nil {
-			delete(s.next, key)
-			s.mu.Unlock()
-			return
-		}
-		s.mu.Unlock()
-
+// serve runs the read, and then the line's next ones until nobody waits.
+func (s *sharing) serve(ctx context.Context, l *line, read *reply) {
+	for key := read.queryKey; read != nil; {
 		readCtx, cancel := context.WithTimeout(ctx, sharedTimeout)
 		read.fetch(readCtx)
 		cancel()
+
+		s.mu.Lock()
+		if read, l.next = l.next, nil; read == nil {
+			if l.underWay--; l.underWay == 0 {
+				delete(s.lines, key)
+			}
+		}
+		s.mu.Unlock()
 	}
 }

@@ -36,11 +36,11 @@ func TestCallersShareOnlyAReadThatBeginsAfterTheyAsked(t *testing.T) {
 		g, reader := NewWithT(t), &numberedReader{release: make(chan struct{})}
 		shared := observe.Share(reader)
 		impatient, giveUp := context.WithCancel(t.Context())
-		nodes, errs := make([]corev1.Node, 5), make([]error, 5)
+		nodes, errs := make([]corev1.Node, 7), make([]error, 7)
 		for i, call := range []struct {
 			ctx  context.Context
 			name string
-		}{{t.Context(), "a"}, {impatient, "a"}, {t.Context(), "a"}, {t.Context(), "a"}, {t.Context(), "b"}} {
+		}{{t.Context(), "a"}, {t.Context(), "a"}, {t.Context(), "a"}, {impatient, "a"}, {t.Context(), "a"}, {t.Context(), "a"}, {t.Context(), "b"}} {
 			go func() { errs[i] = shared.Get(call.ctx, client.ObjectKey{Name: call.name}, &nodes[i]) }()
 			synctest.Wait()
 		}
@@ -49,7 +49,7 @@ func TestCallersShareOnlyAReadThatBeginsAfterTheyAsked(t *testing.T) {
 		close(reader.release)
 		synctest.Wait()
 
-		g.Expect(errs).To(Equal([]error{nil, context.Canceled, nil, nil, nil}))
-		g.Expect([]string{nodes[0].Name, nodes[2].Name, nodes[3].Name, nodes[4].Name}).To(Equal([]string{"a1", "a3", "a3", "b2"}))
+		g.Expect(errs).To(Equal([]error{nil, nil, nil, context.Canceled, nil, nil, nil}))
+		g.Expect([]string{nodes[0].Name, nodes[2].Name, nodes[4].Name, nodes[5].Name, nodes[6].Name}).To(Equal([]string{"a1", "a3", "a5", "a5", "b4"}))
 	})
 }
