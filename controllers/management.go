@@ -74,7 +74,7 @@ func newMachineSource(ctx context.Context, user manager.Manager, options Options
 	if options.sharesClusters {
 		live = newRateLimitedReader(live)
 	}
-	return &machineSource{management, clusterapi.Provider{Cluster: options.clusterAPIName(), Version: version}, observe.Management(observe.Share(live)), true}, nil
+	return &machineSource{management, clusterapi.Provider{Cluster: options.clusterAPIName(), Version: version}, observe.Management(observe.Share(observe.Paged(live))), true}, nil
 }
 
 // addAnnouncer keeps the Lease by which the infra cluster knows that this Cluster API cluster is served.
