@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/test/harness"
 )
 
 const (
@@ -28,7 +27,7 @@ const (
 	poolSize, appsPerPool = 10, 11
 	minNodeBytes          = 10_000
 	poolLabel             = "machine"
-	deletePolicy          = `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: delete}, spec: {strategies: [Delete]}}`
+	policyName            = "delete"
 )
 
 // appNamespaces are shared by all pools, so they grow with the cluster.
@@ -46,7 +45,9 @@ type pooledSite struct {
 func newPooledSite(s *site, poolsWithVMIs int) *pooledSite {
 	s.b.Helper()
 	s.grow(poolsWithVMIs*poolSize, 0, 0)
-	s.must(harness.Kubeconfig(s.userServer.Kubeconfig).ApplyPolicy(s.b.Context(), deletePolicy))
+	s.must(s.user.Create(s.b.Context(), &v1alpha1.EvacuationPolicy{
+		ObjectMeta: metav1.ObjectMeta{Name: policyName}, Spec: v1alpha1.EvacuationPolicySpec{Strategies: []v1alpha1.Strategy{v1alpha1.StrategyDelete}},
+	}))
 	p := &pooledSite{site: s, managedFields: map[string][]metav1.ManagedFieldsEntry{}}
 	for _, object := range poolObjects(0) {
 		if kind := fmt.Sprintf("%T", object); p.managedFields[kind] == nil {
@@ -167,7 +168,7 @@ func finishedRecord(i int) *v1alpha1.Evacuation {
 		Spec: v1alpha1.EvacuationSpec{
 			VMI: v1alpha1.Reference{Namespace: vmiNamespace, Name: name, UID: uuid.NewUUID()}, Host: hostName(i), StartedAt: v1alpha1.NewInstant(yesterday),
 		},
-		Status: v1alpha1.EvacuationStatus{Phase: v1alpha1.PhaseSucceeded, Outcome: v1alpha1.OutcomeDeleted, Strategy: v1alpha1.StrategyDelete, Policy: "delete"},
+		Status: v1alpha1.EvacuationStatus{Phase: v1alpha1.PhaseSucceeded, Outcome: v1alpha1.OutcomeDeleted, Strategy: v1alpha1.StrategyDelete, Policy: policyName},
 	}
 	for _, step := range []v1alpha1.StepName{v1alpha1.StepNotified, v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepDeleted, v1alpha1.StepLeftHost, v1alpha1.StepFinished} {
 		record.Status.Reach(step, yesterday)

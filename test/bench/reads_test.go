@@ -142,7 +142,7 @@ func (p *pooledSite) evacuate(m *meter, pool, node int) cost {
 	defer deletions.stop()
 	p.await("the manager to count the nodes", func(ctx context.Context) bool {
 		policy := &v1alpha1.EvacuationPolicy{}
-		p.must(p.user.Get(ctx, client.ObjectKey{Name: "delete"}, policy))
+		p.must(p.user.Get(ctx, client.ObjectKey{Name: policyName}, policy))
 		return int(policy.Status.Nodes) == p.pools*poolSize
 	})
 	time.Sleep(2 * roundQuiet)
