@@ -193,18 +193,20 @@ func TestWhileAClaimIsCheckedTheEvacuationsAreReadBeforeTheMembers(t *testing.T)
 					g.Expect(server.Get(t.Context(), client.ObjectKey{Name: self + "-1"}, own)).To(Succeed())
 					g.Expect(server.Update(t.Context(), own)).To(Succeed())
 				}
-				decided(t, observer, wait)
 				// The list of Evacuations is slow, and meanwhile the other evacuation takes its node down and ends.
 				finish := sync.OnceFunc(func() {
 					time.Sleep(time.Second)
 					g.Expect(server.Delete(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-a-1"}})).To(Succeed())
 					g.Expect(server.Delete(t.Context(), &v1alpha1.Evacuation{ObjectMeta: metav1.ObjectMeta{Name: "a-1-1"}})).To(Succeed())
 				})
+				var armed bool
 				onList(observer, server, func(list client.ObjectList) {
-					if _, records := list.(*v1alpha1.EvacuationList); records {
+					if _, records := list.(*v1alpha1.EvacuationList); records && armed {
 						finish()
 					}
 				})
+				decided(t, observer, wait) // The next view sends these reads ahead of need.
+				armed = true
 				g.Expect(serving(poolOf(decided(t, observer, wait)).Others)).To(BeEmpty())
 			})
 		})
