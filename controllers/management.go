@@ -40,7 +40,7 @@ type machineSource struct {
 func newMachineSource(ctx context.Context, user manager.Manager, options Options) (*machineSource, error) {
 	if options.ManagementConfig == nil {
 		installed, err := machinecontroller.Installed(user.GetRESTMapper())
-		return &machineSource{user, machinecontroller.Provider{Namespace: options.MachineNamespace}, observe.Share(observe.Paged(user.GetAPIReader())), installed}, err
+		return &machineSource{user, machinecontroller.Provider{Namespace: options.MachineNamespace}, observe.Share(user.GetAPIReader()), installed}, err
 	}
 	httpClient, err := rest.HTTPClientFor(options.ManagementConfig)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -49,7 +50,12 @@ func Add(ctx context.Context, user manager.Manager, infraConfig *rest.Config, op
 		return fmt.Errorf("adding the infra cluster's manager: %w", err)
 	}
 	// The reconciler runs under the user cluster's manager, and also gets the infra manager's VMI events.
-	return addControllers(ctx, user, infra, func(handle vmiHandler, filter vmiPredicate) source.Source {
+	return addControllers(ctx, pagedManager{user}, infra, func(handle vmiHandler, filter vmiPredicate) source.Source {
 		return source.Kind(infra.GetCache(), &vmi.VMI{}, handle, filter)
 	}, options)
 }
+
+// pagedManager reads long lists in pages. The hub brings a reader of its own, which also limits their size.
+type pagedManager struct{ manager.Manager }
+
+func (m pagedManager) GetAPIReader() client.Reader { return observe.Paged(m.Manager.GetAPIReader()) }

@@ -119,7 +119,7 @@ func newObserver(ctx context.Context, user, infra cluster.Cluster, machines *mac
 		InfraNamespace:   options.InfraNamespace,
 		MachineNamespace: options.MachineNamespace,
 		Cached:           observe.Readers{User: user.GetCache(), Infra: infra.GetCache(), Machines: machines.GetCache()},
-		Live:             observe.Readers{User: observe.Share(observe.Paged(user.GetAPIReader())), Infra: infra.GetAPIReader(), Machines: machines.live},
+		Live:             observe.Readers{User: observe.Share(user.GetAPIReader()), Infra: infra.GetAPIReader(), Machines: machines.live},
 		Machines:         machines.provider,
 		MachinesCached:   machines.installed,
 		Recent:           utilcache.NewExpiring(),

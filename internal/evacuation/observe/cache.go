@@ -44,7 +44,7 @@ func CacheOptions(machineNamespace string) cache.Options {
 	}
 }
 
-// trim drops what no decision reads. Steps are built from live objects, so nothing trimmed is ever written back.
+// trim drops what no decision reads. Steps are patches, so nothing trimmed is ever written back.
 func trim(cached any) (any, error) {
 	if object, isObject := cached.(metav1.Object); isObject {
 		object.SetManagedFields(nil)

@@ -25,13 +25,9 @@ func (r pagedReader) List(ctx context.Context, list client.ObjectList, options .
 		if err := r.Reader.List(ctx, page, append([]client.ListOption{client.Limit(pageSize), client.Continue(token)}, options...)...); err != nil {
 			return err
 		}
-		err := meta.EachListItem(page, func(item runtime.Object) (err error) {
-			// A pod's managedFields tell whether it has bypassed the scheduler.
-			if _, isPod := item.(*corev1.Pod); !isPod {
-				_, err = trim(item)
-			}
+		err := meta.EachListItem(page, func(item runtime.Object) error {
 			items = append(items, item)
-			return err
+			return TrimListed(item)
 		})
 		if err != nil {
 			return err
@@ -40,4 +36,13 @@ func (r pagedReader) List(ctx context.Context, list client.ObjectList, options .
 			return meta.SetList(list, items)
 		}
 	}
+}
+
+// TrimListed drops from an item of a live list what no decision reads.
+func TrimListed(item runtime.Object) (err error) {
+	// A pod's managedFields tell whether it has bypassed the scheduler.
+	if _, isPod := item.(*corev1.Pod); !isPod {
+		_, err = trim(item)
+	}
+	return err
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/evacuator/evacuator/internal/evacuation/observe"
 )
 
 const (
@@ -79,7 +81,7 @@ func (r pagingReader) List(ctx context.Context, into client.ObjectList, options 
 		if size += memorySize(object); size > r.maxBytes {
 			return errListTooLarge
 		}
-		return nil
+		return observe.TrimListed(object)
 	})
 	if err == nil {
 		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(list).Elem())
