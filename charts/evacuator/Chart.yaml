@@ -7,6 +7,6 @@ version: 0.0.0-devel
 appVersion: devel
 # For matchLabelKeys in topology spread constraints.
 kubeVersion: ">=1.27.0-0"
-keywords: [kubevirt, machine-controller, drain, maintenance]
+keywords: [kubevirt, machine-controller, cluster-api, drain, maintenance]
 sources:
   - https://github.com/evacuator/evacuator

@@ -16,6 +16,16 @@ infra:
   # The namespace of the VMIs. Empty means that of the kubeconfig's context.
   namespace: ""
 
+management:
+  # For a cluster of Cluster API, name a Secret with the management cluster's
+  # kubeconfig, and set clusterName. The manager then gets no rights to
+  # machine-controller's Machines.
+  kubeconfigSecret:
+    name: ""
+    key: kubeconfig
+  # The namespace of the Cluster. Empty means that of the kubeconfig's context.
+  namespace: ""
+
 seed:
   # Name a Secret with a KKP seed's kubeconfig to obey the Cluster's pause too.
   kubeconfigSecret:
@@ -23,9 +33,9 @@ seed:
     key: kubeconfig
 
 # This cluster's name, as in its VMIs' labels. Needed where tenants share an
-# infra namespace, and with a seed.
+# infra namespace, and to name the Cluster in a management cluster or a seed.
 clusterName: ""
-# The namespace of the Machines.
+# The namespace of machine-controller's Machines.
 machineNamespace: kube-system
 # The infra cluster's default, for VMIs that have no eviction strategy.
 defaultEvictionStrategy: ""

@@ -132,10 +132,32 @@ func TestValuesBecomeFlagsThatTheManagerKnows(t *testing.T) {
 	g.Expect(pod.Volumes).To(ConsistOf(HaveField("Secret.SecretName", "evacuator-infra"), HaveField("Secret.SecretName", "seed")))
 	g.Expect(pod.Containers[0].VolumeMounts).To(ContainElement(HaveField("MountPath", "/etc/evacuator/seed")))
 
+	expectKnownFlags(t, pod)
+}
+
+// expectKnownFlags runs the manager with the pod's arguments, of which one must be --version.
+func expectKnownFlags(t *testing.T, pod corev1.PodSpec) {
+	t.Helper()
 	manager, err := harness.Binary(t.Context(), "manager")
-	g.Expect(err).NotTo(HaveOccurred())
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	output, err := exec.CommandContext(t.Context(), manager, pod.Containers[0].Args...).CombinedOutput()
-	g.Expect(err).NotTo(HaveOccurred(), string(output))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred(), string(output))
+}
+
+func TestAManagementClusterTakesThePlaceOfMachineControllersRole(t *testing.T) {
+	g := NewWithT(t)
+	objects := render(t, "--set 'clusterName=t1,management.kubeconfigSecret.name=capi,management.namespace=clusters,extraArgs={--version}'")
+	pod := typed[appsv1.Deployment](t, objects, "Deployment/evacuator").Spec.Template.Spec
+
+	g.Expect(pod.Containers[0].Args).To(ContainElements(
+		"--management-kubeconfig=/etc/evacuator/management/kubeconfig", "--management-namespace=clusters", "--cluster-name=t1"))
+	g.Expect(pod.Volumes).To(ConsistOf(HaveField("Secret.SecretName", "evacuator-infra"), HaveField("Secret.SecretName", "capi")))
+	g.Expect(objects).NotTo(Or(HaveKey("Role/evacuator-machines"), HaveKey("RoleBinding/evacuator-machines")))
+	expectKnownFlags(t, pod)
+}
+
+func TestTheValuesOfAReleaseThatKnewNoManagementClusterStillRender(t *testing.T) {
+	expectSame(t, render(t, ""), render(t, "--set management=null"))
 }
 
 func TestNoValueTakesAwayTheLabelThatDrainsLookFor(t *testing.T) {
@@ -172,7 +194,11 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"machineNamespace=Kube_System":          "/machineNamespace",
 		"defaultEvictionStrategy=Migrate":       "must be one of",
 		"seed.kubeconfigSecret.name=seed":       "set clusterName",
-		"hookNamespaces[0]=own --namespace own": "the release's own namespace",
+		"management.kubeconfigSecret.name=capi": "set clusterName",
+		"management.namespace=clusters":         "set management.kubeconfigSecret.name",
+		"management.kubeconfigSecret.name=capi,clusterName=t1,seed.kubeconfigSecret.name=seed": "set only one",
+		"management.kubeconfigSecret.name=capi,clusterName=t1,machineNamespace=clusters":       "set management.namespace",
+		"hookNamespaces[0]=own --namespace own":                                                "the release's own namespace",
 	} {
 		t.Run(value, func(t *testing.T) {
 			output, err := helm.try(t, `helm template "$CHART" --set `+value)

@@ -32,3 +32,8 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}
 {{- end }}
 {{- end }}
+
+{{/* Prints something if the cluster is one of Cluster API. An upgrade with --reuse-values may have no such values. */}}
+{{- define "evacuator.clusterAPI" -}}
+{{ dig "kubeconfigSecret" "name" "" (.Values.management | default dict) }}
+{{- end }}

@@ -2,6 +2,20 @@
 {{- if and $seed.name (not .Values.clusterName) }}
 {{- fail "a seed has many Clusters; set clusterName to say which one this is" }}
 {{- end }}
+{{- $clusters := ternary (list "infra") (list "infra" "seed") (empty $seed.name) }}
+{{- $managementNamespace := get (.Values.management | default dict) "namespace" }}
+{{- if include "evacuator.clusterAPI" . }}
+{{- $clusters = append $clusters "management" }}
+{{- if not .Values.clusterName }}
+{{- fail "a management cluster has many Clusters; set clusterName to say which one this is" }}
+{{- else if $seed.name }}
+{{- fail "seed is for KKP's clusters, and management for Cluster API's; set only one" }}
+{{- else if ne .Values.machineNamespace "kube-system" }}
+{{- fail "machineNamespace is for machine-controller; with Cluster API, set management.namespace instead" }}
+{{- end }}
+{{- else if $managementNamespace }}
+{{- fail "management.namespace has no effect by itself; set management.kubeconfigSecret.name" }}
+{{- end }}
 {{- /* No PodDisruptionBudget and no local storage: it never blocks the drain of its own node. */ -}}
 apiVersion: apps/v1
 kind: Deployment
@@ -52,9 +66,8 @@ spec:
           image: {{ include "evacuator.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
-            - --infra-kubeconfig=/etc/evacuator/infra/kubeconfig
-            {{- if $seed.name }}
-            - --seed-kubeconfig=/etc/evacuator/seed/kubeconfig
+            {{- range $clusters }}
+            - --{{ . }}-kubeconfig=/etc/evacuator/{{ . }}/kubeconfig
             {{- end }}
             - --metrics-listen-address=:8085
             - --health-listen-address=:8086
@@ -67,6 +80,7 @@ spec:
               "log-debug" .Values.log.debug
               "log-format" .Values.log.format
               "machine-namespace" .Values.machineNamespace
+              "management-namespace" $managementNamespace
               "max-delay" .Values.maxDelay
               "paused" .Values.paused
               "require-policy" (or .Values.requirePolicy .Values.policy.enabled)
@@ -104,7 +118,6 @@ spec:
             capabilities:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
-          {{- $clusters := ternary (list "infra") (list "infra" "seed") (empty $seed.name) }}
           # No subPath: the kubelet does not update such a mount when the Secret changes.
           volumeMounts:
             {{- range $clusters }}

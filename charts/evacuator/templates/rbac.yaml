@@ -8,6 +8,9 @@
 {{- end }}
 {{- end }}
 {{- if eq $object.metadata.name "evacuator-machines" }}
+{{- if include "evacuator.clusterAPI" $ }}
+{{- continue }}
+{{- end }}
 {{- $_ := set $object.metadata "namespace" $.Values.machineNamespace }}
 {{- end }}
 {{ include "evacuator.document" (list $ $object) }}
