@@ -6,7 +6,7 @@ type: application
 version: 0.0.0-devel
 appVersion: devel
 # For matchLabelKeys in topology spread constraints.
-kubeVersion: ">=1.27.0-0"
+kubeVersion: ">=1.28.0-0"
 keywords: [kubevirt, machine-controller, cluster-api, drain, maintenance]
 sources:
   - https://github.com/evacuator/evacuator
