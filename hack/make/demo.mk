@@ -12,3 +12,8 @@ demo-fleet: ## Drain a host under three tenants through the hub: one paused, one
 demo-night: ## Reboot eight hosts under three tenants with one command, and end with the report.
 	@go build -o bin/test/demo ./test/demo
 	@$(with_lab) exec bin/test/demo --night
+
+.PHONY: demo-cluster-api
+demo-cluster-api: cluster-api-programs ## Drain a host under a cluster of Cluster API, by its provider alone and through Evacuator.
+	@go build -o bin/test/demo ./test/demo
+	@$(with_lab) exec bin/test/demo --cluster-api

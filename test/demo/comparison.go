@@ -33,31 +33,35 @@ in %.0f s. These workloads have all their pods on that host, and no PodDisruptio
 `, webNodes, webNodesOnHost, bootTime.Seconds(), startTime.Seconds(), shopReplicas)
 
 	heading("1. Without a policy, each Machine is deleted at once")
-	without, err := runDrain(ctx, rig, "one")
+	without, err := runDrain(ctx, rig, "one", kubectlDrain)
 	if err != nil {
 		return nil, err
 	}
 
 	heading("2. The same drain, with a policy")
-	fmt.Printf("  %s\n\n", dim(strings.ReplaceAll(policy, "\n", "\n  ")))
-	if err := rig.UserAdmin.ApplyPolicy(ctx, policy); err != nil {
+	if err := applyPolicy(ctx, rig); err != nil {
 		return nil, err
 	}
-	with, err := runDrain(ctx, rig, "two")
+	with, err := runDrain(ctx, rig, "two", kubectlDrain)
 	if err != nil {
 		return nil, err
 	}
 
 	heading("What was measured")
-	return with, errors.Join(printComparison(without, with), checkHarmed(without), checkUnharmed(with))
+	return with, errors.Join(printComparison("NO POLICY\tWITH THE POLICY", without, with), checkHarmed(without), checkUnharmed(with))
 }
 
-func printComparison(without, with *drainRun) error {
+func applyPolicy(ctx context.Context, rig *harness.Rig) error {
+	fmt.Printf("  %s\n\n", dim(strings.ReplaceAll(policy, "\n", "\n  ")))
+	return rig.UserAdmin.ApplyPolicy(ctx, policy)
+}
+
+func printComparison(headings string, without, with *drainRun) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 4, ' ', 0)
 	row := func(subject, figure string, value func(*drainRun) string) {
 		_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", subject, figure, value(without), value(with))
 	}
-	_, _ = fmt.Fprintln(table, "\t\tNO POLICY\tWITH THE POLICY")
+	_, _ = fmt.Fprintln(table, "\t\t"+headings)
 	for _, w := range with.workloads {
 		row(w.name, "fewest Ready pods", func(d *drainRun) string { return fmt.Sprintf("%d of %d", d.results[w.name].FewestReady, w.replicas) })
 		row("", "time down", func(d *drainRun) string { return d.results[w.name].describeDowntime() })
@@ -67,6 +71,7 @@ func printComparison(without, with *drainRun) error {
 		}
 	}
 	row("web nodes", "fewest serving", func(d *drainRun) string { return fmt.Sprintf("%d of %d", d.fewestServing, webNodes) })
+	row("", "serving afterwards", func(d *drainRun) string { return fmt.Sprintf("%d of %d", d.servingAfterwards, webNodes) })
 	row("host", "empty after", func(d *drainRun) string { return seconds(d.untilEmpty) })
 	return table.Flush()
 }
@@ -91,14 +96,14 @@ func (r result) describeData() string {
 
 func seconds(duration time.Duration) string { return fmt.Sprintf("%.1f s", duration.Seconds()) }
 
-// checkHarmed fails if the drain without a policy was harmless, since the comparison would then show nothing.
+// checkHarmed fails if the first drain was harmless, since the comparison would then show nothing.
 func checkHarmed(d *drainRun) error {
 	for _, r := range d.results {
 		if r.Downtime > 0 {
 			return nil
 		}
 	}
-	return errors.New("the drain without a policy took no workload down, so the comparison shows nothing")
+	return errors.New("the first drain took no workload down, so the comparison shows nothing")
 }
 
 // checkUnharmed fails if the policy did not protect the tenant.

@@ -8,20 +8,26 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 )
 
-const drainTimeout = 2 * time.Minute
+const drainTimeout = 4 * time.Minute
+
+// kubectlDrain and pluginDrain return the command line that empties a host.
+func kubectlDrain(host string) string { return "kubectl " + strings.Join(harness.DrainArgs(host), " ") }
+func pluginDrain(host string) string  { return "kubectl evacuator drain " + host }
 
 // drainRun is one drain, and what it did to the tenant.
 type drainRun struct {
 	*tenant
-	results       map[string]result // by the workload's name
-	fewestServing int               // of the web nodes
-	untilEmpty    time.Duration
+	results map[string]result // by the workload's name
+	// These count web nodes.
+	fewestServing, servingAfterwards int
+	untilEmpty                       time.Duration
 }
 
 // result is what one workload went through.
@@ -30,7 +36,7 @@ type result struct {
 	stillDown, dataLost bool
 }
 
-func runDrain(ctx context.Context, rig *harness.Rig, name string) (*drainRun, error) {
+func runDrain(ctx context.Context, rig *harness.Rig, name string, command func(host string) string) (*drainRun, error) {
 	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
 	t, err := newTenant(ctx, rig, name)
@@ -44,7 +50,7 @@ func runDrain(ctx context.Context, rig *harness.Rig, name string) (*drainRun, er
 		return nil, err
 	}
 
-	fmt.Printf("  $ kubectl %s\n\n", strings.Join(harness.DrainArgs(t.host), " "))
+	fmt.Printf("  $ %s\n\n", command(t.host))
 	p := &progress{tenant: t, began: time.Now(), said: map[string]string{}}
 	stopPrinting, err := p.follow(ctx, subject)
 	if err != nil {
@@ -52,7 +58,7 @@ func runDrain(ctx context.Context, rig *harness.Rig, name string) (*drainRun, er
 	}
 	d := &drainRun{tenant: t, results: map[string]result{}}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return rig.InfraAdmin.Drain(groupCtx, t.host) })
+	group.Go(func() error { return rig.InfraAdmin.RunTyped(groupCtx, command(t.host)) })
 	group.Go(func() error {
 		if err := t.WaitHostEmpty(groupCtx, t.host); err != nil {
 			return err
@@ -67,10 +73,12 @@ func runDrain(ctx context.Context, rig *harness.Rig, name string) (*drainRun, er
 	return d, errors.Join(stopPrinting(), d.measure(ctx, watcher))
 }
 
-// awaitRecovery waits until the pools are whole again, and every workload that still has its data is Ready.
+// awaitRecovery waits until the pools' nodes are back, and every workload that still has its data is Ready.
 func (d *drainRun) awaitRecovery(ctx context.Context, p *progress) error {
-	if err := errors.Join(d.web.WaitWhole(ctx), d.db.WaitWhole(ctx)); err != nil {
-		return err
+	for _, pool := range d.pools {
+		if err := pool.WaitBack(ctx); err != nil {
+			return err
+		}
 	}
 	for _, w := range d.workloads {
 		lost, err := d.dataLost(ctx, w)
@@ -91,7 +99,12 @@ func (d *drainRun) measure(ctx context.Context, watcher *harness.Watcher) error 
 	if err != nil {
 		return err
 	}
+	var nodes corev1.NodeList
+	if err := d.User.List(ctx, &nodes, client.MatchingLabels{fixture.PoolLabel: d.web.Name}); err != nil {
+		return err
+	}
 	d.fewestServing = report.FewestServing
+	d.servingAfterwards = harness.Count(nodes.Items, func(node corev1.Node) bool { return harness.Serves(&node) })
 	for _, w := range d.workloads {
 		ready, podsErr := w.app.ReadyPods(ctx)
 		lost, dataErr := d.dataLost(ctx, w)

@@ -1,6 +1,7 @@
 // Command demo drains a host in the lab twice, without an EvacuationPolicy and
 // with one, and compares what each workload went through. Run it with make demo.
-// With --fleet, as in make demo-fleet, it shows the hub instead, and with --night a HostMaintenance.
+// With --fleet, as in make demo-fleet, it shows the hub instead, with --night a HostMaintenance,
+// and with --cluster-api a drain under a cluster of Cluster API.
 package main
 
 import (
@@ -23,6 +24,7 @@ func main() {
 	keep := flag.Bool("keep", false, "Leave the lab and the manager running until Ctrl-C.")
 	fleet := flag.Bool("fleet", false, "Drain a host under three tenants, through the hub.")
 	night := flag.Bool("night", false, "Reboot eight hosts under three tenants, with one HostMaintenance.")
+	clusterAPI := flag.Bool("cluster-api", false, "Drain a host under a cluster of Cluster API, without Evacuator and with it.")
 	flag.Parse()
 	show := func(ctx context.Context) error { return run(ctx, *keep) }
 	switch {
@@ -30,6 +32,8 @@ func main() {
 		show = runFleet
 	case *night:
 		show = runNight
+	case *clusterAPI:
+		show = runClusterAPI
 	}
 
 	// SIGPIPE is among them so that "make demo | head" cleans up too.

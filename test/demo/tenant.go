@@ -28,7 +28,8 @@ const (
 type tenant struct {
 	*fixture.Scenario
 	host, otherHost string
-	web, db         *fixture.Pool
+	web             *fixture.Pool
+	pools           []*fixture.Pool // web among them
 	workloads       []workload
 }
 
@@ -48,39 +49,47 @@ func newTenant(ctx context.Context, rig *harness.Rig, name string) (*tenant, err
 	if t.web, err = t.Pool("web").On(t.host, webNodesOnHost).Create(ctx); err != nil {
 		return nil, err
 	}
-	if t.db, err = t.Pool("db").On(t.host, 1).Migratable().Knob(knob.MigrationDuration, "2s").Create(ctx); err != nil {
-		return nil, err
-	}
+	t.pools = append(t.pools, t.web)
 	// The workloads start before the other host has a node, so that all their pods are on the host to drain.
-	if err := t.startWorkloads(ctx); err != nil {
+	if err := errors.Join(t.start(ctx, "shop", shopReplicas, t.web.App), t.start(ctx, "login", 1, t.web.App)); err != nil {
 		return nil, err
 	}
-	if err := t.growWebPool(ctx); err != nil {
-		return nil, err
-	}
-	return t, errors.Join(t.web.SetKnob(ctx, knob.BootDelay, bootTime.String()), t.db.SetKnob(ctx, knob.BootDelay, bootTime.String()))
-}
-
-func (t *tenant) startWorkloads(ctx context.Context) error {
-	dbNodes, err := t.db.Members(ctx)
-	if err != nil {
-		return err
-	}
-	start := func(name string, replicas int32, builder func(name string) *fixture.AppBuilder) error {
-		app, err := builder(name).Replicas(replicas).StartDelay(startTime).CreateWithoutWaiting(ctx)
-		t.workloads = append(t.workloads, workload{name: name, replicas: int(replicas), app: app})
-		return err
-	}
-	onLocalVolume := func(name string) *fixture.AppBuilder { return t.db.StatefulSet(name).LocalVolumes(dbNodes...) }
-	if err := errors.Join(start("shop", shopReplicas, t.web.App), start("login", 1, t.web.App), start("database", 1, onLocalVolume)); err != nil {
-		return err
+	// The demo of Cluster API is about one pool.
+	if t.Managed == nil {
+		if err := t.addDatabase(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, w := range t.workloads {
 		if err := w.app.WaitReady(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	errs := []error{t.growWebPool(ctx)}
+	for _, pool := range t.pools {
+		errs = append(errs, pool.SetKnob(ctx, knob.BootDelay, bootTime.String()))
+	}
+	return t, errors.Join(errs...)
+}
+
+func (t *tenant) start(ctx context.Context, name string, replicas int32, builder func(name string) *fixture.AppBuilder) error {
+	app, err := builder(name).Replicas(replicas).StartDelay(startTime).CreateWithoutWaiting(ctx)
+	t.workloads = append(t.workloads, workload{name: name, replicas: int(replicas), app: app})
+	return err
+}
+
+// addDatabase adds a node that can live-migrate, with a workload whose data is on its disk.
+func (t *tenant) addDatabase(ctx context.Context) error {
+	db, err := t.Pool("db").On(t.host, 1).Migratable().Knob(knob.MigrationDuration, "2s").Create(ctx)
+	if err != nil {
+		return err
+	}
+	t.pools = append(t.pools, db)
+	nodes, err := db.Members(ctx)
+	if err != nil {
+		return err
+	}
+	return t.start(ctx, "database", 1, func(name string) *fixture.AppBuilder { return db.StatefulSet(name).LocalVolumes(nodes...) })
 }
 
 // growWebPool adds the remaining web nodes. The host is cordoned first, as its drain would do, so they start on the other.
