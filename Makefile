@@ -24,7 +24,7 @@ include $(wildcard hack/make/*.mk)
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST) | sort
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST) | sort
 
 .PHONY: build
 build: ## Build the programs into bin/.
@@ -49,9 +49,13 @@ test-lab: ## Run the lab tests of the manager, one lab at a time.
 
 # It takes all that the other two leave, so that no new package is forgotten.
 .PHONY: test-tools
-test-tools: ## Run the lab tests of the plugin, the charts, the alerts and the lab itself.
-	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
+test-tools: cluster-api-programs ## Run the lab tests of the plugin, the charts, the alerts, Cluster API and the lab itself.
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $$(go list ./test/... | grep -vxF "$$(go list $(MANAGER_TESTS) $(HUB_TESTS))")
+	@$(MAKE) --no-print-directory e2e-cluster-api
+
+.PHONY: cluster-api-programs
+cluster-api-programs:
+	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
 
 .PHONY: test-hub
 test-hub: ## Run the tests of the built hub, and the end-to-end scenarios through it.

@@ -27,7 +27,7 @@ const (
 	poll     = 200 * time.Millisecond
 )
 
-// cluster is a user cluster that starts with one node, and with the Secret that the chart needs.
+// cluster is a user cluster that starts with one node.
 type cluster struct {
 	*fixture.Scenario
 	pool *fixture.Pool
@@ -35,23 +35,25 @@ type cluster struct {
 	// sorts before it in the pool's members.
 	first fixture.Member
 
+	// namespace is the release's.
+	namespace string
+
 	tenant, infraAdmin *shell
 	manager            *harness.Manager
 }
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t *testing.T, opts lab.TenantOptions) *cluster {
 	g, ctx := NewWithT(t), t.Context()
-	l, err := lab.Start(ctx, lab.Options{Tenants: []lab.TenantOptions{{Name: "t1"}}})
+	l, err := lab.Start(ctx, lab.Options{Tenants: []lab.TenantOptions{opts}})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(l.Stop)
 	user := l.Tenants[0]
-	site, err := fixture.Connect(fixture.Options{
-		InfraKubeconfig: l.Infra.Kubeconfig, InfraNamespace: user.InfraNamespace, UserKubeconfig: user.Kubeconfig, ClusterName: user.Name,
-	})
+	site, err := fixture.Connect(harness.SiteOf(l, user))
 	g.Expect(err).NotTo(HaveOccurred())
 
 	c := &cluster{
 		Scenario:   site.Scenario("chart"),
+		namespace:  namespace,
 		tenant:     newShell(t, harness.Kubeconfig(user.Kubeconfig)),
 		infraAdmin: newShell(t, harness.Kubeconfig(l.Infra.Kubeconfig)),
 	}
@@ -61,13 +63,6 @@ func newCluster(t *testing.T) *cluster {
 	g.Expect(err).NotTo(HaveOccurred())
 	c.first = c.members(t)[0]
 
-	created := harness.Kubeconfig(filepath.Join(c.tenant.dir, "infra.kubeconfig"))
-	g.Expect(c.infraAdmin.kubeconfig.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: c.InfraNamespace}, created)).To(Succeed())
-	c.tenant.run(t, `
-		kubectl create namespace "$NAMESPACE"
-		kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce=restricted
-		kubectl create secret generic evacuator-infra --namespace "$NAMESPACE" --from-file kubeconfig=infra.kubeconfig
-		echo '{clusterName: t1, policy: {enabled: true}}' >values.yaml`)
 	t.Cleanup(func() {
 		if c.manager != nil && t.Failed() {
 			t.Log("The managers' log:\n" + c.manager.Log())
@@ -77,19 +72,31 @@ func newCluster(t *testing.T) *cluster {
 	return c
 }
 
+// prepareRelease creates the Secret and the values that the chart needs.
+func (c *cluster) prepareRelease(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	created := harness.Kubeconfig(filepath.Join(c.tenant.dir, "infra.kubeconfig"))
+	g.Expect(c.infraAdmin.kubeconfig.CreateInfraKubeconfig(ctx, harness.InfraAccess{Namespace: c.InfraNamespace}, created)).To(Succeed())
+	c.tenant.run(t, `
+		kubectl create namespace "$NAMESPACE"
+		kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce=restricted
+		kubectl create secret generic evacuator-infra --namespace "$NAMESPACE" --from-file kubeconfig=infra.kubeconfig
+		echo '{clusterName: t1, policy: {enabled: true}}' >values.yaml`)
+}
+
 // runManager runs the Deployment's container as a process, with its arguments, Secrets and service
 // account. The lab's kubelets run no containers.
 func (c *cluster) runManager(t *testing.T) {
 	g, ctx, root := NewWithT(t), t.Context(), filepath.Join(c.tenant.dir, "container")
 	c.stopManager()
 	var deployment appsv1.Deployment
-	g.Eventually(c.User.Get, patience, poll).WithArguments(ctx, client.ObjectKey{Namespace: namespace, Name: "evacuator"}, &deployment).Should(Succeed())
+	g.Eventually(c.User.Get, patience, poll).WithArguments(ctx, client.ObjectKey{Namespace: c.namespace, Name: "evacuator"}, &deployment).Should(Succeed())
 	pod := deployment.Spec.Template.Spec
 
 	for _, mount := range pod.Containers[0].VolumeMounts {
 		source := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })].Secret
 		var secret corev1.Secret
-		g.Expect(c.User.Get(ctx, client.ObjectKey{Namespace: namespace, Name: source.SecretName}, &secret)).To(Succeed())
+		g.Expect(c.User.Get(ctx, client.ObjectKey{Namespace: c.namespace, Name: source.SecretName}, &secret)).To(Succeed())
 		g.Expect(os.MkdirAll(root+mount.MountPath, 0o700)).To(Succeed())
 		for _, item := range source.Items {
 			g.Expect(os.WriteFile(filepath.Join(root, mount.MountPath, item.Path), secret.Data[item.Key], 0o600)).To(Succeed())
@@ -97,7 +104,7 @@ func (c *cluster) runManager(t *testing.T) {
 	}
 	options := harness.ManagerOptions{LogFile: filepath.Join(root, "manager.log")}
 	options.User = harness.Kubeconfig(filepath.Join(root, "kubeconfig"))
-	g.Expect(c.tenant.kubeconfig.WriteAccountKubeconfig(ctx, namespace, pod.ServiceAccountName, options.User)).To(Succeed())
+	g.Expect(c.tenant.kubeconfig.WriteAccountKubeconfig(ctx, c.namespace, pod.ServiceAccountName, options.User)).To(Succeed())
 	for _, arg := range pod.Containers[0].Args {
 		// The harness picks free ports on loopback.
 		if !strings.Contains(arg, "-listen-address=") {
@@ -136,7 +143,7 @@ func blockedBy(reason v1alpha1.Reason) OmegaMatcher {
 // replicaNodes returns the node of each replica that is Ready.
 func (c *cluster) replicaNodes(ctx context.Context) (nodes []string, err error) {
 	var pods corev1.PodList
-	err = c.User.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{"app.kubernetes.io/name": "evacuator"})
+	err = c.User.List(ctx, &pods, client.InNamespace(c.namespace), client.MatchingLabels{"app.kubernetes.io/name": "evacuator"})
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; kubelet.PodReady(pod) && pod.DeletionTimestamp == nil {
 			nodes = append(nodes, pod.Spec.NodeName)

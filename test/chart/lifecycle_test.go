@@ -10,13 +10,15 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/test/harness"
+	"github.com/evacuator/evacuator/test/lab"
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
 // TestLifecycle runs its subtests in order, each on the state that the last one left, since a cluster
 // can have only one release of the chart.
 func TestLifecycle(t *testing.T) {
-	c := newCluster(t)
+	c := newCluster(t, lab.TenantOptions{Name: "t1"})
+	c.prepareRelease(t)
 	for _, part := range []struct {
 		name string
 		run  func(*testing.T, *cluster)
@@ -117,7 +119,7 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 		kubectl get evacuationpolicy/default evacuation/`+marked.VMI+`-1
 		kubectl delete crd evacuations.evacuator.dev evacuationpolicies.evacuator.dev`)
 	g.Expect(c.pool.Machines(ctx)).To(HaveLen(3))
-	c.tenant.run(t, documented(t, "After a hasty uninstall"))
+	c.tenant.run(t, documented(t, "uninstall", "After a hasty uninstall"))
 	c.runManager(t)
 	c.awaitEvacuation(t, marked.VMI, blockedBy(v1alpha1.ReasonPaused))
 
@@ -125,28 +127,34 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 	g.Expect(err).NotTo(HaveOccurred())
 	c.infraAdmin.env = append(c.infraAdmin.env, "HOST="+marked.Host, "VMI_NAMESPACE="+c.InfraNamespace, "PLUGIN="+plugin)
 	c.tenant.env = append(c.tenant.env, "MACHINE_NAMESPACE=kube-system")
-	c.infraAdmin.run(t, `ln -s "$PLUGIN" .; `+documented(t, "1."))
-	c.tenant.run(t, documented(t, "2."))
+	c.infraAdmin.run(t, `ln -s "$PLUGIN" .; `+documented(t, "uninstall", "1."))
+	c.tenant.run(t, documented(t, "uninstall", "2."))
 	// In a real cluster, the first command of the next step would stop the manager.
 	c.stopManager()
-	c.tenant.run(t, documented(t, "3."))
-	c.infraAdmin.run(t, documented(t, "4."))
+	c.tenant.run(t, documented(t, "uninstall", "3."))
+	c.infraAdmin.run(t, documented(t, "uninstall", "4."))
 
 	g.Eventually(c.tenant.try, patience, poll).WithArguments(t, describePool).Should(Equal(untouched))
 	g.Expect(c.infraAdmin.run(t, `kubectl get virtualmachineinstances --all-namespaces --output json`)).NotTo(ContainSubstring(`"evacuator.dev/`))
+	c.expectNothingLeft(t)
+}
+
+func (c *cluster) expectNothingLeft(t *testing.T) {
+	t.Helper()
 	const listEverything = `kubectl get --all-namespaces --output name "$(kubectl api-resources --verbs list --output name | grep -v ^events | paste -sd , -)"`
 	for _, admin := range []*shell{c.tenant, c.infraAdmin} {
-		g.Expect(strings.Fields(admin.run(t, listEverything))).NotTo(ContainElement(Or(ContainSubstring("evacuator"), ContainSubstring(release))))
+		NewWithT(t).Expect(strings.Fields(admin.run(t, listEverything))).NotTo(ContainElement(And(
+			Or(ContainSubstring("evacuator"), ContainSubstring(release)), Not(Equal("namespace/"+c.namespace)))))
 	}
 }
 
-// documented returns the commands in the section of docs/uninstall.md whose heading begins with the
+// documented returns the commands in the section of a page in docs whose heading begins with the
 // given text.
-func documented(t *testing.T, heading string) string {
+func documented(t *testing.T, name, heading string) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/uninstall.md")
+	page, err := os.ReadFile("../../docs/" + name + ".md")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	match := regexp.MustCompile("(?s)\n## " + regexp.QuoteMeta(heading) + ".*?```sh\n(.*?)```").FindSubmatch(page)
-	NewWithT(t).Expect(match).NotTo(BeNil(), "docs/uninstall.md has no commands under %q", heading)
+	match := regexp.MustCompile("(?s)\n##+ " + regexp.QuoteMeta(heading) + ".*?```sh\n(.*?)```").FindSubmatch(page)
+	NewWithT(t).Expect(match).NotTo(BeNil(), "docs/%s.md has no commands under %q", name, heading)
 	return string(match[1])
 }

@@ -93,7 +93,7 @@ func TestAnyCluster(t *testing.T) {
 	})
 
 	for name, way := range map[string]struct{ ask, takeBack func(*scene, fixture.Member) }{
-		"a withdrawn request": {(*scene).request, (*scene).withdraw},
+		"a withdrawn request": {func(s *scene, member fixture.Member) { s.request(member) }, (*scene).withdraw},
 		"a cleared mark":      {func(s *scene, member fixture.Member) { s.mark(member) }, (*scene).clearMark},
 	} {
 		t.Run(name+" spares the Machine", func(t *testing.T) {

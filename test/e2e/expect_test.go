@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -131,6 +132,10 @@ func (s *scene) leftovers(p *pool) []string {
 			"cluster-autoscaler.kubernetes.io/scale-down-disabled",
 			"cluster.k8s.io/delete-machine",
 			"kubermatic.io/skip-eviction",
+			clusterv1.DeleteMachineAnnotation,
+			clusterv1.MachineSkipRemediationAnnotation,
+			clusterv1.ExcludeNodeDrainingAnnotation,
+			clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation,
 		}, key) {
 			found = append(found, obj.GetName()+" has "+key)
 		}
@@ -148,17 +153,14 @@ func (s *scene) leftovers(p *pool) []string {
 			note(&node, string(condition.Type))
 		}
 	}
-	if !s.hasMachines() {
-		return found
-	}
-	machines, err := p.Machines(s.ctx)
+	machines, err := p.ListMachines(s.ctx)
 	s.must(err)
 	for _, machine := range machines {
-		for key := range machine.Annotations {
-			note(&machine, key)
+		for key := range machine.GetAnnotations() {
+			note(machine, key)
 		}
-		if machine.Labels["machine-template-hash"] == "" {
-			found = append(found, machine.Name+" is detached")
+		if machine.Detached {
+			found = append(found, machine.GetName()+" is detached")
 		}
 	}
 	return found

@@ -20,6 +20,11 @@ import (
 	"github.com/evacuator/evacuator/test/lab/kubevirt"
 )
 
+// clusterAPIScenarios have a run of their own, which spares the others a management cluster.
+const clusterAPIScenarios = "^TestClusterAPI"
+
+var withClusterAPI = flag.Bool("cluster-api", false, "give the lab a management cluster, and run only the scenarios for Cluster API")
+
 var (
 	// logDir holds every log and kubeconfig. It stays after a failure.
 	logDir string
@@ -34,6 +39,11 @@ func TestMain(m *testing.M) {
 		_ = flag.Set("test.run", "^TestAnyCluster$")
 	}
 	flag.Parse()
+	if !*withClusterAPI {
+		setUnlessGiven("test.skip", clusterAPIScenarios)
+	} else {
+		setUnlessGiven("test.run", clusterAPIScenarios)
+	}
 
 	var err error
 	if logDir, err = os.MkdirTemp("", "evacuator-e2e-"); err == nil {
@@ -46,6 +56,12 @@ func TestMain(m *testing.M) {
 	_ = os.RemoveAll(logDir)
 }
 
+func setUnlessGiven(name, value string) {
+	if flag.Lookup(name).Value.String() == "" {
+		_ = flag.Set(name, value)
+	}
+}
+
 func run(m *testing.M) (err error) {
 	if clustersAreGiven() {
 		ctrllog.SetLogger(logr.Discard())
@@ -53,7 +69,11 @@ func run(m *testing.M) (err error) {
 		if _, err := harness.Binary(context.Background(), "manager"); err != nil {
 			return err
 		}
-		if theLab, err = lab.Start(context.Background(), lab.Options{Dir: filepath.Join(logDir, "lab"), KubeVirt: kubevirt.SideBySide()}); err != nil {
+		opts := lab.Options{Dir: filepath.Join(logDir, "lab"), KubeVirt: kubevirt.SideBySide()}
+		if *withClusterAPI {
+			opts.Management = lab.InOwnCluster
+		}
+		if theLab, err = lab.Start(context.Background(), opts); err != nil {
 			return err
 		}
 		defer theLab.Stop()

@@ -61,6 +61,9 @@ func (s *scene) withInfraAccount(account, features string) harness.Credentials {
 }
 
 func tokenOf(kubeconfig harness.Kubeconfig) string {
+	if kubeconfig == "" {
+		return ""
+	}
 	config, err := clientcmd.BuildConfigFromFlags("", string(kubeconfig))
 	if err != nil {
 		return "" // Some scenarios break the file on purpose.
@@ -70,7 +73,7 @@ func tokenOf(kubeconfig harness.Kubeconfig) string {
 
 // checkLog fails for a credential, a stack trace, or any of the unwanted texts.
 func checkLog(log string, credentials harness.Credentials, unwanted ...string) error {
-	for _, token := range []string{tokenOf(credentials.User), tokenOf(credentials.Infra)} {
+	for _, token := range []string{tokenOf(credentials.User), tokenOf(credentials.Infra), tokenOf(credentials.Management)} {
 		if token != "" && strings.Contains(log, token) || serviceAccountToken.MatchString(log) {
 			return errors.New("the manager logged a token")
 		}

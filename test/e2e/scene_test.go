@@ -173,13 +173,15 @@ func (s *scene) clearMark(member fixture.Member) {
 	s.must(err)
 }
 
-func (s *scene) request(member fixture.Member) {
+func (s *scene) request(members ...fixture.Member) {
 	s.t.Helper()
-	s.must(s.Cordon(s.ctx, member.Host))
-	vmi := s.vmi(member)
-	request, err := json.Marshal(v1alpha1.Request{VMIUID: vmi.UID, Host: member.Host, At: metav1.Now()})
-	s.must(err)
-	s.must(fixture.Annotate(s.ctx, s.Infra, vmi, v1alpha1.RequestAnnotation, string(request)))
+	for _, member := range members {
+		s.must(s.Cordon(s.ctx, member.Host))
+		vmi := s.vmi(member)
+		request, err := json.Marshal(v1alpha1.Request{VMIUID: vmi.UID, Host: member.Host, At: metav1.Now()})
+		s.must(err)
+		s.must(fixture.Annotate(s.ctx, s.Infra, vmi, v1alpha1.RequestAnnotation, string(request)))
+	}
 }
 
 func (s *scene) withdraw(member fixture.Member) {
@@ -197,11 +199,11 @@ func (s *scene) releaseBoots(p *pool) {
 	s.t.Helper()
 	s.must(p.SetKnob(s.ctx, knob.NeverBoots, ""))
 	s.Eventually(func(g Gomega) {
-		machines, err := p.Machines(s.ctx)
+		machines, err := p.ListMachines(s.ctx)
 		g.Expect(err).NotTo(HaveOccurred())
 		for _, machine := range machines {
-			if machine.DeletionTimestamp == nil && machine.Status.NodeRef == nil {
-				vmi := &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: s.InfraNamespace, Name: machine.Name}}
+			if machine.GetDeletionTimestamp() == nil && machine.Node == "" {
+				vmi := &kubevirtv1.VirtualMachineInstance{ObjectMeta: metav1.ObjectMeta{Namespace: s.InfraNamespace, Name: machine.GetName()}}
 				g.Expect(fixture.Annotate(s.ctx, s.Infra, vmi, knob.NeverBoots, "")).To(Succeed())
 			}
 		}
@@ -246,6 +248,9 @@ func (s *scene) watch(p *pool, app *fixture.App) (report func() harness.Report) 
 	subject := harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: p.Name}}
 	if s.hasMachines() {
 		subject.Machines = subject.Nodes
+	}
+	if s.Managed != nil {
+		subject.Machines, subject.Management = subject.Nodes, s.Management
 	}
 	if app != nil {
 		subject.Pods = client.MatchingLabels{fixture.AppLabel: app.Name}

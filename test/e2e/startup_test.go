@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -71,11 +72,18 @@ func TestAConfigurationErrorIsReportedInOneLine(t *testing.T) {
 		"unknown flag value":       {user, infra, "--log-format=xml", 2, `.*"xml".*log-format.*JSON`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, s.tenant)
-			manager := s.launchManager(harness.Credentials{User: test.user, Infra: test.infra}, strings.Fields(test.flag)...)
-			s.Eventually(manager.Exited()).Should(BeClosed())
-			s.Expect(manager.Wait(s.ctx)).To(HaveField("ExitCode()", test.exitCode))
-			s.Expect(manager.Log()).To(MatchRegexp(`^evacuator: ` + test.says + `.*\n$`))
+			newScene(t, s.tenant).expectExit(harness.Credentials{User: test.user, Infra: test.infra}, test.flag, test.exitCode, test.says)
 		})
 	}
+}
+
+var debugLine = regexp.MustCompile(`(?m)^\{"level":"debug".*\n`)
+
+// expectExit runs a manager, which must exit with one line, apart from its debug log, that begins as the pattern says.
+func (s *scene) expectExit(credentials harness.Credentials, flags string, exitCode int, pattern string) {
+	s.t.Helper()
+	manager := s.launchManager(credentials, strings.Fields(flags)...)
+	s.Eventually(manager.Exited()).Should(BeClosed())
+	s.Expect(manager.Wait(s.ctx)).To(HaveField("ExitCode()", exitCode))
+	s.Expect(debugLine.ReplaceAllString(manager.Log(), "")).To(MatchRegexp(`^evacuator: ` + pattern + `.*\n$`))
 }

@@ -36,8 +36,7 @@ func connect(opts fixture.Options) (*tenant, error) {
 }
 
 func (t *tenant) install(ctx context.Context, dir string) (err error) {
-	t.credentials, err = harness.Setup(ctx, dir, t.userAdmin(), t.infraAdmin(),
-		harness.InfraAccess{Namespace: t.InfraNamespace, Features: harness.AllFeatures})
+	t.credentials, err = harness.SetupSite(ctx, dir, t.Options)
 	return err
 }
 
@@ -55,10 +54,7 @@ func startOnFirstUse(opts lab.TenantOptions) labTenant {
 		if err != nil {
 			return nil, err
 		}
-		t, err := connect(fixture.Options{
-			InfraKubeconfig: theLab.Infra.Kubeconfig, InfraNamespace: cluster.InfraNamespace,
-			UserKubeconfig: cluster.Kubeconfig, ClusterName: cluster.Name,
-		})
+		t, err := connect(harness.SiteOf(theLab, cluster))
 		if err != nil {
 			return nil, err
 		}
@@ -68,7 +64,9 @@ func startOnFirstUse(opts lab.TenantOptions) labTenant {
 }
 
 var (
-	shared        = startOnFirstUse(lab.TenantOptions{Name: "shared"})
+	shared = sync.OnceValues(func() (*tenant, error) {
+		return startOnFirstUse(lab.TenantOptions{Name: "shared", ClusterAPI: *withClusterAPI})()
+	})
 	sharedManager *harness.Manager
 	// sharedSlots limits how many scenarios use the shared cluster at once, so that two cores are enough.
 	sharedSlots = make(chan struct{}, 8)
@@ -96,6 +94,7 @@ var (
 		lab.TenantOptions{Name: "kubeone", Standalone: true},
 	)
 	withoutMachines = tenantQueue(lab.TenantOptions{Name: "kubeadm", NoMachines: true, CloudController: true})
+	hosted          = tenantQueue(lab.TenantOptions{Name: "hosted", HyperShift: true})
 )
 
 func stopSharedManager() error {

@@ -18,3 +18,12 @@ func (k Kubeconfig) Typed(ctx context.Context, line string) (*exec.Cmd, error) {
 	words := strings.Fields(line)
 	return k.Command(ctx, words[0], words[1:]...)
 }
+
+// RunTyped runs a command line as Typed prepares it. An error quotes its standard error.
+func (k Kubeconfig) RunTyped(ctx context.Context, line string) error {
+	cmd, err := k.Typed(ctx, line)
+	if err == nil {
+		_, err = output(cmd)
+	}
+	return err
+}

@@ -11,21 +11,6 @@ import (
 	"github.com/evacuator/evacuator/test/fixture"
 )
 
-func TestSkipRemediationShieldsAMachineForAsLongAsItIsThere(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
-	w.must(w.pool.HealthCheck(w.ctx, time.Minute))
-
-	w.annotate(w.machine(name), clusterv1.MachineSkipRemediationAnnotation, "true")
-	w.must(fixture.Silence(w.ctx, w.User, name, time.Hour))
-	w.Eventually(w.machine).WithArguments(name).Should(haveCondition(clusterv1.MachineNodeReadyCondition, metav1.ConditionUnknown))
-	w.Consistently(w.machines).Should(ConsistOf(And(named(name), Not(deleting()))))
-
-	w.annotate(w.machine(name), clusterv1.MachineSkipRemediationAnnotation, "")
-	w.Eventually(w.machines).ShouldNot(ContainElement(And(named(name), Not(deleting()))))
-}
-
 func TestSkipRemediationWithdrawsNoVerdict(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
@@ -45,7 +30,7 @@ func TestAVerdictOnADetachedMachineTakesEffectWhenItIsGivenBack(t *testing.T) {
 	w := newWorld(t, plain)
 	name := w.create(w.Pool("workers"), 1)
 	w.must(w.pool.HealthCheck(w.ctx, time.Minute))
-	replacement := w.detach(name, hashLabel)
+	replacement := w.detach(name)
 	w.must(fixture.Silence(w.ctx, w.User, name, time.Hour))
 	w.Eventually(w.machine).WithArguments(name).Should(haveCondition(clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse))
 	w.Consistently(w.machines).ShouldNot(ContainElement(deleting()))

@@ -5,13 +5,11 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/evacuator/evacuator/test/lab"
 	"github.com/evacuator/evacuator/test/lab/clusterapi"
 )
 
@@ -48,14 +46,6 @@ func TestOnAMarkTheProviderDrainsAndRestartsTheVM(t *testing.T) {
 	w.Consistently(w.node).WithArguments(name).Should(HaveField("Spec.Unschedulable", true), "the provider never uncordons")
 }
 
-func TestControlPlaneMachines(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, plain)
-	name := w.create(w.Pool("control").ControlPlaneMachines().ContainerDiskRoot(), 1)
-	w.Expect(metav1.GetControllerOf(w.machine(name))).To(HaveField("Kind", clusterapi.ControlPlaneKind.Kind))
-	w.Expect(w.VMI(w.ctx, name)).To(HaveField("Labels", HaveKeyWithValue("cluster.x-k8s.io/role", "control-plane")))
-}
-
 func TestOnlyV1beta1(t *testing.T) {
 	t.Parallel()
 	g, ctx := NewWithT(t), t.Context()
@@ -72,19 +62,4 @@ func TestOnlyV1beta1(t *testing.T) {
 	g.Expect(old.Get(ctx, key, cluster)).To(Succeed())
 	version, _, err := unstructured.NestedString(cluster.Object, "spec", "infrastructureRef", "apiVersion")
 	g.Expect(version, err).To(Equal("infrastructure.cluster.x-k8s.io/v1alpha1"), "only the conversion webhook can fill this in")
-}
-
-func TestAManagementClusterOfItsOwn(t *testing.T) {
-	t.Parallel()
-	g := NewWithT(t)
-	l, err := lab.Start(t.Context(), lab.Options{Management: lab.InOwnCluster, Tenants: []lab.TenantOptions{{Name: "far", ClusterAPI: true}}})
-	g.Expect(err).NotTo(HaveOccurred())
-	defer l.Stop()
-	site, err := connect(l, l.Tenants[0])
-	g.Expect(err).NotTo(HaveOccurred())
-
-	w := newWorld(t, site)
-	name := w.create(w.Pool("workers"), 1)
-	w.Expect(w.VMI(w.ctx, name)).To(HaveField("Labels", HaveKeyWithValue("capk.cluster.x-k8s.io/kubevirt-machine-namespace", "managed-far")))
-	w.Expect(w.Infra.List(w.ctx, &clusterv1.MachineList{})).To(MatchError(meta.IsNoMatchError, "IsNoMatchError"))
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/test/fixture"
+	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
 )
 
@@ -45,24 +46,14 @@ func run(m *testing.M) (err error) {
 		return err
 	}
 	defer shared.Stop()
-	if plain, err = connect(shared, shared.Tenants[0]); err != nil {
+	if plain, err = fixture.Connect(harness.SiteOf(shared, shared.Tenants[0])); err != nil {
 		return err
 	}
-	if hosted, err = connect(shared, shared.Tenants[1]); err != nil {
+	if hosted, err = fixture.Connect(harness.SiteOf(shared, shared.Tenants[1])); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
-}
-
-func connect(l *lab.Lab, tenant *lab.Tenant) (*fixture.Site, error) {
-	return fixture.Connect(fixture.Options{
-		InfraKubeconfig: l.Infra.Kubeconfig,
-		InfraNamespace:  tenant.InfraNamespace,
-		UserKubeconfig:  tenant.Kubeconfig,
-		ClusterName:     tenant.Name,
-		Managed:         tenant.Managed,
-	})
 }
 
 // world is a test with one host and one pool.
