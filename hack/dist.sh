@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Builds the files of a release into dist/. Run it as `make dist`.
+# DIST names another directory, and BUILD_FLAGS replaces -trimpath.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -18,6 +19,12 @@ known_platforms=$(go tool dist list)
 for platform in "${platforms[@]}"; do
 	grep -qxF -- "$platform" <<<"$known_platforms" || fail "Go knows no platform \"$platform\"; use one such as linux/amd64"
 done
+
+# Before the first tag, the version is a commit's hash.
+semantic_version=${VERSION#v}
+[[ $semantic_version =~ ^[0-9]+\.[0-9]+\.[0-9]+(-|$) ]] || semantic_version=0.0.0-g$VERSION
+home=https://github.com/evacuator/evacuator
+read -ra build_flags <<<"${BUILD_FLAGS:--trimpath}"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -49,33 +56,70 @@ write_install_yaml() {
 }
 
 package_charts() {
-	local helm chart chart_version=${VERSION#v}
+	local helm chart
 	helm=$(hack/tool.sh helm)
-	# Before the first tag, the version is a commit's hash.
-	[[ $chart_version =~ ^[0-9]+\.[0-9]+\.[0-9]+(-|$) ]] || chart_version=0.0.0-g$VERSION
 	cp -R charts "$work/"
 	replace "$work/charts/evacuator-hub/values.yaml" "managerRepository: evacuator" "managerRepository: $IMAGE"
 	for chart in "$work"/charts/*; do
 		cp LICENSE "$chart/"
 		replace "$chart/values.yaml" "repository: evacuator" "repository: $IMAGE"
-		"$helm" package "$chart" --version "$chart_version" --app-version "$VERSION" --destination "$out" >/dev/null
+		"$helm" package "$chart" --version "$semantic_version" --app-version "$VERSION" --destination "$out" >/dev/null
 	done
 }
 
+# archive_name OS/ARCH
+archive_name() { echo "evacuator_${VERSION}_${1/\//_}"; }
+
 # build_archive OS/ARCH
 build_archive() {
-	local os=${1%/*} arch=${1#*/}
-	local name=evacuator_${VERSION}_${os}_$arch
+	local os=${1%/*} arch=${1#*/} name
+	name=$(archive_name "$1")
 	echo "dist: building $name" >&2
 	cp -R "$work/common" "$work/$name"
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w ${LDFLAGS:-}" -o "$work/$name/" ./cmd/...
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build "${build_flags[@]}" -ldflags "-s -w ${LDFLAGS:-}" -o "$work/$name/" ./cmd/...
 	tar --owner=0 --group=0 --numeric-owner -C "$work" -czf "$out/$name.tar.gz" "$name"
 }
 
+sha256() {
+	if command -v sha256sum >/dev/null; then sha256sum "$@"; else shasum -a 256 "$@"; fi
+}
+
+print_krew_manifest() {
+	local platform name sum
+	cat <<MANIFEST
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata:
+  name: evacuator
+spec:
+  version: v$semantic_version
+  homepage: $home
+  shortDescription: Empty KubeVirt hosts whose VMs are nodes
+  description: |
+    Empties and patches the hosts of a KubeVirt cluster whose VMs are the nodes
+    of other Kubernetes clusters, and shows what each VM waits for.
+  caveats: |
+    Those clusters need Evacuator's manager or hub. See $home
+  platforms:
+MANIFEST
+	for platform in "${platforms[@]}"; do
+		name=$(archive_name "$platform")
+		sum=$(sha256 "$out/$name.tar.gz")
+		cat <<PLATFORM
+    - selector:
+        matchLabels: {os: ${platform%/*}, arch: "${platform#*/}"}
+      uri: $home/releases/download/$VERSION/$name.tar.gz
+      sha256: "${sum%% *}"
+      files:
+        - {from: $name/kubectl-evacuator, to: .}
+        - {from: $name/LICENSE, to: .}
+      bin: kubectl-evacuator
+PLATFORM
+	done
+}
+
 write_checksums() {
-	local sum=(sha256sum)
-	command -v sha256sum >/dev/null || sum=(shasum -a 256)
-	(cd "$out" && "${sum[@]}" -- *) >"$work/checksums.txt"
+	(cd "$out" && sha256 -- *) >"$work/checksums.txt"
 	mv "$work/checksums.txt" "$out/"
 }
 
@@ -85,8 +129,12 @@ package_charts
 for platform in "${platforms[@]}"; do
 	build_archive "$platform"
 done
+# Krew wants the file named after the plugin.
+print_krew_manifest >"$out/evacuator.yaml"
 write_checksums
 
-rm -rf dist
-mv "$out" dist
-ls dist/*
+# Only the default directory is emptied first.
+[[ -n ${DIST:-} ]] || rm -rf dist
+mkdir -p "${DIST:=dist}"
+mv "$out"/* "$DIST"
+ls "$DIST"/*
