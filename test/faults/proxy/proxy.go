@@ -75,7 +75,7 @@ func (p *Proxy) CA() []byte {
 func (p *Proxy) Close() { _ = p.server.Config.Close() }
 
 func (p *Proxy) serve(w http.ResponseWriter, incoming *http.Request) {
-	r, err := parse(incoming)
+	r, err := Parse(incoming)
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}

@@ -68,7 +68,8 @@ func (r *Request) String() string {
 	return fmt.Sprintf("%s %s", r.Verb, path.Join(r.Resource, r.Name, r.Subresource))
 }
 
-func parse(incoming *http.Request) (*Request, error) {
+// Parse reads the request's body.
+func Parse(incoming *http.Request) (*Request, error) {
 	body, err := io.ReadAll(incoming.Body)
 	r := &Request{Query: incoming.URL.Query(), Body: body}
 

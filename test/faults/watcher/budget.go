@@ -101,7 +101,11 @@ func (t *checker) takenEarlier(vmi string, revision int64) bool {
 			return false
 		}
 		sent, known := len(t.users.until(earlier.userRevision))-1, t.users.until(revision)
-		return !known[min(sent, len(known)):].ever(func(u User) bool { return !u.Serves(vmi) })
+		// A node can be restarted so fast that it stays Ready.
+		before := earlier.users.last().NodeOf(vmi)
+		return !known[min(sent, len(known)):].ever(func(u User) bool {
+			return !u.Serves(vmi) || before != nil && u.NodeOf(vmi).Status.NodeInfo.BootID != before.Status.NodeInfo.BootID
+		})
 	})
 }
 

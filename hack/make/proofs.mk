@@ -1,0 +1,12 @@
+# `make test-all` runs a small part of the first two. None needs a lab.
+.PHONY: test-model
+test-model: ## Check every interleaving of two evacuations against the invariants. RUN=pattern picks.
+	GOGC=400 go test ./internal/evacuation/decide -count=1 -timeout 1h -v -run '^TestModel/$(value RUN)' -whole-model
+
+.PHONY: test-simulation
+test-simulation: ## Run the reconciler against clusters in memory, 10,000 times. SEED=n RUNS=1 replays.
+	go test ./test/simulation -count=1 -timeout 2h -v -seed '$(or $(SEED),1)' -runs '$(or $(RUNS),10000)'
+
+.PHONY: test-safeguards
+test-safeguards: ## Take out one safeguard at a time, and expect those two checks to fail. RUN=pattern picks.
+	go test ./test/safeguards -count=1 -timeout 2h -v -run '/$(value RUN)' -remove
