@@ -47,11 +47,11 @@ ensure() {
 		fi
 	fi
 
-	echo "lab: building $program, once; this can take minutes" >&2
+	echo "lab: building $program from source, once" >&2
 	local started=$SECONDS
 	mkdir -p "$2"
 	partial=$target.partial.$$
-	CGO_ENABLED=0 GOWORK=off go build -C "$hack/$module" -ldflags "-s -w $ldflags" -o "$partial" "$package" >&2
+	"$hack/go-build.sh" "$program" "$hack/$module" -ldflags "-s -w $ldflags" -o "$partial" "$package"
 	mv "$partial" "$target"
 	echo "lab: built $target in $((SECONDS - started))s" >&2
 }

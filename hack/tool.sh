@@ -17,7 +17,7 @@ if [[ ! -x $directory/$name ]]; then
 	partial=$directory/partial.$$
 	trap 'rm -f "$partial"' EXIT
 	tags=$(sed -n 's|^// build-tags: ||p' "$module/go.mod")
-	CGO_ENABLED=0 GOWORK=off go build -C "$module" -tags "$tags" -ldflags '-s -w' -o "$partial" tool >&2
+	"$module/../../go-build.sh" "$name" "$module" -tags "$tags" -ldflags '-s -w' -o "$partial" tool
 	mv "$partial" "$directory/$name"
 fi
 echo "$directory/$name"

@@ -1,19 +1,24 @@
+# The demos and the tutorial take ready-made programs where they can. Those are fetched while Evacuator is built.
+#   $(call in_quick_lab,PACKAGES) COMMAND
+in_quick_lab = hack/go-build.sh Evacuator . -o bin/test/ $(1) & \
+	KUBEBUILDER_ASSETS="$$(hack/ready-made-programs.sh)"; export KUBEBUILDER_ASSETS; $(with_lab) wait $$!; exec
+
 .PHONY: demo
 demo: ## Drain a host in the lab, without a policy and with one. KEEP=1 leaves the lab running.
-	@go build -o bin/test/demo ./test/demo
-	@$(with_lab) exec bin/test/demo $(if $(filter-out 0,$(KEEP)),--keep)
+	@$(call in_quick_lab,./test/demo ./cmd/manager) bin/test/demo $(if $(filter-out 0,$(KEEP)),--keep)
 
 .PHONY: demo-fleet
 demo-fleet: ## Drain a host under three tenants through the hub: one paused, one unreachable.
-	@go build -o bin/test/demo ./test/demo
-	@$(with_lab) exec bin/test/demo --fleet
+	@$(call in_quick_lab,./test/demo ./cmd/...) bin/test/demo --fleet
 
 .PHONY: demo-night
 demo-night: ## Reboot eight hosts under three tenants with one command, and end with the report.
-	@go build -o bin/test/demo ./test/demo
-	@$(with_lab) exec bin/test/demo --night
+	@$(call in_quick_lab,./test/demo ./cmd/...) bin/test/demo --night
 
 .PHONY: demo-cluster-api
 demo-cluster-api: cluster-api-programs ## Drain a host under a cluster of Cluster API, by its provider alone and through Evacuator.
-	@go build -o bin/test/demo ./test/demo
-	@$(with_lab) exec bin/test/demo --cluster-api
+	@$(call in_quick_lab,./test/demo ./cmd/...) bin/test/demo --cluster-api
+
+.PHONY: tutorial
+tutorial: ## Start the lab and open a shell in which to follow docs/tutorial.md.
+	@$(call in_quick_lab,./test/tutorial ./cmd/...) bin/test/tutorial
