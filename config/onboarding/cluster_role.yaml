@@ -6,7 +6,7 @@ metadata:
 rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [evacuations.evacuator.dev, evacuationpolicies.evacuator.dev]
+    resourceNames: [evacuations.evacuator.dev, evacuationpolicies.evacuator.dev, evacuationhooks.evacuator.dev]
     verbs: [get, create, patch]
   - apiGroups: [evacuator.dev]
     resources: [evacuationpolicies]

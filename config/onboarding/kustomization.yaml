@@ -1,5 +1,5 @@
-# Apply this in a user cluster that the hub connects to. It creates the identity for
-# the hub's kubeconfig, with only the rights that the hub needs.
+# The identity for the hub's kubeconfig in a user cluster, with only the rights that the hub
+# needs. kubectl evacuator onboard applies the same objects.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,19 +1,14 @@
 package usercluster
 
 import (
-	"bytes"
-	"fmt"
-	"io/fs"
-	"slices"
 	"sync"
 
-	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/config"
+	"github.com/evacuator/evacuator/internal/hub/manifests"
 )
 
 // objects are of mixed kinds, and in the order in which they are applied.
@@ -44,7 +39,7 @@ func (s *scope) objectsOf(plugins []plugin) (objects, error) {
 }
 
 // sharedCRDs are parsed once for all clusters, so nothing may change them.
-var sharedCRDs = sync.OnceValues(func() (objects, error) { return manifests("crd/bases/*.yaml") })
+var sharedCRDs = sync.OnceValues(func() (objects, error) { return manifests.Read("crd/bases/*.yaml") })
 
 func crds(*scope) (objects, error) { return sharedCRDs() }
 
@@ -60,29 +55,6 @@ func policies(s *scope) (objects, error) {
 			return nil, err
 		}
 		all = append(all, object)
-	}
-	return all, nil
-}
-
-// manifests reads the files of config/ that match the patterns.
-func manifests(patterns ...string) (objects, error) {
-	var all objects
-	for _, pattern := range patterns {
-		paths, err := fs.Glob(config.Files, pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, path := range paths {
-			data, err := config.Files.ReadFile(path)
-			if err != nil {
-				return nil, err
-			}
-			read, err := ssautils.ReadObjects(bytes.NewReader(data))
-			if err != nil {
-				return nil, fmt.Errorf("reading %s: %w", path, err)
-			}
-			all = slices.Concat(all, read)
-		}
 	}
 	return all, nil
 }

@@ -11,25 +11,20 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
+	"github.com/evacuator/evacuator/internal/hub/manifests"
 )
 
 // revisionAnnotation on the delivered Deployment tells which spec the agent's feedback is about.
 const revisionAnnotation = "evacuator.dev/revision"
 
 func managerAccess(s *scope) (objects, error) {
-	all, err := manifests("manager/namespace.yaml", "rbac/user/*.yaml", "rbac/delivered/*.yaml")
-	for _, object := range all {
-		if object.GetName() == "evacuator-machines" {
-			object.SetNamespace(string(s.cluster.Spec.MachineNamespace))
-		}
-	}
-	return all, err
+	return manifests.Access(string(s.cluster.Spec.MachineNamespace), "rbac/delivered/*.yaml")
 }
 
 func hookAccess(s *scope) (objects, error) {
 	var all objects
 	for _, namespace := range s.evacuationOptions().HookNamespaces {
-		roles, err := manifests("rbac/hooks/*.yaml")
+		roles, err := manifests.Read("rbac/hooks/*.yaml")
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +37,7 @@ func hookAccess(s *scope) (objects, error) {
 }
 
 func managerDeployment(s *scope) (objects, error) {
-	read, err := manifests("manager/deployment.yaml")
+	read, err := manifests.Read("manager/deployment.yaml")
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/drain"
 	"github.com/evacuator/evacuator/internal/plugin/exit"
 	"github.com/evacuator/evacuator/internal/plugin/maintain"
+	"github.com/evacuator/evacuator/internal/plugin/onboard"
 	"github.com/evacuator/evacuator/internal/plugin/output"
 	"github.com/evacuator/evacuator/internal/plugin/pause"
 	"github.com/evacuator/evacuator/internal/plugin/plan"
@@ -81,7 +82,7 @@ user cluster or the infra cluster. To use both, add --infra-kubeconfig.`,
 	cli.CompleteFlag(root, "infra-namespace", cli.Complete(env.InfraNamespaces))
 
 	addGroup(root, "For everyone:", status.NewCommand(env), plan.NewCommand(env), doctor.NewCommand(env))
-	addGroup(root, "For the infra admin:", drain.NewCommand(env), cancel.NewCommand(env), maintain.NewCommand(env), report.NewCommand(env))
+	addGroup(root, "For the infra admin:", drain.NewCommand(env), cancel.NewCommand(env), maintain.NewCommand(env), report.NewCommand(env), onboard.NewCommand(env))
 	addGroup(root, "For the tenant:", pause.NewPauseCommand(env), pause.NewResumeCommand(env))
 	addGroup(root, "For maintenance systems:", send.NewCommand(env))
 	root.AddCommand(newVersionCommand(env))

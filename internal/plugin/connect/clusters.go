@@ -77,6 +77,18 @@ func (f *Flags) Tenant(ctx context.Context) (*Tenant, error) {
 	}
 }
 
+// Kubectl connects to kubectl's cluster, whatever it has installed.
+func (f *Flags) Kubectl() (*Endpoint, error) {
+	endpoint, err := f.loadKubectl()
+	if errors.Is(err, errNoKubeconfig) {
+		return nil, &AbsentError{err.Error(), "choose the user cluster with --kubeconfig or --context"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return endpoint, endpoint.dial()
+}
+
 // Clusters holds the infra cluster and the user cluster. For each there is either a connection or an error.
 type Clusters struct {
 	Infra               *Infra

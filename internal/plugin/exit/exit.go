@@ -18,7 +18,7 @@ const (
 	Usage Code = 2
 	// Attention means that the command worked and found something that only a person can resolve.
 	Attention Code = 3
-	// TimedOut means that a drain was still under way at its --timeout.
+	// TimedOut means that a drain, a maintenance or an onboarding was still under way at its --timeout.
 	TimedOut Code = 4
 	// CalledOff means that someone else cancelled a drain or uncordoned its host.
 	CalledOff Code = 5
