@@ -20,7 +20,7 @@ const (
 
 // Condition types of a UserCluster, which Ready sums up in this order.
 const (
-	// ConditionConnected is true while the hub can reach the user cluster, or once its work agent has reported.
+	// ConditionConnected is true while the hub can reach the user cluster, or while its work agent has reported and is not silent.
 	ConditionConnected = "Connected"
 	// ConditionApplied is true once the CRDs, policies and other objects of the current spec are in the user cluster.
 	ConditionApplied = "Applied"
@@ -60,6 +60,8 @@ const (
 	UserClusterCannotDeliver UserClusterReason = "CannotDeliver"
 	// UserClusterAwaitingAgent means that the work agent has not reported on the current ManifestWork.
 	UserClusterAwaitingAgent UserClusterReason = "AwaitingAgent"
+	// UserClusterAgentSilent means that the work agent has not been connected for five minutes, so its last report may be out of date.
+	UserClusterAgentSilent UserClusterReason = "AgentSilent"
 	// UserClusterManagerUnavailable means that the hub's controllers for the cluster have failed, or the delivered manager is not available at its current version.
 	UserClusterManagerUnavailable UserClusterReason = "ManagerUnavailable"
 	// UserClusterTooLarge means that a response of the user cluster, or all the objects that the hub must cache, exceed the hub's limits.

@@ -2,6 +2,7 @@ package usercluster
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/fluxcd/pkg/ssa"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,7 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/delivery/presence"
 	"github.com/evacuator/evacuator/internal/hub/fleet"
+	"github.com/evacuator/evacuator/internal/phrase"
 )
 
 // workVersion tells whether the ManifestWork must be applied again.
@@ -37,7 +40,24 @@ func (s *scope) deliver(ctx context.Context) error {
 		s.conditions.connected = fleet.Statef(v1alpha1.UserClusterAwaitingAgent, "ManifestWork %s has been deleted; it is created again once the agent has cleaned up", work.Name)
 		return nil
 	}
-	return s.updateWork(ctx, work)
+	if err := s.updateWork(ctx, work); err != nil || !s.conditions.connected.Good() {
+		return err
+	}
+	return s.checkAgent(ctx)
+}
+
+// checkAgent stops believing the agent's last report once it has fallen silent.
+func (s *scope) checkAgent(ctx context.Context) error {
+	switch last, err := presence.LastHeard(ctx, s.live, s.cluster.Namespace); {
+	case err != nil:
+		return fmt.Errorf("reading the work agent's Lease: %w", err)
+	case last.IsZero():
+		s.conditions.connected.Message += ", but the hub would not notice its silence: it finds no Lease of the agent's that it may read"
+	case s.clock.Since(last) > presence.SilentAfter:
+		s.conditions = conditions{connected: fleet.Statef(v1alpha1.UserClusterAgentSilent,
+			"The work agent was last heard from at %s, so the manager's state is unknown; look at the agent, and at its connection to the hub", phrase.Time(last))}
+	}
+	return nil
 }
 
 // updateWork applies the ManifestWork if it is nil or out of date, and sets the conditions.

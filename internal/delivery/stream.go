@@ -18,6 +18,7 @@ import (
 	"github.com/evacuator/evacuator/internal/delivery/agentstate"
 	"github.com/evacuator/evacuator/internal/delivery/auth"
 	"github.com/evacuator/evacuator/internal/delivery/cloudeventpb"
+	"github.com/evacuator/evacuator/internal/delivery/presence"
 	"github.com/evacuator/evacuator/internal/delivery/wire"
 )
 
@@ -42,6 +43,7 @@ type stream struct {
 	// checkedAt is when the agent was last brought up to date. It is zero after a failure.
 	checkedAt    time.Time
 	nameWaitOver <-chan time.Time
+	renewedAt    time.Time
 }
 
 func (s *stream) run(ctx context.Context) error {
@@ -50,6 +52,7 @@ func (s *stream) run(ctx context.Context) error {
 	if err := s.out.SendHeader(metadata.Pairs(headerSubscriptionID, string(uuid.NewUUID()))); err != nil {
 		return err
 	}
+	s.renewLease(ctx)
 	// Until the watch has started, the agent gets only heartbeats.
 	started, woken := s.watch.started(), (<-chan struct{})(nil)
 	for {
@@ -64,6 +67,7 @@ func (s *stream) run(ctx context.Context) error {
 		case <-s.nameWaitOver:
 			err = s.catchUp(ctx)
 		case <-heartbeats.C():
+			s.renewLease(ctx)
 			if err = s.out.Send(wire.Heartbeat()); err == nil && s.watch.hasStarted() {
 				err = s.recheck(ctx)
 			}
@@ -77,6 +81,17 @@ func (s *stream) run(ctx context.Context) error {
 			return err
 		}
 		s.log.Error(err, "Cannot bring an agent up to date; retrying", "retryAfter", heartbeatEvery)
+	}
+}
+
+// renewLease tells every replica that the agent is connected. A failure does not keep the agent from its works.
+func (s *stream) renewLease(ctx context.Context) {
+	if s.clock.Since(s.renewedAt) < presence.RenewEvery {
+		return
+	}
+	s.renewedAt = s.clock.Now()
+	if err := presence.Renew(ctx, s.client, s.cluster, s.renewedAt); err != nil && ctx.Err() == nil {
+		s.log.Error(err, "Cannot renew the agent's Lease, by which the hub tells that it is connected; if that is forbidden, apply config/rbac/hub/work-service.yaml")
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package monitoring tests config/monitoring with the real promtool and the built manager.
+// Package monitoring tests config/monitoring with the real promtool and the built manager and hub.
 package monitoring
 
 import (

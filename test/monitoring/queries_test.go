@@ -14,31 +14,39 @@ import (
 )
 
 var (
-	sampleLine    = regexp.MustCompile(`(?m)^(evacuator_\S+) (\S+)$`)
-	selector      = regexp.MustCompile(`(evacuator_\w+)(\{[^}]*\})?`)
+	sampleLine    = regexp.MustCompile(`(?m)^((?:evacuator|leader_election)_\S+) (\S+)$`)
+	selector      = regexp.MustCompile(`((?:evacuator|leader_election)_\w+)(\{[^}]*\})?`)
 	labelMatcher  = regexp.MustCompile(`(\w+)(?:=|!=|=~|!~)"([^"]*)"`)
 	groupedLabels = regexp.MustCompile(`\b(?:by|on) \(([^)]*)\)`)
 	legendLabel   = regexp.MustCompile(`\{\{(\w+)\}\}`)
 
-	// targetLabels are added by Prometheus, so the manager must not use them.
+	// targetLabels are added by Prometheus, so Evacuator must not use them.
 	targetLabels = []string{"cluster", "namespace", "job", "instance", "pod"}
 )
 
 type target struct{ Expr, LegendFormat string }
 
-func TestQueriesFitTheManagersMetrics(t *testing.T) {
-	samples := sampleLine.FindAllStringSubmatch(scrape(t), -1)
+func TestQueriesFitTheMetrics(t *testing.T) {
+	s := startScene(t)
+	ofManager := s.scrapeManager()
+	ofHub := s.scrapeHub()
+	t.Run("manager", func(t *testing.T) { checkQueries(t, ofManager, managerRules, "dashboard.json") })
+	t.Run("hub", func(t *testing.T) { checkQueries(t, ofHub, hubRules, "hub-dashboard.json") })
+}
+
+func checkQueries(t *testing.T, metrics string, rules ruleFile, dashboardFile string) {
+	samples := sampleLine.FindAllStringSubmatch(metrics, -1)
 	labelsOf := map[string][]string{}
 	for _, sample := range samples {
 		name, labels, _ := strings.Cut(sample[1], "{")
 		labelsOf[name] = submatches(labelMatcher, labels)
 		NewWithT(t).Expect(labelsOf[name]).NotTo(ContainElement(BeElementOf(targetLabels)), name)
 	}
-	variables, targets := dashboard(t)
+	variables, targets := dashboard(t, dashboardFile)
 
 	t.Run("every name, label and value exists", func(t *testing.T) {
-		queries := append([]string{read(t, managerRules.tests())}, variables...)
-		for _, alert := range managerRules.alerts(t) {
+		queries := append([]string{read(t, rules.tests())}, variables...)
+		for _, alert := range rules.alerts(t) {
 			queries = append(queries, alert.Expr)
 		}
 		for _, target := range targets {
@@ -52,7 +60,7 @@ func TestQueriesFitTheManagersMetrics(t *testing.T) {
 }
 
 // dashboard returns the queries of the variables and of the panels.
-func dashboard(t *testing.T) (variables []string, targets []target) {
+func dashboard(t *testing.T, name string) (variables []string, targets []target) {
 	var file struct {
 		Templating struct{ List []struct{ Query string } }
 		Panels     []struct {
@@ -61,7 +69,7 @@ func dashboard(t *testing.T) (variables []string, targets []target) {
 		}
 	}
 	g := NewWithT(t)
-	g.Expect(json.Unmarshal([]byte(read(t, "../../config/monitoring/dashboard.json")), &file)).To(Succeed())
+	g.Expect(json.Unmarshal([]byte(read(t, "../../config/monitoring/"+name)), &file)).To(Succeed())
 	g.Expect(file.Panels).NotTo(BeEmpty())
 	for _, variable := range file.Templating.List {
 		variables = append(variables, variable.Query)
@@ -76,12 +84,12 @@ func dashboard(t *testing.T) (variables []string, targets []target) {
 // checkNames finds a metric, label or value that never occurs, which PromQL would accept without an
 // error.
 func checkNames(t *testing.T, query string, labelsOf map[string][]string) {
-	api := read(t, "../../api/v1alpha1/reasons.go") + read(t, "../../api/v1alpha1/evacuation_values.go")
+	api := read(t, "../../api/v1alpha1/reasons.go") + read(t, "../../api/v1alpha1/evacuation_values.go") + read(t, "../../api/v1alpha1/hostmaintenance_values.go")
 	available := slices.Clone(targetLabels)
 	for _, match := range selector.FindAllStringSubmatch(query, -1) {
 		labels, found := labelsOf[match[1]]
 		if !found {
-			t.Errorf("%s: the manager has no such metric", match[0])
+			t.Errorf("%s: there is no such metric", match[0])
 		}
 		available = append(available, labels...)
 		for _, matcher := range labelMatcher.FindAllStringSubmatch(match[2], -1) {
@@ -91,7 +99,7 @@ func checkNames(t *testing.T, query string, labelsOf map[string][]string) {
 			}
 			apiType, typed := map[string]string{"reason": "Reason", "outcome": "Outcome", "phase": "Phase"}[label]
 			for value := range strings.SplitSeq(matcher[2], "|") {
-				if typed && !strings.Contains(api, fmt.Sprintf(" %s = %q", apiType, value)) {
+				if typed && !strings.Contains(api, fmt.Sprintf("%s = %q", apiType, value)) {
 					t.Errorf("%s: the API has no %s %s", match[0], label, value)
 				}
 			}
@@ -112,7 +120,7 @@ func checkForData(t *testing.T, targets []target, samples [][]string) {
 		series = append(series, object{"series": sample[1], "values": "0 " + sample[2]})
 	}
 	for _, target := range targets {
-		query := strings.NewReplacer("$cluster", ".*", "$__range", "5m").Replace(target.Expr)
+		query := strings.NewReplacer("$cluster", ".*", "$user_cluster", ".+", "$maintenance", ".*", "$__range", "5m").Replace(target.Expr)
 		for _, label := range submatches(legendLabel, target.LegendFormat) {
 			// Drops the series that would have no legend.
 			query = fmt.Sprintf("(%s) unless on (%s) vector(0)", query, label)

@@ -58,18 +58,48 @@ func (s *scene) addPool(builder *fixture.PoolBuilder, size int) (vmis []string) 
 	return vmis
 }
 
-// scrape returns the /metrics of a manager that has finished one evacuation and cannot finish another.
-func scrape(t *testing.T) (metrics string) {
-	g, s := NewWithT(t), startScene(t)
-	for _, builder := range []*fixture.PoolBuilder{s.scenario.Pool("goes"), s.scenario.Pool("stays").WithoutMachines()} {
-		g.Expect(s.site.Mark(t.Context(), s.addPool(builder, 1)[0])).To(Succeed())
-	}
-	g.Eventually(func() (_ string, err error) {
-		metrics, err = s.manager.Metrics(t.Context())
-		return metrics, err
-	}, 2*time.Minute, 100*time.Millisecond).Should(And(
-		ContainSubstring(`evacuator_evacuation_duration_seconds_count{outcome="Deleted"} 1`),
-		ContainSubstring(`evacuator_evacuations{phase="Waiting",reason="NoMachine"} 1`),
-	), s.manager.Log)
+// scrapeManager returns the /metrics of a manager that has finished one evacuation and cannot finish another.
+func (s *scene) scrapeManager() string {
+	s.mark(s.scenario.Pool("goes"))
+	s.mark(s.scenario.Pool("stays").WithoutMachines())
+	return s.scrape(s.manager, `evacuator_evacuation_duration_seconds_count{outcome="Deleted"} 1`, `evacuator_evacuations{phase="Waiting",reason="NoMachine"} 1`)
+}
+
+// scrapeHub hands the cluster over to a hub, which also has a cluster that is not Ready and a maintenance that is stalled.
+func (s *scene) scrapeHub() string {
+	g, ctx, dir := NewWithT(s.t), s.t.Context(), s.t.TempDir()
+	s.manager.Stop()
+	account, err := harness.SetupMaintenanceHub(ctx, dir, s.infra, "jobs")
+	g.Expect(err).NotTo(HaveOccurred())
+	hub, err := harness.StartHub(ctx, harness.HubOptions{Kubeconfig: account, LogFile: filepath.Join(dir, "hub.log"), Flags: []string{"--enable-maintenance"}})
+	g.Expect(err).NotTo(HaveOccurred())
+	s.t.Cleanup(hub.Kill)
+	g.Expect(harness.AddUserCluster(ctx, dir, s.site, "")).To(Succeed())
+	g.Expect(s.infra.KubectlWithInput(ctx, `
+{apiVersion: evacuator.dev/v1alpha1, kind: UserCluster, metadata: {name: lost, namespace: default}, spec: {kubeconfigSecretRef: {name: lost}}}
+---
+{apiVersion: evacuator.dev/v1alpha1, kind: HostMaintenance, metadata: {name: kernel}, spec: {hostSelector: {matchLabels: {rack: none}}}}`,
+		"apply", "--filename=-")).Error().NotTo(HaveOccurred())
+	s.mark(s.scenario.Pool("follows"))
+	return s.scrape(hub,
+		`evacuator_evacuations_finished_total{outcome="Deleted",user_cluster="`+s.site.InfraNamespace+`/t1"} 1`, `reason="NoMachine"`,
+		`evacuator_user_cluster_ready{user_cluster="default/lost"} 0`, `evacuator_maintenance_stalled{maintenance="kernel",reason="NoHosts"} 1`,
+		`leader_election_master_status{name="evacuator-hub"} 1`)
+}
+
+func (s *scene) mark(pool *fixture.PoolBuilder) {
+	NewWithT(s.t).Expect(s.site.Mark(s.t.Context(), s.addPool(pool, 1)[0])).To(Succeed())
+}
+
+// scrape returns the program's /metrics once it has all the lines.
+func (s *scene) scrape(program *harness.Manager, lines ...string) (metrics string) {
+	NewWithT(s.t).Eventually(func(g Gomega) {
+		var err error
+		metrics, err = program.Metrics(s.t.Context())
+		g.Expect(err).NotTo(HaveOccurred())
+		for _, line := range lines {
+			g.Expect(metrics).To(ContainSubstring(line))
+		}
+	}, 2*time.Minute, 100*time.Millisecond).Should(Succeed(), program.Log)
 	return metrics
 }

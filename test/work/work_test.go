@@ -38,6 +38,7 @@ func TestAClusterThatTheHubCannotDial(t *testing.T) {
 	s.deliver()
 	s.change()
 	s.reconnect()
+	s.fallSilent()
 	s.remove()
 	s.removeWithTheNamespace()
 }
@@ -99,6 +100,17 @@ func (s *scene) reconnect() {
 	s.Expect(s.policies()).To(ConsistOf("default=4", "new=5", "tenants=9"))
 	s.Expect(strings.Fields(s.pod("{.containers[0].args[*]}"))).NotTo(ContainElement("--paused"))
 	s.Eventually(otherObjects).Should(Equal("configmap/appears"))
+}
+
+// fallSilent ages the agent's Lease, where it would otherwise have to wait five minutes.
+func (s *scene) fallSilent() {
+	s.disconnect()
+	s.infra("patch", "lease", "evacuator-work-agent", "--type=merge", `--patch=spec: {renewTime: "2026-01-01T00:00:00.000000Z"}`)
+	s.infra("annotate", "usercluster", clusterName, "example.com/wake=up")
+	s.awaitReady("False AgentSilent: The work agent was last heard from at 2026-01-01T00:00:00Z")
+
+	s.connect()
+	s.awaitReady("True")
 }
 
 // remove deletes the UserCluster while an evacuation waits, and has already changed its Node.

@@ -107,3 +107,149 @@ tests:
       - eval_time: 20m
         alertname: EvacuatorMaintenanceForced
         exp_alerts: []
+
+  - name: a shard without a leader fires, and a standby or a lease in a user cluster does not
+    input_series:
+      - series: up{job="evacuator-hub", pod="a"}
+        values: 1x30
+      - series: leader_election_master_status{job="evacuator-hub", name="evacuator-hub-1", pod="a"}
+        values: 1x30
+      - series: leader_election_master_status{job="evacuator-hub", name="evacuator-hub-1", pod="b"}
+        values: 0x30
+      - series: leader_election_master_status{job="evacuator-hub", name="evacuator", pod="a"}
+        values: 0x30
+      - series: leader_election_master_status{job="evacuator-hub", name="evacuator-hub-2", pod="c"}
+        values: 1x4 0x25
+    alert_rule_test:
+      - eval_time: 14m
+        alertname: EvacuatorHubDown
+        exp_alerts: []
+      - eval_time: 15m
+        alertname: EvacuatorHubDown
+        exp_alerts:
+          - exp_labels: {severity: warning, name: evacuator-hub-2}
+            exp_annotations:
+              summary: No replica of the hub is leading.
+              description: Its clusters get no response to a host drain, and the other alerts cannot fire.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorhubdown
+
+  - name: a hub that cannot be scraped fires
+    input_series:
+      - series: up{job="evacuator-hub", pod="a"}
+        values: 0x30
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: EvacuatorHubDown
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No replica of the hub is leading.
+              description: Its clusters get no response to a host drain, and the other alerts cannot fire.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorhubdown
+
+  - name: a lost connection or right fires after five minutes
+    input_series:
+      - series: evacuator_cluster_reachable{job="evacuator-hub", role="infra", namespace="a"}
+        values: 1 0x10
+      - series: evacuator_rights_missing{job="evacuator-hub", namespace="b"}
+        values: 0 1x10
+      - series: evacuator_rights_missing{job="evacuator-hub", namespace="c"}
+        values: 0x11
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: EvacuatorHubCutOff
+        exp_alerts: []
+      - eval_time: 6m
+        alertname: EvacuatorHubCutOff
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: a}
+            exp_annotations:
+              summary: The hub cannot use the infra cluster or the seed.
+              description: An API server does not respond, or forbids requests that all evacuations depend on.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorhubcutoff
+          - exp_labels: {severity: warning, namespace: b}
+            exp_annotations:
+              summary: The hub cannot use the infra cluster or the seed.
+              description: An API server does not respond, or forbids requests that all evacuations depend on.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatorhubcutoff
+
+  - name: one cluster that is not Ready fires by itself, and three of four fire together
+    input_series:
+      - series: evacuator_user_cluster_ready{user_cluster="a/a"}
+        values: 0x40
+      - series: evacuator_user_cluster_ready{user_cluster="b/b"}
+        values: 1x19 0x20
+      - series: evacuator_user_cluster_ready{user_cluster="c/c"}
+        values: 1x19 0x20
+      - series: evacuator_user_cluster_ready{user_cluster="d/d"}
+        values: 1x40
+    alert_rule_test:
+      - eval_time: 14m
+        alertname: EvacuatorUserClusterNotReady
+        exp_alerts: []
+      - eval_time: 15m
+        alertname: EvacuatorUserClusterNotReady
+        exp_alerts:
+          - exp_labels: {severity: warning, user_cluster: a/a}
+            exp_annotations:
+              summary: The hub does not serve a user cluster.
+              description: UserCluster a/a is not Ready, so a drain may wait for its VMs.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatoruserclusternotready
+      - eval_time: 29m
+        alertname: EvacuatorManyUserClustersNotReady
+        exp_alerts: []
+      - eval_time: 30m
+        alertname: EvacuatorManyUserClustersNotReady
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The hub does not serve over a quarter of its clusters.
+              description: Of the UserClusters, 3 are not Ready.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatormanyuserclustersnotready
+
+  - name: a stuck tenant is named, and a pause or a manager's own series is not
+    input_series:
+      - series: evacuator_evacuations_stalled{user_cluster="a/a"}
+        values: 1x20
+      - series: evacuator_longest_wait_seconds{user_cluster="b/b", reason="PDBBlocked"}
+        values: 3601+60x20
+      - series: evacuator_longest_wait_seconds{user_cluster="c/c", reason="Paused"}
+        values: 9000+60x20
+      - series: evacuator_evacuations_stalled
+        values: 1x20
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: EvacuatorUserClusterStuck
+        exp_alerts: []
+      - eval_time: 10m
+        alertname: EvacuatorUserClusterStuck
+        exp_alerts:
+          - exp_labels: {severity: warning, user_cluster: a/a}
+            exp_annotations:
+              summary: A host cannot empty because a tenant's evacuation is stuck.
+              description: An evacuation of UserCluster a/a needs a person, is overdue, or has waited for an hour.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatoruserclusterstuck
+          - exp_labels: {severity: warning, user_cluster: b/b}
+            exp_annotations:
+              summary: A host cannot empty because a tenant's evacuation is stuck.
+              description: An evacuation of UserCluster b/b needs a person, is overdue, or has waited for an hour.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatoruserclusterstuck
+
+  - name: a forced node fires for half an hour
+    input_series:
+      - series: evacuator_evacuations_finished_total{user_cluster="a/a", outcome="Forced"}
+        values: 0x4 1x50
+      - series: evacuator_evacuations_finished_total{user_cluster="b/b", outcome="Replaced"}
+        values: 0+1x55
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: EvacuatorUserClusterForced
+        exp_alerts:
+          - exp_labels: {severity: warning, user_cluster: a/a}
+            exp_annotations:
+              summary: A deadline forced a tenant's node off its host.
+              description: In the last 30 minutes a node of UserCluster a/a was removed without regard to its budgets.
+              runbook_url: https://github.com/evacuator/evacuator/blob/main/docs/monitoring.md#evacuatoruserclusterforced
+      - eval_time: 40m
+        alertname: EvacuatorUserClusterForced
+        exp_alerts: []
