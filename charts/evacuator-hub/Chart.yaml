@@ -5,7 +5,7 @@ type: application
 # `make dist` sets both versions.
 version: 0.0.0-devel
 appVersion: devel
-kubeVersion: ">=1.30.0-0"
-keywords: [kubevirt, machine-controller, drain, maintenance, multicluster]
+kubeVersion: ">=1.31.0-0"
+keywords: [kubevirt, machine-controller, cluster-api, drain, maintenance, multicluster]
 sources:
   - https://github.com/evacuator/evacuator

@@ -91,10 +91,13 @@ monitoring:
   podMonitor:
     enabled: false
     labels: {}
-  # The alerts on HostMaintenances.
   prometheusRule:
     enabled: false
     labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}
 
 image:
   # A released chart names the released image.

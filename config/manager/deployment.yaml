@@ -25,9 +25,8 @@ spec:
         - key: node-role.kubernetes.io/control-plane
           effect: NoSchedule
       securityContext:
+        # The user is the image's, unless the cluster assigns one, as OpenShift does.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:

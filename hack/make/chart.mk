@@ -14,6 +14,7 @@ generate-chart: generate-api
 	cp config/samples/general.yaml $(CHART)/generated/policy.yaml
 	cp config/monitoring/{alerts.yaml,dashboard.json} $(CHART)/generated/
 	cp config/monitoring/hub-alerts.yaml $(HUB_CHART)/generated/alerts.yaml
+	cp config/monitoring/hub-dashboard.json $(HUB_CHART)/generated/dashboard.json
 	cp config/crd/hub/bases/*.yaml $(HUB_CHART)/generated/crds/
 	cp $(filter-out %/kustomization.yaml,$(wildcard config/rbac/hub/*.yaml config/admission/*.yaml)) $(HUB_CHART)/generated/access/
 	cp config/rbac/work-subscriber/role.yaml $(HUB_CHART)/generated/access/work-subscriber.yaml
@@ -24,7 +25,7 @@ lint-chart: ## Run helm lint on the charts.
 	$(call tool,helm) lint --strict $(CHART) --set policy.enabled=true \
 		--set monitoring.podMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true
 	$(call tool,helm) lint --strict $(HUB_CHART) --values test/chart/testdata/hub-everything.yaml \
-		--set monitoring.podMonitor.enabled=true,monitoring.prometheusRule.enabled=true
+		--set monitoring.podMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true
 
 # Built ahead of the tests, where the wait shows and no timeout runs.
 .PHONY: helm

@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/evacuator/evacuator/test/harness"
@@ -67,6 +68,20 @@ func TestTheHubsAlertsAreThoseOfConfigMonitoring(t *testing.T) {
 
 	g.Expect(json.Marshal(rule.Object["spec"])).To(MatchYAML(readConfig(t, "monitoring/hub-alerts.yaml")))
 	g.Expect(rule.GetLabels()).To(HaveKeyWithValue("release", "prom"))
+}
+
+func TestTheHubsDashboardIsThatOfConfigMonitoring(t *testing.T) {
+	dashboard := typed[corev1.ConfigMap](t, renderHub(t, "--set monitoring.dashboard.enabled=true"), "ConfigMap/evacuator-hub-dashboard")
+
+	NewWithT(t).Expect(dashboard.Data["evacuator-hub.json"]).To(MatchJSON(readConfig(t, "monitoring/hub-dashboard.json")))
+	NewWithT(t).Expect(dashboard.Labels).To(HaveKeyWithValue("grafana_dashboard", "1"))
+}
+
+// OpenShift's restricted-v2 assigns each namespace its own IDs, and refuses a pod that names others.
+func TestNeitherChartNamesAUser(t *testing.T) {
+	rendered := offline(t).run(t, `helm template "$CHART"; helm template "$CHART-hub"`+everything)
+
+	NewWithT(t).Expect(rendered).To(And(ContainSubstring("runAsNonRoot: true"), Not(MatchRegexp(`(runAsUser|runAsGroup|fsGroup):`))))
 }
 
 // With --reuse-values, Helm puts the old chart's defaults in place of the new chart's.

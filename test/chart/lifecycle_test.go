@@ -117,7 +117,7 @@ func uninstallDuringEvacuation(t *testing.T, c *cluster) {
 	c.tenant.run(t, `
 		helm uninstall "$RELEASE" --namespace "$NAMESPACE"
 		kubectl get evacuationpolicy/default evacuation/`+marked.VMI+`-1
-		kubectl delete crd evacuations.evacuator.dev evacuationpolicies.evacuator.dev`)
+		kubectl delete crd evacuations.evacuator.dev evacuationpolicies.evacuator.dev evacuationhooks.evacuator.dev`)
 	g.Expect(c.pool.Machines(ctx)).To(HaveLen(3))
 	c.tenant.run(t, documented(t, "uninstall", "After a hasty uninstall"))
 	c.runManager(t)

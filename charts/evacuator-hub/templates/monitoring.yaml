@@ -22,3 +22,13 @@
 )) }}
 {{- end }}
 {{- end }}
+{{- with .Values.monitoring.dashboard }}
+{{- if .enabled }}
+{{ include "hub.document" (list $ (dict
+  "apiVersion" "v1"
+  "kind" "ConfigMap"
+  "metadata" (dict "name" "evacuator-hub-dashboard" "namespace" $.Release.Namespace "labels" .labels)
+  "data" (dict "evacuator-hub.json" ($.Files.Get "generated/dashboard.json"))
+)) }}
+{{- end }}
+{{- end }}

@@ -56,9 +56,8 @@ spec:
           # one node.
           matchLabelKeys: [pod-template-hash]
       securityContext:
+        # The user is the image's, unless the cluster assigns one, as OpenShift does.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:
