@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [upgrade]
   timeout: 20m
 linters:
   default: standard
@@ -69,6 +70,7 @@ linters:
             - k8s.io/apimachinery/pkg/runtime$
             - k8s.io/apimachinery/pkg/runtime/schema$
             - k8s.io/apimachinery/pkg/types$
+            - k8s.io/apimachinery/pkg/util/duration$
             - k8s.io/apimachinery/pkg/util/intstr$
             - k8s.io/apimachinery/pkg/util/sets$
             - k8s.io/utils/ptr$

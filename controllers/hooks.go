@@ -40,15 +40,15 @@ func (r *hookReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	if !cached.Status.Phase.Finished() && cached.Status.PausedSince != nil {
 		return reconcile.Result{}, nil // The end of the pause changes the record.
 	}
-	evacuation, governing, err := r.read(ctx, cached)
+	evacuation, hooks, err := r.read(ctx, cached)
 	if evacuation == nil {
 		return requeueAfter(decide.MaxRecheck, err)
 	}
 	updated, next := evacuation.DeepCopy(), decide.MaxRecheck
 	for i := range updated.Status.Hooks {
 		run := &updated.Status.Hooks[i]
-		if spec := governing.HookFor(run); !run.Done && spec == nil {
-			run.State, run.Done, run.Message = v1alpha1.HookStateAbandoned, true, "the policy no longer has this hook"
+		if spec := hooks.For(run); !run.Done && spec == nil {
+			run.State, run.Done, run.Message = v1alpha1.HookStateAbandoned, true, "the hook has been removed"
 		} else if !run.Done {
 			r.runner.Advance(ctx, evacuation, spec, run, r.clock.Now())
 			next = min(next, decide.PollAfter(r.clock.Since(run.StartedAt.Time)))
@@ -59,7 +59,7 @@ func (r *hookReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 
 // read returns nil unless the hooks may go on. A hook must not create anything after a cancel or during a
 // pause, so for an open Evacuation both are checked live.
-func (r *hookReconciler) read(ctx context.Context, cached *v1alpha1.Evacuation) (*v1alpha1.Evacuation, *policy.Policy, error) {
+func (r *hookReconciler) read(ctx context.Context, cached *v1alpha1.Evacuation) (*v1alpha1.Evacuation, policy.Hooks, error) {
 	ctx, cancel := context.WithTimeout(ctx, freshFor)
 	defer cancel()
 	if !cached.Status.Phase.Finished() {
@@ -67,7 +67,7 @@ func (r *hookReconciler) read(ctx context.Context, cached *v1alpha1.Evacuation) 
 		if view == nil || view.Record.UID != cached.UID || !decide.MayRunHooks(&view.Snapshot) {
 			return nil, nil, err
 		}
-		return view.Record, view.Policies.Named(view.Record.Status.Policy), nil
+		return view.Record, view.EvacuationHooks.Beside(view.Policies.Named(view.Record.Status.Policy)), nil
 	}
 	evacuation, policies := &v1alpha1.Evacuation{}, &v1alpha1.EvacuationPolicyList{}
 	if err := r.observer.Live.User.Get(ctx, client.ObjectKeyFromObject(cached), evacuation); err != nil || evacuation.UID != cached.UID {
@@ -76,7 +76,11 @@ func (r *hookReconciler) read(ctx context.Context, cached *v1alpha1.Evacuation) 
 	if err := r.observer.Live.User.List(ctx, policies); err != nil {
 		return nil, nil, err
 	}
-	return evacuation, policy.NewSet(policies.Items).Named(evacuation.Status.Policy), nil
+	hooks, err := r.observer.ListHooks(ctx, r.observer.Live.User)
+	if err != nil {
+		return nil, nil, err
+	}
+	return evacuation, hooks.Beside(policy.NewSet(policies.Items).Named(evacuation.Status.Policy)), nil
 }
 
 func (r *hookReconciler) save(ctx context.Context, before, updated *v1alpha1.Evacuation) error {

@@ -30,6 +30,18 @@ const (
 // startWithHooks gives each hook the tenant's service account, which may create ConfigMaps, Pods and the group hooks.example.com.
 func (tn *tenant) startWithHooks(spec string, hooks ...string) {
 	tn.t.Helper()
+	for _, hook := range hooks {
+		if !strings.Contains(hook, "serviceAccount") {
+			hook = fmt.Sprintf("serviceAccount: {namespace: %s, name: hooks}, %s", tn.name, hook)
+		}
+		spec += "\n- {" + hook + "}"
+	}
+	tn.addPolicy("strategies: [Delete]\n" + spec)
+	tn.startWithHookAccount()
+}
+
+func (tn *tenant) startWithHookAccount() {
+	tn.t.Helper()
 	name := metav1.ObjectMeta{Namespace: tn.name, Name: "hooks"}
 	tn.create(user, &rbacv1.Role{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{"", "hooks.example.com"}, Resources: []string{"configmaps", "pods", "tickets"}, Verbs: []string{"create", "get"}},
@@ -38,13 +50,6 @@ func (tn *tenant) startWithHooks(spec string, hooks ...string) {
 		ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: name.Name},
 		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: tn.name, Name: "hooks"}},
 	})
-	for _, hook := range hooks {
-		if !strings.Contains(hook, "serviceAccount") {
-			hook = fmt.Sprintf("serviceAccount: {namespace: %s, name: hooks}, %s", tn.name, hook)
-		}
-		spec += "\n- {" + hook + "}"
-	}
-	tn.addPolicy("strategies: [Delete]\n" + spec)
 	tn.start(func(o *controllers.Options) { o.HookNamespaces = []string{tn.name} })
 }
 

@@ -113,7 +113,7 @@ func newActor(user, infra, machines cluster.Cluster, observer *observe.Observer)
 	return &act.Actor{User: userWriter, Infra: client.NewNamespacedClient(infraWriter, observer.InfraNamespace), Management: machineWriter, Machines: observer.Machines, Pods: pods}, nil
 }
 
-func newObserver(ctx context.Context, user, infra cluster.Cluster, machines *machineSource, options Options) (_ *observe.Observer, err error) {
+func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluster, machines *machineSource, options Options) (_ *observe.Observer, err error) {
 	observer := &observe.Observer{
 		Settings:         options.settings(),
 		InfraNamespace:   options.InfraNamespace,
@@ -130,6 +130,13 @@ func newObserver(ctx context.Context, user, infra cluster.Cluster, machines *mac
 	}
 	if observer.InfraRights, err = access.NewChecker(infra.GetConfig()); err != nil {
 		return nil, fmt.Errorf("making the infra cluster's client: %w", err)
+	}
+	whyNoHooks, err := observe.WhyNoHooks(ctx, user.GetRESTMapper(), observer.UserRights)
+	if err != nil {
+		return nil, err
+	}
+	if observer.HooksCached = whyNoHooks == ""; !observer.HooksCached {
+		user.GetControllerOptions().Logger.Info("EvacuationHooks do not run, because " + whyNoHooks + "; apply this release's CRDs and roles")
 	}
 	if err := errors.Join(observer.IndexUser(ctx, user.GetFieldIndexer()), observer.IndexMachines(ctx, machines.GetFieldIndexer())); err != nil {
 		return nil, fmt.Errorf("indexing the caches: %w", err)

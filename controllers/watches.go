@@ -151,7 +151,7 @@ func (w *watches) forStatusAnnotations() []source.Source {
 	}
 }
 
-// forPolicies has one key for all policies, since each one's nodes depend on the others.
+// forPolicies has one key for all policies and EvacuationHooks, since each one's nodes depend on the others.
 func (w *watches) forPolicies() []source.Source {
 	all := batched(func(client.Object) string { return "all" })
 	sources := []source.Source{
@@ -160,6 +160,9 @@ func (w *watches) forPolicies() []source.Source {
 	}
 	if machineKind, _ := w.observer.Machines.Kinds(); w.observer.MachinesCached {
 		sources = append(sources, source.Kind(w.machines, machineKind, all))
+	}
+	if w.observer.HooksCached {
+		sources = append(sources, source.Kind[client.Object](w.user, &v1alpha1.EvacuationHook{}, all))
 	}
 	return sources
 }

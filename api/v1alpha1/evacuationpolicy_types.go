@@ -290,7 +290,7 @@ type EvacuationPolicyStatus struct {
 	// +optional
 	Nodes int32 `json:"nodes"`
 
-	// conditions are Ready, Stalled and RestartsMachines.
+	// conditions are Ready, Stalled, RestartsMachines and SettingsConflict.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

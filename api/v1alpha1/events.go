@@ -36,12 +36,20 @@ const (
 	CauseNoMachineDeployment = "NoMachineDeployment"
 	// CauseMissingRights is on Unchecked.
 	CauseMissingRights = "MissingRights"
-	// CauseValid is on a policy's Ready.
+	// CauseValid is on the Ready of a policy or an EvacuationHook.
 	CauseValid = "Valid"
-	// CauseInvalidHook is on a policy's Ready and Stalled, when a hook is sure to fail.
+	// CauseInvalidHook is on the Ready and Stalled of a policy or an EvacuationHook, when a hook is sure to fail.
 	CauseInvalidHook = "InvalidHook"
 	// CauseMachineMayLoseDisks is on RestartsMachines.
 	CauseMachineMayLoseDisks = "MachineMayLoseDisks"
+	// CauseNoticeCutShort is on SettingsConflict, when the deadline ends the notice early.
+	CauseNoticeCutShort = "NoticeCutShort"
+	// CauseWindowMayBeMissed is on SettingsConflict, when the deadline can come before the next window.
+	CauseWindowMayBeMissed = "WindowMayBeMissed"
+	// CauseBudgetNeverAllows is on SettingsConflict, when maxUnavailable is 0 and each strategy takes a node away first.
+	CauseBudgetNeverAllows = "BudgetNeverAllows"
+	// CauseStrategyAfterDelete is on SettingsConflict, when Migrate or Replace is listed after Delete.
+	CauseStrategyAfterDelete = "StrategyAfterDelete"
 	// CauseHostMustBeEmptied is on a Node's Evacuating.
 	CauseHostMustBeEmptied = "HostMustBeEmptied"
 	// CauseHostMaintenance is on the MaintenancePlanned, DrainInProgress, Drained and MaintenanceInProgress

@@ -22,7 +22,7 @@ type Hook struct {
 	// +kubebuilder:validation:Pattern=`^[a-z]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// when is BeforeDrain, AfterDrain or Finished. The first two hold the evacuation until they succeed.
+	// when is Announced, BeforeDrain, AfterDrain or Finished. BeforeDrain and AfterDrain hold the evacuation until they succeed.
 	When HookPoint `json:"when"`
 
 	// timeout is how long the resources may take to be ready or, for Jobs and Pods, to complete.
@@ -41,10 +41,21 @@ type Hook struct {
 	// serviceAccount creates and reads the resources, in its own namespace. That must be one of --hook-namespaces.
 	ServiceAccount ServiceAccountReference `json:"serviceAccount"`
 
-	// values are strings that the templates may use as .Values.
+	// Values has the strings among the values.
+	Values map[string]string `json:"-"`
+
+	// values is data that the templates may use as .Values: strings, numbers, booleans, lists and maps.
+	// ---
+	// Decoding moves the strings to Values, and encoding joins the two again.
+	// +kubebuilder:validation:Type=object
 	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
-	Values map[string]string `json:"values,omitempty"`
+	StructuredValues *runtime.RawExtension `json:"values,omitempty"`
+
+	// copyFromNode names the Node's labels and annotations that each resource gets too.
+	// +optional
+	CopyFromNode *NodeMetadataKeys `json:"copyFromNode,omitempty"`
 
 	// resources are objects of any namespaced kind, whose string values are templates.
 	// +kubebuilder:validation:MinItems=1
@@ -53,6 +64,28 @@ type Hook struct {
 	// +listType=atomic
 	Resources []runtime.RawExtension `json:"resources"`
 }
+
+// NodeMetadataKeys names some of a Node's labels and annotations.
+type NodeMetadataKeys struct {
+	// labels are keys of labels. One that ends in * stands for all that begin so.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Labels []KeyPattern `json:"labels,omitempty"`
+
+	// annotations are keys of annotations. One that ends in * stands for all that begin so.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Annotations []KeyPattern `json:"annotations,omitempty"`
+}
+
+// KeyPattern is the key of a label or an annotation, or the beginning of one followed by *.
+//
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=317
+// +kubebuilder:validation:Pattern=`^[-A-Za-z0-9_./]*[*]?$`
+type KeyPattern string
 
 // ServiceAccountReference names a service account of the user cluster.
 type ServiceAccountReference struct {
@@ -68,10 +101,12 @@ type ServiceAccountReference struct {
 
 // HookPoint is when a hook runs.
 //
-// +kubebuilder:validation:Enum=BeforeDrain;AfterDrain;Finished
+// +kubebuilder:validation:Enum=Announced;BeforeDrain;AfterDrain;Finished
 type HookPoint string
 
 const (
+	// HookAnnounced is when the node gets its notice, before any window, budget or move.
+	HookAnnounced HookPoint = "Announced"
 	// HookBeforeDrain is when the budget allows the node to go, before it is cordoned.
 	HookBeforeDrain HookPoint = "BeforeDrain"
 	// HookAfterDrain is when the pods and volumes have left the node, before the deletion.
@@ -108,7 +143,7 @@ const (
 	HookStateLost HookState = "Lost"
 	// HookStateTimedOut means that the hook did not succeed within its timeout.
 	HookStateTimedOut HookState = "TimedOut"
-	// HookStateAbandoned means that the evacuation no longer waits for the hook: it was forced or has ended, or the hook was removed from the policy.
+	// HookStateAbandoned means that the evacuation no longer waits for the hook: it was forced or has ended, or the hook was removed.
 	HookStateAbandoned HookState = "Abandoned"
 )
 
@@ -149,6 +184,13 @@ type HookResource struct {
 	// message gives the cause of the state.
 	// +optional
 	Message string `json:"message,omitempty"`
+	// status is the object's own status when it was last read, within 2 KiB.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Status *runtime.RawExtension `json:"status,omitempty"`
+	// statusTruncated is true if the largest fields of the status were left out to keep to that limit.
+	// +optional
+	StatusTruncated bool `json:"statusTruncated,omitempty"`
 }
 
 // HookLabels are the labels that templates see. They are kept, because the objects may be gone when a hook runs.
@@ -162,6 +204,9 @@ type HookLabels struct {
 	// node has the Node's labels.
 	// +optional
 	Node map[string]string `json:"node,omitempty"`
+	// nodeAnnotations has those of the Node's annotations that a hook's copyFromNode names.
+	// +optional
+	NodeAnnotations map[string]string `json:"nodeAnnotations,omitempty"`
 }
 
 // Hook returns the run of the named hook, or nil if it has not started.

@@ -176,11 +176,11 @@ func (r Reason) IsFault() bool {
 
 // Condition types of an Evacuation and an EvacuationPolicy.
 const (
-	// ConditionReady is true on an Evacuation whose VMI has left the host, and on a policy that is valid.
+	// ConditionReady is true on an Evacuation whose VMI has left the host, and on a policy or an EvacuationHook that is valid.
 	ConditionReady = "Ready"
 	// ConditionReconciling is present while an evacuation is open and needs no person.
 	ConditionReconciling = "Reconciling"
-	// ConditionStalled is present while an evacuation or a policy needs a person.
+	// ConditionStalled is present while an evacuation, a policy or an EvacuationHook needs a person.
 	ConditionStalled = "Stalled"
 	// ConditionDeadlineExceeded is present once an evacuation has passed a deadline.
 	ConditionDeadlineExceeded = "DeadlineExceeded"
@@ -192,4 +192,6 @@ const (
 	ConditionUnchecked = "Unchecked"
 	// ConditionRestartsMachines is present on a policy that may use Restart on nodes that have a Machine.
 	ConditionRestartsMachines = "RestartsMachines"
+	// ConditionSettingsConflict is present on a policy that is valid, but in which one setting defeats another.
+	ConditionSettingsConflict = "SettingsConflict"
 )

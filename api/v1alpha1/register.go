@@ -19,6 +19,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&Evacuation{}, &EvacuationList{},
 		&EvacuationPolicy{}, &EvacuationPolicyList{},
+		&EvacuationHook{}, &EvacuationHookList{},
 		&UserCluster{}, &UserClusterList{},
 		&Command{}, &CommandList{},
 		&HostMaintenance{}, &HostMaintenanceList{},

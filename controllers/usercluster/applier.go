@@ -40,11 +40,16 @@ var (
 type applier struct {
 	*ssa.ResourceManager
 	ownerLabels labels.Set
+	// refusedHooks is set by apply, if the kubeconfig may not apply hooksCRD.
+	refusedHooks bool
 }
+
+// hooksCRD is not named in the onboarding role of release v0.1, and a cluster is served without it.
+const hooksCRD = "evacuationhooks.evacuator.dev"
 
 func (s *scope) applier() *applier {
 	manager := ssa.NewResourceManager(s.remote().Client(), nil, owner)
-	return &applier{manager, manager.GetOwnerLabels(s.cluster.Name, s.cluster.Namespace)}
+	return &applier{ResourceManager: manager, ownerLabels: manager.GetOwnerLabels(s.cluster.Name, s.cluster.Namespace)}
 }
 
 type notOwned struct {
@@ -101,7 +106,11 @@ func (a *applier) applyCRD(ctx context.Context, crd *unstructured.Unstructured) 
 	}
 	stored := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: crd.GetName()}}
 	stored.SetGroupVersionKind(crd.GroupVersionKind())
-	if err := a.Client().Patch(ctx, stored, patches[crd.GetName()], client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+	err = a.Client().Patch(ctx, stored, patches[crd.GetName()], client.FieldOwner(fieldManager), client.ForceOwnership)
+	if apierrors.IsForbidden(err) && crd.GetName() == hooksCRD {
+		a.refusedHooks = true
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", ssautils.FmtUnstructured(crd), err)
 	}
 	if slices.ContainsFunc(stored.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" }) {

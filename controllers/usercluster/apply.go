@@ -3,6 +3,7 @@ package usercluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -107,5 +108,9 @@ func (a *applier) converge(ctx context.Context, wanted objects, listed inventory
 	if err := a.prune(ctx, unwanted(listed, wanted)); err != nil {
 		return attempt{inventory: listed, state: fleet.Failed(v1alpha1.UserClusterApplyFailed, "prune", err)}
 	}
-	return attempt{inventory: inventoryOf(wanted), state: fleet.Statef(v1alpha1.UserClusterSucceeded, "Applied %d objects", len(wanted))}
+	state := fleet.Statef(v1alpha1.UserClusterSucceeded, "Applied %d objects", len(wanted))
+	if a.refusedHooks {
+		state.Message = fmt.Sprintf("Applied %d objects, but may not apply the CRD %s; run kubectl evacuator onboard again, or apply config/onboarding in the cluster", len(wanted)-1, hooksCRD)
+	}
+	return attempt{inventory: inventoryOf(wanted), state: state}
 }

@@ -48,6 +48,7 @@ func TestWhatIsDelivered(t *testing.T) {
 	g.Expect(work.Spec.DeleteOption.SelectivelyOrphan.OrphaningRules).To(ConsistOf(
 		workv1.OrphaningRule{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions", Name: "evacuations.evacuator.dev"},
 		workv1.OrphaningRule{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions", Name: "evacuationpolicies.evacuator.dev"},
+		workv1.OrphaningRule{Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions", Name: hooksCRD},
 		workv1.OrphaningRule{Group: "rbac.authorization.k8s.io", Resource: "clusterroles", Name: "evacuator-work-agent"},
 		workv1.OrphaningRule{Resource: "namespaces", Name: "evacuator-system"},
 	))

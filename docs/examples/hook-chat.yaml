@@ -20,35 +20,32 @@ subjects:
   - {kind: ServiceAccount, name: chat-hook, namespace: evacuator-hooks}
 ---
 apiVersion: evacuator.dev/v1alpha1
-kind: EvacuationPolicy
+kind: EvacuationHook
 metadata:
-  name: announced
+  name: chat
 spec:
   nodeSelector:
     matchLabels: {announce: "true"}
-  priority: 5
-  hooks:
-    - name: chat
-      when: Finished
-      serviceAccount: {namespace: evacuator-hooks, name: chat-hook}
-      resources:
-        - apiVersion: batch/v1
-          kind: Job
+  when: Finished
+  serviceAccount: {namespace: evacuator-hooks, name: chat-hook}
+  resources:
+    - apiVersion: batch/v1
+      kind: Job
+      spec:
+        template:
           spec:
-            template:
-              spec:
-                restartPolicy: Never
-                automountServiceAccountToken: false
-                containers:
-                  - name: post
-                    image: curlimages/curl
-                    env:
-                      - name: URL
-                        valueFrom:
-                          secretKeyRef: {name: chat, key: url}
-                    args:
-                      - --fail-with-body
-                      - --json
-                      # Names and outcomes need no escaping. For any other text, use the json function.
-                      - '{"text": "Evacuation of node {{ .Node.Name }} from host {{ .Host }}: {{ .Outcome }}"}'
-                      - $(URL)
+            restartPolicy: Never
+            automountServiceAccountToken: false
+            containers:
+              - name: post
+                image: curlimages/curl
+                env:
+                  - name: URL
+                    valueFrom:
+                      secretKeyRef: {name: chat, key: url}
+                args:
+                  - --fail-with-body
+                  - --json
+                  # Names and outcomes need no escaping. For any other text, use the json function.
+                  - '{"text": "Evacuation of node {{ .Node.Name }} from host {{ .Host }}: {{ .Outcome }}"}'
+                  - $(URL)

@@ -1,10 +1,18 @@
-# Takes a node out of the cluster's load balancers before its drain, and gives
+# Takes a node out of cloud-provider-kubevirt's load balancers before its drain, and gives
 # open connections half a minute to end. If the node stays, it is put back.
+#
+# Each such load balancer is a Service in the infra cluster, which selects the VMs' launcher
+# pods by the label cluster.x-k8s.io/role=worker. So the Jobs change that label. They need a
+# kubeconfig whose context has the VMs' namespace, and that may list and patch pods there:
+#
+#   kubectl --namespace evacuator-hooks create secret generic infra --from-file kubeconfig
+#
+# Whoever may patch those pods controls every VM in the namespace, so give that right only
+# to a tenant that has the namespace to itself.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: load-balancer-hook, namespace: evacuator-hooks}
 ---
-# The hook creates and reads its Jobs as this account.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: load-balancer-hook, namespace: evacuator-hooks}
@@ -18,67 +26,72 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: load-balancer-h
 subjects:
   - {kind: ServiceAccount, name: load-balancer-hook, namespace: evacuator-hooks}
 ---
-# The Jobs' pods run as it too, and label the Node.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: load-balancer-hook}
-rules:
-  - {apiGroups: [""], resources: [nodes], verbs: [patch]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: load-balancer-hook}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: load-balancer-hook}
-subjects:
-  - {kind: ServiceAccount, name: load-balancer-hook, namespace: evacuator-hooks}
----
 apiVersion: evacuator.dev/v1alpha1
-kind: EvacuationPolicy
+kind: EvacuationHook
 metadata:
-  name: ingress
+  name: leave-load-balancers
 spec:
   nodeSelector:
     matchLabels: {workload: ingress}
-  priority: 10
-  hooks:
-    - name: leave
-      when: BeforeDrain
-      timeout: 5m
-      onFailure: Continue
-      serviceAccount: {namespace: evacuator-hooks, name: load-balancer-hook}
-      values: {label: '"true"', seconds: "30"}
-      resources:
-        - &job
-          apiVersion: batch/v1
-          kind: Job
+  when: BeforeDrain
+  timeout: 5m
+  onFailure: Continue
+  values: {seconds: 30}
+  serviceAccount: {namespace: evacuator-hooks, name: load-balancer-hook}
+  resources:
+    - apiVersion: batch/v1
+      kind: Job
+      spec:
+        template:
           spec:
-            template:
-              spec:
-                serviceAccountName: load-balancer-hook
-                restartPolicy: Never
-                containers:
-                  - name: label
-                    image: curlimages/curl
-                    # Fields reach the shell as variables, never as part of its script.
-                    env:
-                      - {name: NODE, value: "{{ .Node.Name }}"}
-                      - {name: LABEL, value: "{{ .Values.label }}"}
-                      - {name: DELAY, value: "{{ .Values.seconds }}"}
-                      - {name: ACCOUNT, value: /var/run/secrets/kubernetes.io/serviceaccount}
-                    command:
-                      - sh
-                      - -ec
-                      - |
-                        code=$(curl --silent --show-error --output /dev/null --write-out '%{http_code}' \
-                          --cacert "$ACCOUNT/ca.crt" --header "Authorization: Bearer $(cat "$ACCOUNT/token")" \
-                          --request PATCH --header 'Content-Type: application/merge-patch+json' \
-                          --data '{"metadata":{"labels":{"node.kubernetes.io/exclude-from-external-load-balancers":'"$LABEL"'} } }' \
-                          "https://$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT/api/v1/nodes/$NODE")
-                        # A Node that has gone needs no label.
-                        [ "$code" = 200 ] || [ "$code" = 404 ]
-                        sleep "$DELAY"
-    - name: rejoin
-      when: Finished
-      serviceAccount: {namespace: evacuator-hooks, name: load-balancer-hook}
-      values: {label: "null", seconds: "0"}
-      resources: [*job]
+            restartPolicy: Never
+            automountServiceAccountToken: false
+            volumes: [{name: infra, secret: {secretName: infra}}]
+            containers:
+              - name: label
+                image: alpine/kubectl
+                volumeMounts: [{name: infra, mountPath: /infra}]
+                # Fields reach the shell as variables, never as part of its script.
+                env:
+                  - {name: KUBECONFIG, value: /infra/kubeconfig}
+                  - {name: LAUNCHER, value: "kubevirt.io/created-by={{ .VMI.UID }}"}
+                  - {name: DELAY, value: "{{ json .Values.seconds }}"}
+                command:
+                  - sh
+                  - -ec
+                  - |
+                    kubectl label pods --selector "$LAUNCHER" cluster.x-k8s.io/role-
+                    sleep "$DELAY"
+---
+apiVersion: evacuator.dev/v1alpha1
+kind: EvacuationHook
+metadata:
+  name: rejoin-load-balancers
+spec:
+  nodeSelector:
+    matchLabels: {workload: ingress}
+  when: Finished
+  serviceAccount: {namespace: evacuator-hooks, name: load-balancer-hook}
+  resources:
+    - apiVersion: batch/v1
+      kind: Job
+      spec:
+        template:
+          spec:
+            restartPolicy: Never
+            automountServiceAccountToken: false
+            volumes: [{name: infra, secret: {secretName: infra}}]
+            containers:
+              - name: label
+                image: alpine/kubectl
+                volumeMounts: [{name: infra, mountPath: /infra}]
+                # Fields reach the shell as variables, never as part of its script.
+                env:
+                  - {name: KUBECONFIG, value: /infra/kubeconfig}
+                  - {name: LAUNCHER, value: "kubevirt.io/created-by={{ .VMI.UID }}"}
+                  - {name: ROLE, value: '{{ index .VMI.Labels "cluster.x-k8s.io/role" }}'}
+                command:
+                  - sh
+                  - -ec
+                  - |
+                    [ -z "$ROLE" ] || kubectl label pods --selector "$LAUNCHER" --overwrite "cluster.x-k8s.io/role=$ROLE"

@@ -29,6 +29,7 @@ import (
 	"github.com/evacuator/evacuator/internal/plugin/cancel"
 	"github.com/evacuator/evacuator/internal/plugin/doctor"
 	"github.com/evacuator/evacuator/internal/plugin/drain"
+	"github.com/evacuator/evacuator/internal/plugin/onboard"
 	"github.com/evacuator/evacuator/internal/plugin/pause"
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/internal/plugin/send"
@@ -178,7 +179,7 @@ func jsonKeys() (names []string) {
 		"message": reflect.TypeFor[message.Message](), "audit": reflect.TypeFor[audit.Line](),
 		"cancel": reflect.TypeFor[cancel.Report](), "doctor": reflect.TypeFor[doctor.Report](), "drain": reflect.TypeFor[drain.Report](),
 		"pause": reflect.TypeFor[pause.Report](), "plan": reflect.TypeFor[plan.Report](), "send": reflect.TypeFor[send.Report](),
-		"status": reflect.TypeFor[status.Report](),
+		"status": reflect.TypeFor[status.Report](), "onboard": reflect.TypeFor[onboard.Report](),
 	} {
 		walk(name, t)
 	}

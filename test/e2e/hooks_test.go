@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -117,21 +118,53 @@ func TestAHookCannotEscalatePrivileges(t *testing.T) {
 	s.awaitOutcome(v1alpha1.OutcomeCancelled, member)
 }
 
-func TestTheManualsHookExamples(t *testing.T) {
-	for policy, example := range map[string]struct {
-		label, value string
-		hooks        []v1alpha1.HookState
-	}{
-		"ingress":   {"workload", "ingress", []v1alpha1.HookState{v1alpha1.HookStateSucceeded, v1alpha1.HookStateSucceeded}},
-		"announced": {"announce", "true", []v1alpha1.HookState{v1alpha1.HookStateSucceeded}},
-	} {
-		t.Run(policy, func(t *testing.T) {
-			s := sharedScene(t)
-			workers := s.create(s.workers(1, 0).NodeLabel(example.label, example.value))
-			s.awaitPolicy(policy)
-			s.mark(workers.leaving...)
-			s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
-			s.awaitHooks(workers.leaving[0], example.hooks...)
-		})
+func TestTheManualsChatHook(t *testing.T) {
+	s := sharedScene(t)
+	workers := s.create(s.workers(1, 0).NodeLabel("announce", "true"))
+	s.policy(`strategies: [Replace]`)
+	s.mark(workers.leaving...)
+	s.awaitEnd(workers, v1alpha1.OutcomeReplaced)
+	s.awaitHooks(workers.leaving[0], v1alpha1.HookStateSucceeded)
+}
+
+// The lab runs no containers, so the test runs each Job's command itself.
+func TestTheManualsLoadBalancerHooks(t *testing.T) {
+	s := sharedScene(t)
+	workers := s.create(s.workers(1, 1).NodeLabel("workload", "ingress"))
+	member := workers.leaving[0]
+	s.policy(`strategies: [Delete]`)
+	_, err := workers.App("ingress").Replicas(2).MinAvailable(2).Create(s.ctx)
+	s.must(err)
+	infra := harness.Kubeconfig(s.InfraKubeconfig)
+	// This is the selector that cloud-provider-kubevirt gives a load balancer.
+	backends := func() (string, error) {
+		return infra.Kubectl(s.ctx, "get", "pods", "--namespace", s.InfraNamespace, "--output=name", "--selector=cluster.x-k8s.io/role=worker,cluster.x-k8s.io/cluster-name="+s.ClusterName)
 	}
+	s.Expect(backends()).To(ContainSubstring(member.VMI))
+
+	s.mark(member)
+	s.runJob(s.awaitHooks(member, v1alpha1.HookStateSucceeded), "leave-load-balancers", infra)
+	s.Expect(backends()).NotTo(ContainSubstring(member.VMI))
+
+	s.clearMark(member)
+	s.runJob(s.awaitHooks(member, v1alpha1.HookStateSucceeded, v1alpha1.HookStateSucceeded), "rejoin-load-balancers", infra)
+	s.Expect(backends()).To(ContainSubstring(member.VMI))
+}
+
+// runJob runs the command of a hook's Job with its variables, against the VMs' namespace, and without its delay.
+func (s *scene) runJob(evacuation v1alpha1.Evacuation, hook string, infra harness.Kubeconfig) {
+	s.t.Helper()
+	jobs, err := s.jobsOf(evacuation)
+	s.must(err)
+	container := jobs[slices.IndexFunc(jobs, func(job batchv1.Job) bool { return job.Labels[v1alpha1.HookLabel] == hook })].Spec.Template.Spec.Containers[0]
+	script := `kubectl() { command kubectl --namespace ` + s.InfraNamespace + ` "$@"; }; sleep() { [ "$1" -gt 0 ]; }; ` + container.Command[2]
+	command, err := infra.Command(s.ctx, container.Command[0], container.Command[1], script)
+	s.must(err)
+	for _, variable := range container.Env {
+		if variable.Name != "KUBECONFIG" {
+			command.Env = append(command.Env, variable.Name+"="+variable.Value)
+		}
+	}
+	output, err := command.CombinedOutput()
+	s.Expect(err).NotTo(HaveOccurred(), "%s", output)
 }

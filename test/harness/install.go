@@ -95,7 +95,7 @@ func (k Kubeconfig) Install(ctx context.Context) error {
 		}
 	}
 	_, err := k.Kubectl(ctx, "wait", "--for=condition=Established", "--timeout=1m",
-		"crd/evacuations.evacuator.dev", "crd/evacuationpolicies.evacuator.dev")
+		"crd/evacuations.evacuator.dev", "crd/evacuationpolicies.evacuator.dev", "crd/evacuationhooks.evacuator.dev")
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 
 const (
 	evacuationsID = "_evacuations.evacuator.dev_apiextensions.k8s.io_CustomResourceDefinition"
+	hooksID       = "_evacuationhooks.evacuator.dev_apiextensions.k8s.io_CustomResourceDefinition"
 	policiesID    = "_evacuationpolicies.evacuator.dev_apiextensions.k8s.io_CustomResourceDefinition"
 )
 
@@ -55,13 +56,15 @@ func TestAClusterIsOnboardedKeptUpToDateAndOffboarded(t *testing.T) {
 		"Secret t1 does not exist in namespace " + w.namespace + `; create it, with the kubeconfig under the key "kubeconfig"`))
 	w.Expect(w.kstatusOf(c)).To(Equal(kstatus.InProgressStatus))
 	w.Eventually(w.metric).WithArguments(w.hub, w.seriesOf("evacuator_user_cluster_ready", c)).Should(BeZero())
+	w.Eventually(w.metric).WithArguments(w.hub, w.seriesOf("evacuator_user_cluster_reconciling", c)).Should(BeEquivalentTo(1))
 	w.must(infra.admin.PutSecret(w.ctx, w.namespace, "t1", w.user.account))
 	w.reconcileNow(c)
 	w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 	w.Expect(w.kstatusOf(c)).To(Equal(kstatus.CurrentStatus))
-	w.Expect(c.Status.Inventory).To(inventory(evacuationsID, policiesID, "_default_evacuator.dev_EvacuationPolicy", "_spare_evacuator.dev_EvacuationPolicy"))
+	w.Expect(c.Status.Inventory).To(inventory(evacuationsID, hooksID, policiesID, "_default_evacuator.dev_EvacuationPolicy", "_spare_evacuator.dev_EvacuationPolicy"))
 	w.Eventually(w.metric).WithArguments(w.hub, w.seriesOf("evacuator_user_cluster_ready", c)).Should(BeEquivalentTo(1))
 	w.Expect(w.metric(w.hub, w.seriesOf("evacuator_user_cluster_reconcile_duration_seconds_count", c))).To(BeNumerically(">", 0))
+	w.Eventually(w.metric).WithArguments(w.hub, w.seriesOf("evacuator_user_cluster_reconciling", c)).Should(BeZero())
 	w.Expect(w.metric(w.hub, w.seriesOf("evacuator_paused", c))).To(BeZero())
 	wanted, err := w.specOf("default")
 	w.Expect(wanted.MaxUnavailable.IntValue(), err).To(Equal(2))
@@ -86,7 +89,7 @@ func TestAClusterIsOnboardedKeptUpToDateAndOffboarded(t *testing.T) {
 	w.patch(infra, c, `spec: {policies: [{name: default, spec: {maxUnavailable: 2}}]}`)
 	w.awaitReason(c, v1alpha1.UserClusterSucceeded)
 	w.Expect(w.exists(w.user, policy("spare"))).To(BeFalse())
-	w.Expect(c.Status.Inventory).To(inventory(evacuationsID, policiesID, "_default_evacuator.dev_EvacuationPolicy"))
+	w.Expect(c.Status.Inventory).To(inventory(evacuationsID, hooksID, policiesID, "_default_evacuator.dev_EvacuationPolicy"))
 
 	t.Log("Deletion leaves the CRDs, and what is the tenant's")
 	w.must(infra.Delete(w.ctx, c))

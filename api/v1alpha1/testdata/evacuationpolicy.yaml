@@ -22,7 +22,8 @@ spec:
       timeout: 6m
       onFailure: Continue
       serviceAccount: {namespace: hooks, name: runner}
-      values: {channel: ops}
+      values: {channel: ops, retries: 3, limits: {cpu: [1, 2]}}
+      copyFromNode: {labels: [topology.kubernetes.io/*], annotations: [owner]}
       resources: [{apiVersion: v1, kind: ConfigMap}]
 status:
   observedGeneration: 1

@@ -273,7 +273,7 @@ spec:
                   rule: type(self) == google.protobuf.Timestamp
               hookLabels:
                 description: hookLabels are the labels that hooks' templates see.
-                  They are kept only under a policy with hooks.
+                  They are kept only for a node that has hooks.
                 properties:
                   machine:
                     additionalProperties:
@@ -284,6 +284,12 @@ spec:
                     additionalProperties:
                       type: string
                     description: node has the Node's labels.
+                    type: object
+                  nodeAnnotations:
+                    additionalProperties:
+                      type: string
+                    description: nodeAnnotations has those of the Node's annotations
+                      that a hook's copyFromNode names.
                     type: object
                   vmi:
                     additionalProperties:
@@ -332,6 +338,15 @@ spec:
                             description: state is Pending, Running, Succeeded, Failed
                               or Lost.
                             type: string
+                          status:
+                            description: status is the object's own status when it
+                              was last read, within 2 KiB.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          statusTruncated:
+                            description: statusTruncated is true if the largest fields
+                              of the status were left out to keep to that limit.
+                            type: boolean
                         required:
                         - kind
                         - name
@@ -353,6 +368,7 @@ spec:
                     when:
                       description: when is the point at which it runs.
                       enum:
+                      - Announced
                       - BeforeDrain
                       - AfterDrain
                       - Finished

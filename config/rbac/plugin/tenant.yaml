@@ -7,7 +7,7 @@ metadata:
   name: evacuator-viewer
 rules:
   - apiGroups: [evacuator.dev]
-    resources: [evacuations, evacuationpolicies]
+    resources: [evacuations, evacuationpolicies, evacuationhooks]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces, nodes]

@@ -3,15 +3,15 @@ kind: ClusterRole
 metadata:
   name: evacuator
 rules:
-  # Evacuations and EvacuationPolicies.
+  # Evacuations, EvacuationPolicies and EvacuationHooks.
   - apiGroups: [evacuator.dev]
     resources: [evacuations]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [evacuator.dev]
-    resources: [evacuationpolicies]
+    resources: [evacuationpolicies, evacuationhooks]
     verbs: [list, watch]
   - apiGroups: [evacuator.dev]
-    resources: [evacuations/status, evacuationpolicies/status]
+    resources: [evacuations/status, evacuationpolicies/status, evacuationhooks/status]
     verbs: [update]
   # Reading the annotation on kube-system that pauses the whole cluster.
   - apiGroups: [""]

@@ -7,11 +7,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/strategy"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/pkg/predicate"
 )
-
-// maxLead is the most by which windows, notice and holds end ahead of a forcing deadline.
-const maxLead = 15 * time.Minute
 
 // noteDeadlines works out the deadlines from stored times, so that a restart of the manager does not move
 // them.
@@ -52,9 +50,6 @@ func endPause(e *strategy.Evaluation) {
 	}
 }
 
-// lead is how long a graceful drain gets ahead of a forcing deadline, given all the time that there was.
-func lead(available time.Duration) time.Duration { return min(max(available/2, 0), maxLead) }
-
 // addFixedDeadline adds a forcing deadline that a pause does not stop. If a pause has
 // outlasted it, a graceful drain still comes first, and gets its lead from the pause's end.
 func addFixedDeadline(e *strategy.Evaluation, at time.Time, resumes bool) {
@@ -64,7 +59,7 @@ func addFixedDeadline(e *strategy.Evaluation, at time.Time, resumes bool) {
 		e.Status.Reach(v1alpha1.StepResumed, e.Now)
 	}
 	if resumedAt, resumed := e.Status.TimeOf(v1alpha1.StepResumed); resumed && !resumedAt.Before(at) {
-		at = resumedAt.Add(lead(available))
+		at = resumedAt.Add(policy.Lead(available))
 	}
 	addDeadline(e, at, e.Now, true, available)
 }
@@ -75,7 +70,7 @@ func addDeadline(e *strategy.Evaluation, at, clock time.Time, forces bool, avail
 	deadline := WholeSecond(at)
 	waitsEnd := deadline.Time
 	if forces {
-		waitsEnd = at.Add(-lead(available)).Truncate(time.Second)
+		waitsEnd = at.Add(-policy.Lead(available)).Truncate(time.Second)
 	}
 	if e.WaitsEnd.IsZero() || waitsEnd.Before(e.WaitsEnd) {
 		e.WaitsEnd = waitsEnd

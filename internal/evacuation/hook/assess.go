@@ -1,7 +1,10 @@
 package hook
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -13,6 +16,9 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
+
+// maxStatusBytes is how much of one object's status an Evacuation keeps.
+const maxStatusBytes = 2 << 10
 
 // assess returns the state of a hook's object. Jobs and Pods are not left to kstatus, which reports a
 // running Job and a failed Pod as Current.
@@ -65,4 +71,23 @@ func assessPod(pod *corev1.Pod) (v1alpha1.HookState, string) {
 	default:
 		return v1alpha1.HookStateRunning, "it has not completed"
 	}
+}
+
+// ownStatus returns the object's status for the Evacuation. It leaves out the largest fields until the rest fits.
+func ownStatus(object *unstructured.Unstructured) (status *runtime.RawExtension, truncated bool) {
+	fields, _, _ := unstructured.NestedMap(object.Object, "status")
+	sizes := map[string]int{}
+	for key, field := range fields {
+		sizes[key] = len(encode(map[string]value{key: field}))
+	}
+	kept, left := map[string]value{}, maxStatusBytes
+	for _, key := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Or(sizes[a]-sizes[b], cmp.Compare(a, b)) }) {
+		if left -= sizes[key]; left >= 0 {
+			kept[key] = fields[key]
+		}
+	}
+	if len(kept) > 0 {
+		status = &runtime.RawExtension{Raw: encode(kept)}
+	}
+	return status, left < 0
 }

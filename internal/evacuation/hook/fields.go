@@ -1,8 +1,11 @@
-// Package hook renders a policy's hooks, and creates and tracks their resources
-// as each hook's own service account.
+// Package hook renders hooks, and creates and tracks their resources as each hook's own service account.
 package hook
 
 import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
 
@@ -10,7 +13,7 @@ import (
 type Fields struct {
 	Evacuation, VMI, Machine, Node Object
 	Host, Outcome                  string
-	Values                         map[string]string
+	Values                         map[string]value
 }
 
 // Object is empty where the VM has no such object.
@@ -20,11 +23,13 @@ type Object struct {
 }
 
 // fieldsOf takes the fields from the Evacuation alone, so that they are the same after a crash.
-func fieldsOf(record *v1alpha1.Evacuation, hook *v1alpha1.Hook) Fields {
-	labels := record.Status.HookLabels
-	if labels == nil {
-		labels = &v1alpha1.HookLabels{}
+func fieldsOf(record *v1alpha1.Evacuation, hook *v1alpha1.Hook) (Fields, error) {
+	var values map[string]value
+	raw, err := hook.AllValues()
+	if raw != nil {
+		err = json.Unmarshal(raw, &values)
 	}
+	labels := savedOf(record)
 	return Fields{
 		Evacuation: Object{Name: record.Name, UID: string(record.UID), Labels: record.Labels},
 		VMI:        objectOf(&record.Spec.VMI, labels.VMI),
@@ -32,8 +37,12 @@ func fieldsOf(record *v1alpha1.Evacuation, hook *v1alpha1.Hook) Fields {
 		Node:       objectOf(record.Status.Node, labels.Node),
 		Host:       record.Spec.Host,
 		Outcome:    string(record.Status.Outcome),
-		Values:     hook.Values,
-	}
+		Values:     values,
+	}, err
+}
+
+func savedOf(record *v1alpha1.Evacuation) *v1alpha1.HookLabels {
+	return cmp.Or(record.Status.HookLabels, &v1alpha1.HookLabels{})
 }
 
 func objectOf(reference *v1alpha1.Reference, labels map[string]string) Object {
@@ -51,10 +60,13 @@ func (f Fields) at(path []string) value {
 		return map[string]value{"Host": f.Host, "Outcome": f.Outcome, "Values": f.Values}[path[0]]
 	case len(path) == 2 && isObject:
 		return map[string]value{"Name": object.Name, "UID": object.UID, "Labels": object.Labels}[path[1]]
-	case len(path) == 2 && path[0] == "Values":
-		if given, found := f.Values[path[1]]; found {
-			return given
+	case path[0] == "Values":
+		var found value = f.Values
+		for _, key := range path[1:] {
+			members, _ := found.(map[string]value)
+			found = members[key]
 		}
+		return found
 	case len(path) == 3 && isObject && path[1] == "Labels":
 		return object.Labels[path[2]]
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// value is a string, an int, a bool or a map of strings.
+// value is a map of labels, or what JSON decodes to: a string, an int64, a float64, a bool, a list or a map.
 type value = any
 
 // functions are all that a template may call. None loops, and the renderer limits what each returns.
@@ -19,26 +19,61 @@ var functions = map[string]func(args []value) (value, error){
 	"not":   unary(func(v value) value { return !truth(v) }),
 	"eq":    equal,
 	"ne":    notEqual,
-	"index": binary(func(labels map[string]string, key string) value { return labels[key] }),
+	"index": index,
 
 	"lower":   unary(func(text string) value { return strings.ToLower(text) }),
 	"upper":   unary(func(text string) value { return strings.ToUpper(text) }),
 	"default": binary(func(fallback, text string) value { return cmp.Or(text, fallback) }),
-	"trunc": binary(func(length int, text string) value {
+	"trunc": binary(func(length int64, text string) value {
 		characters := []rune(text)
-		return string(characters[:min(max(length, 0), len(characters))])
+		return string(characters[:min(max(length, 0), int64(len(characters)))])
 	}),
-	"json": unary(func(text string) value {
-		quoted, _ := json.Marshal(text) // Every string can be encoded.
-		return string(quoted)
-	}),
+	"json": unary(func(v value) value { return string(encode(v)) }),
+}
+
+func encode(v value) []byte {
+	text, _ := json.Marshal(v) // Every value has come from JSON, or from a template's text.
+	return text
 }
 
 func truth(v value) bool {
-	if labels, isMap := v.(map[string]string); isMap {
-		return len(labels) > 0
+	switch v := v.(type) {
+	case map[string]string:
+		return len(v) > 0
+	case map[string]value:
+		return len(v) > 0
+	case []value:
+		return len(v) > 0
+	default:
+		return v != "" && v != int64(0) && v != 0.0 && v != false
 	}
-	return v != "" && v != 0 && v != false
+}
+
+// index gives an empty text for a key that a map lacks.
+func index(args []value) (value, error) {
+	if len(args) != 2 {
+		return nil, errors.New("it takes two arguments")
+	}
+	switch collection := args[0].(type) {
+	case []value:
+		i, err := argument[int64](args[1])
+		if err != nil || i < 0 || i >= int64(len(collection)) {
+			return nil, cmp.Or(err, fmt.Errorf("the list has no item %d", i))
+		}
+		return orEmpty(collection[i]), nil
+	case map[string]value:
+		key, err := argument[string](args[1])
+		return orEmpty(collection[key]), err
+	default:
+		return binary(func(labels map[string]string, key string) value { return labels[key] })(args)
+	}
+}
+
+func orEmpty(v value) value {
+	if v == nil {
+		return ""
+	}
+	return v
 }
 
 // firstThatIs returns the first argument whose truth value is the wanted one, or else the last
@@ -59,7 +94,7 @@ func equal(args []value) (value, error) {
 		return nil, errors.New("it takes two arguments or more")
 	}
 	for _, other := range args[1:] {
-		if kind := kindOf(other); kind != kindOf(args[0]) || kind == kindOf(map[string]string{}) {
+		if kind := kindOf(other); kind != kindOf(args[0]) || kind == aMap || kind == aList {
 			return nil, fmt.Errorf("it cannot compare %s with %s", kindOf(args[0]), kind)
 		}
 		if other == args[0] {
@@ -106,15 +141,21 @@ func argument[T value](given value) (T, error) {
 	return typed, nil
 }
 
+const aMap, aList = "a map", "a list"
+
 func kindOf(v value) string {
 	switch v.(type) {
 	case string:
 		return "a text"
-	case int:
+	case int64:
 		return "a number"
+	case float64:
+		return "a fraction"
+	case []value:
+		return aList
 	case bool:
 		return "a truth value"
 	default:
-		return "a map"
+		return aMap
 	}
 }

@@ -11,11 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/phrase"
 )
@@ -28,7 +30,10 @@ func Render(evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, index int) (*u
 	// The name is a digest and not random, so that a retry after a crash cannot create a second copy.
 	name := hook.Name + "-" + record.Digest(fmt.Sprint(evacuation.UID, hook.Name, index))
 	object := &unstructured.Unstructured{}
-	err := fill(object, hook.Resources[index].Raw, fieldsOf(evacuation, hook))
+	fields, err := fieldsOf(evacuation, hook)
+	if err == nil {
+		err = fill(object, hook.Resources[index].Raw, fields)
+	}
 	if err == nil {
 		err = checkMetadata(object, hook.ServiceAccount.Namespace)
 	}
@@ -38,12 +43,11 @@ func Render(evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, index int) (*u
 		stub.SetName(name)
 		return stub, err
 	}
-	labels := object.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
+	if keys, saved := hook.CopyFromNode, savedOf(evacuation); keys != nil {
+		object.SetLabels(labels.Merge(policy.Copied(saved.Node, keys.Labels), object.GetLabels()))
+		object.SetAnnotations(labels.Merge(policy.Copied(saved.NodeAnnotations, keys.Annotations), object.GetAnnotations()))
 	}
-	labels[v1alpha1.EvacuationLabel], labels[v1alpha1.HookLabel] = string(evacuation.UID), hook.Name
-	object.SetLabels(labels)
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{v1alpha1.EvacuationLabel: string(evacuation.UID), v1alpha1.HookLabel: hook.Name}))
 	object.SetName(cmp.Or(object.GetName(), name))
 	object.SetNamespace(hook.ServiceAccount.Namespace)
 	// blockOwnerDeletion is not set, since the service account would need rights on Evacuations for it.
@@ -111,23 +115,23 @@ func checkMetadata(object *unstructured.Unstructured, namespace string) error {
 	}
 }
 
-// Check renders the hooks for an example evacuation, and returns the first error, with the path of its
-// field.
-func Check(hooks []v1alpha1.Hook, namespaces []string) error {
+// Check renders the hook for an example evacuation, and returns the first error. That names a field below the path.
+func Check(hook *policy.Hook, path string, namespaces []string) error {
 	reference := v1alpha1.Reference{Name: "example", UID: "00000000-0000-0000-0000-000000000000"}
 	example := &v1alpha1.Evacuation{
 		ObjectMeta: metav1.ObjectMeta{Name: reference.Name + "-1", UID: reference.UID},
 		Spec:       v1alpha1.EvacuationSpec{VMI: reference, Host: "host"},
 		Status:     v1alpha1.EvacuationStatus{Machine: &reference, Node: &reference},
 	}
-	for i, hook := range hooks {
-		if err := checkNamespace(&hook, namespaces); err != nil {
-			return fmt.Errorf("spec.hooks[%d].serviceAccount: %w", i, err)
-		}
-		for j := range hook.Resources {
-			if _, err := Render(example, &hook, j); err != nil {
-				return fmt.Errorf("spec.hooks[%d].resources[%d]: %w", i, j, err)
-			}
+	if hook.Fault != nil {
+		return hook.Fault
+	}
+	if err := checkNamespace(&hook.Hook, namespaces); err != nil {
+		return fmt.Errorf("%s.serviceAccount: %w", path, err)
+	}
+	for i := range hook.Resources {
+		if _, err := Render(example, &hook.Hook, i); err != nil {
+			return fmt.Errorf("%s.resources[%d]: %w", path, i, err)
 		}
 	}
 	return nil

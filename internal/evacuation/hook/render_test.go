@@ -8,11 +8,13 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 )
 
 func evacuation() *v1alpha1.Evacuation {
@@ -26,6 +28,8 @@ func evacuation() *v1alpha1.Evacuation {
 	}
 }
 
+const structuredValues = `{"retries": 3, "off": false, "chat": {"rooms": ["ops", "{{ .Host }}"], "none": null}}`
+
 func hookOf(resource string) *v1alpha1.Hook {
 	raw, err := yaml.YAMLToJSON([]byte(resource))
 	if err != nil {
@@ -33,7 +37,8 @@ func hookOf(resource string) *v1alpha1.Hook {
 	}
 	return &v1alpha1.Hook{
 		Name: "note", ServiceAccount: v1alpha1.ServiceAccountReference{Namespace: "hooks", Name: "runner"},
-		Values: map[string]string{"quote": `say "hi"`}, Resources: []runtime.RawExtension{{Raw: raw}, {Raw: raw}},
+		Values: map[string]string{"quote": `say "hi"`}, StructuredValues: &runtime.RawExtension{Raw: []byte(structuredValues)},
+		Resources: []runtime.RawExtension{{Raw: raw}, {Raw: raw}},
 	}
 }
 
@@ -44,14 +49,18 @@ func configMapWith(template string) string {
 
 func TestTemplates(t *testing.T) {
 	for template, want := range map[string]string{
-		`{{ .Evacuation.Name }} {{ .VMI.UID }} {{ .Node.Name }} {{ .Host }}`:       "vm-1 vmi-uid node-a host-7",
-		`{{ index .Node.Labels "topology.kubernetes.io/zone" | upper }}`:           "NORTH",
-		`[{{ .Machine.Name }}{{ .VMI.Labels.md }}{{ index .Machine.Labels "a" }}]`: "[]",
-		`{{ .Machine.Name | default "none" }}`:                                     "none",
-		`{{ .Outcome | lower | trunc 4 }}{{ trunc 99 "é" }}{{ trunc -1 "x" }}`:     "replé",
-		`{{ json .Values.quote }}`:                                                 `"say \"hi\""`,
-		`{{ if eq .Outcome "Forced" }}!{{ else if not .Machine.UID }}?{{ end }}`:   "?",
-		"": "",
+		`{{ .Evacuation.Name }} {{ .VMI.UID }} {{ .Node.Name }} {{ .Host }}`:                "vm-1 vmi-uid node-a host-7",
+		`{{ index .Node.Labels "topology.kubernetes.io/zone" | upper }}`:                    "NORTH",
+		`[{{ .Machine.Name }}{{ .VMI.Labels.md }}{{ index .Machine.Labels "a" }}]`:          "[]",
+		`{{ .Machine.Name | default "none" }}`:                                              "none",
+		`{{ .Outcome | lower | trunc 4 }}{{ trunc 99 "é" }}{{ trunc -1 "x" }}`:              "replé",
+		`{{ json .Values.quote }}`:                                                          `"say \"hi\""`,
+		`{{ if eq .Outcome "Forced" }}!{{ else if not .Machine.UID }}?{{ end }}`:            "?",
+		`{{ .Values.retries }} {{ index .Values.chat.rooms 0 }} {{ eq .Values.retries 3 }}`: "3 ops true",
+		`{{ json .Values.chat.rooms }}{{ index .Values.chat "none" }}`:                      `["ops","{{ .Host }}"]`,
+		`{{ .Values.retries | json }}`:                                                      "3",
+		`{{ not .Values.off }}`:                                                             "true",
+		"":                                                                                  "",
 	} {
 		object, err := Render(evacuation(), hookOf(configMapWith(template)), 0)
 		g := NewWithT(t)
@@ -67,6 +76,9 @@ func TestWhatIsRefusedWhenThePolicyIsApplied(t *testing.T) {
 		configMapWith(`{{ .VMI.Annotations }}`):                                                              `there is no field ".VMI.Annotations"`,
 		configMapWith(`{{ if false }}{{ .Node.Title }}{{ end }}`):                                            `there is no field ".Node.Title"`,
 		configMapWith(`{{ .Values.missing }}`):                                                               `there is no field ".Values.missing"`,
+		configMapWith(`{{ .Values.retries.more }}`):                                                          `there is no field ".Values.retries.more"`,
+		configMapWith(`{{ index .Values.chat.rooms 2 }}`):                                                    "the list has no item 2",
+		configMapWith(`{{ eq .Values.chat.rooms .Values.chat.rooms }}`):                                      "it cannot compare a list with a list",
 		configMapWith(`{{ range 1000000000 }}x{{ end }}`):                                                    "is not allowed: a template has only fields, if and functions",
 		configMapWith(`{{ . }}`):                                                                             "is not allowed",
 		configMapWith(`{{ define "a" }}{{ template "a" }}{{ end }}`):                                         "define and block are not allowed",
@@ -87,10 +99,10 @@ func TestWhatIsRefusedWhenThePolicyIsApplied(t *testing.T) {
 		configMap + "metadata: []":                             "a value of the wrong type",
 		configMap + "metadata: {name: ../secrets/a}":           "is not a valid name",
 	} {
-		NewWithT(t).Expect(Check([]v1alpha1.Hook{*hookOf(resource)}, []string{"hooks"})).To(
+		NewWithT(t).Expect(Check(&policy.Hook{Hook: *hookOf(resource)}, "spec.hooks[0]", []string{"hooks"})).To(
 			MatchError(And(HavePrefix("spec.hooks[0].resources[0]: "), ContainSubstring(want))))
 	}
-	NewWithT(t).Expect(Check([]v1alpha1.Hook{*hookOf(configMap)}, nil)).To(
+	NewWithT(t).Expect(Check(&policy.Hook{Hook: *hookOf(configMap)}, "spec.hooks[0]", nil)).To(
 		MatchError("spec.hooks[0].serviceAccount: hooks may not act in namespace hooks; add it to the manager's --hook-namespaces"))
 }
 
@@ -132,4 +144,35 @@ func TestTextStaysText(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(object.Object).To(And(HaveLen(4), HaveKeyWithValue("kind", "ConfigMap"), HaveKeyWithValue("data", map[string]any{"text": text + text})))
 	})
+}
+
+func TestAValueThatStandsAloneKeepsItsType(t *testing.T) {
+	g := NewWithT(t)
+	object, err := Render(evacuation(), hookOf(`{apiVersion: v1, kind: Ticket, spec: {retries: "{{ .Values.retries }}", rooms: "{{ .Values.chat.rooms }}"}}`), 0)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(object.Object["spec"]).To(Equal(map[string]any{"retries": int64(3), "rooms": []any{"ops", "{{ .Host }}"}}))
+
+	large := hookOf(`{apiVersion: v1, kind: Ticket, spec: [` + strings.Repeat(`"{{ .Values.list }}", `, 300) + `]}`)
+	large.StructuredValues.Raw = []byte(`{"list": ["` + strings.Repeat("x", 1000) + `"]}`)
+	g.Expect(Render(evacuation(), large, 0)).Error().To(MatchError(errTooLarge))
+}
+
+func TestWhatIsCopiedFromTheNode(t *testing.T) {
+	g, e := NewWithT(t), evacuation()
+	e.Status.HookLabels.Node = map[string]string{"topology.kubernetes.io/zone": "north", "team": "web", "tier": "1", "evacuator.dev/x": "y"}
+	e.Status.HookLabels.NodeAnnotations = map[string]string{"owner": "{{ .Host }}", "owner-2": "for another hook"}
+	hook := hookOf("{apiVersion: v1, kind: ConfigMap, metadata: {labels: {team: db}}}")
+	hook.CopyFromNode = &v1alpha1.NodeMetadataKeys{Labels: []v1alpha1.KeyPattern{"topology.kubernetes.io/*", "team", "absent", "e*"}, Annotations: []v1alpha1.KeyPattern{"owner"}}
+	object, err := Render(e, hook, 0)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(object.GetLabels()).To(Equal(map[string]string{"topology.kubernetes.io/zone": "north", "team": "db", v1alpha1.HookLabel: "note", v1alpha1.EvacuationLabel: "record-uid"}))
+	g.Expect(object.GetAnnotations()).To(Equal(map[string]string{"owner": "{{ .Host }}"}))
+}
+
+func TestALargeStatusLosesItsLargestFields(t *testing.T) {
+	g := NewWithT(t)
+	status, truncated := ownStatus(&unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"log": strings.Repeat("x", maxStatusBytes), "ticket": "CHG-1"}}})
+	g.Expect(status.Raw).To(MatchJSON(`{"ticket": "CHG-1"}`))
+	g.Expect(truncated).To(BeTrue())
+	g.Expect(ownStatus(&unstructured.Unstructured{Object: map[string]any{"status": "odd"}})).To(BeNil())
 }

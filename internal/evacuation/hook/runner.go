@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,12 +39,12 @@ type Runner struct {
 
 // Advance creates the missing resources, reads the existing ones, and updates the hook's status. It
 // does not wait for any to be ready.
-func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
+func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, hook *policy.Hook, run *v1alpha1.HookStatus, now time.Time) {
 	earlier := run.Resources
 	run.Resources = nil
 	account, accountErr := r.clientFor(hook)
 	for i := range hook.Resources {
-		object, err := Render(evacuation, hook, i)
+		object, err := Render(evacuation, &hook.Hook, i)
 		resource := v1alpha1.HookResource{Kind: object.GetKind(), Name: object.GetName()}
 		if j := slices.IndexFunc(earlier, func(e v1alpha1.HookResource) bool { return e.Kind == resource.Kind && e.Name == resource.Name }); j >= 0 {
 			resource = earlier[j]
@@ -64,8 +65,8 @@ func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, h
 }
 
 // clientFor returns a client with the rights of the hook's service account, and none of the manager's.
-func (r *Runner) clientFor(hook *v1alpha1.Hook) (client.Client, error) {
-	if err := checkNamespace(hook, r.Namespaces); err != nil {
+func (r *Runner) clientFor(hook *policy.Hook) (client.Client, error) {
+	if err := cmp.Or(hook.Fault, checkNamespace(&hook.Hook, r.Namespaces)); err != nil {
 		return nil, err
 	}
 	config := rest.CopyConfig(r.Config)
@@ -93,7 +94,7 @@ func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evac
 			resource.State, resource.Message = v1alpha1.HookStateLost, "it was deleted before its result was seen"
 			return
 		}
-		resource.Created, found = false, wanted
+		resource.Created, resource.Status, resource.StatusTruncated, found = false, nil, false, wanted
 		err = account.Create(ctx, found)
 	}
 	switch {
@@ -107,6 +108,7 @@ func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evac
 	default:
 		resource.Created = true
 		resource.State, resource.Message = assess(found)
+		resource.Status, resource.StatusTruncated = ownStatus(found)
 	}
 }
 
@@ -119,7 +121,7 @@ func stateAfter(err error, resource *v1alpha1.HookResource) v1alpha1.HookState {
 	return v1alpha1.HookStatePending
 }
 
-func summarize(hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
+func summarize(hook *policy.Hook, run *v1alpha1.HookStatus, now time.Time) {
 	var failed, unfinished []string
 	for _, resource := range run.Resources {
 		line := fmt.Sprintf("%s %s: %s", resource.Kind, resource.Name, resource.Message)
@@ -131,7 +133,7 @@ func summarize(hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
 			unfinished = append(unfinished, line)
 		}
 	}
-	late := now.Sub(run.StartedAt.Time) >= policy.HookTimeout(hook)
+	late := now.Sub(run.StartedAt.Time) >= hook.TimeLimit()
 	switch {
 	case len(failed) > 0:
 		run.State = v1alpha1.HookStateFailed
@@ -143,5 +145,5 @@ func summarize(hook *v1alpha1.Hook, run *v1alpha1.HookStatus, now time.Time) {
 		run.State = v1alpha1.HookStateRunning
 	}
 	run.Message = phrase.Shorten(strings.Join(slices.Concat(failed, unfinished), "; "), 2*maxMessageBytes)
-	run.Done = run.State == v1alpha1.HookStateSucceeded || !policy.HookBlocksOnFailure(hook) && (late || len(unfinished) == 0)
+	run.Done = run.State == v1alpha1.HookStateSucceeded || !hook.Holds() && (late || len(unfinished) == 0)
 }

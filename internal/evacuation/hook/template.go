@@ -7,6 +7,8 @@ import (
 	"text/template/parse"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
@@ -41,8 +43,9 @@ func newRenderer(fields Fields) *renderer {
 	return &renderer{fields: fields, left: maxRenderedBytes, deadline: time.Now().Add(maxRenderTime)}
 }
 
-// fill renders one string. The result is never parsed again, so it stays text whatever it holds.
-func (r *renderer) fill(text string) (string, error) {
+// fill renders one string. The result is never parsed again, so it stays text whatever it holds. Only a
+// string that is nothing but one of the hook's own values becomes that value, with its type.
+func (r *renderer) fill(text string) (value, error) {
 	tree, defined := parse.New(""), map[string]*parse.Tree{}
 	tree.Mode = parse.SkipFuncCheck
 	if _, err := tree.Parse(text, "", "", defined); err != nil {
@@ -51,9 +54,30 @@ func (r *renderer) fill(text string) (string, error) {
 	if len(defined) > 1 || defined[""] != tree {
 		return "", errors.New("define and block are not allowed")
 	}
+	if given := r.onlyValue(tree.Root); given != nil {
+		size := string(encode(given))
+		err := r.checkLimits(size)
+		r.left -= len(size)
+		return runtime.DeepCopyJSONValue(given), err
+	}
 	filled, err := r.list(tree.Root)
 	r.left -= len(filled)
 	return filled, err
+}
+
+// onlyValue returns nil unless the template has the form {{ .Values.key }}.
+func (r *renderer) onlyValue(root *parse.ListNode) value {
+	if len(root.Nodes) != 1 {
+		return nil
+	}
+	action, isAction := root.Nodes[0].(*parse.ActionNode)
+	if !isAction || len(action.Pipe.Decl) > 0 || len(action.Pipe.Cmds) != 1 || len(action.Pipe.Cmds[0].Args) != 1 {
+		return nil
+	}
+	if field, isField := action.Pipe.Cmds[0].Args[0].(*parse.FieldNode); isField && len(field.Ident) > 1 && field.Ident[0] == "Values" {
+		return r.fields.at(field.Ident)
+	}
+	return nil
 }
 
 func (r *renderer) checkLimits(text string) error {
@@ -96,7 +120,7 @@ func (r *renderer) evaluate(node parse.Node) (value, error) {
 		return node.True, nil
 	case *parse.NumberNode:
 		if node.IsInt {
-			return int(node.Int64), nil
+			return node.Int64, nil
 		}
 	case *parse.FieldNode:
 		if field := r.fields.at(node.Ident); field != nil {

@@ -25,7 +25,7 @@ func expression(depth int) *rapid.Generator[string] {
 
 // The renderer may refuse more than text/template does, such as a mistake in a branch that is not taken.
 func TestWhatIsRenderedIsWhatTextTemplateWouldRender(t *testing.T) {
-	fields := Fields{Host: "a", Node: Object{Labels: map[string]string{"a": "B"}}, Values: map[string]string{"v": ""}}
+	fields := Fields{Host: "a", Node: Object{Labels: map[string]string{"a": "B"}}, Values: map[string]value{"v": ""}}
 	compared := 0
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {

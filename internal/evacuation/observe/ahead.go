@@ -72,6 +72,7 @@ func (o *Observer) expect(ctx context.Context, vmiName string, previous *View) (
 	if known.Record == nil {
 		return known, expected.queries, nil
 	}
+	_ = expected.of(o.Live.User, anyTime).List(ctx, &v1alpha1.EvacuationHookList{})
 	if known.VMI, _ = o.CachedVMI(ctx, vmiName); known.underWay() && known.needsFreshVolumes() {
 		_ = expected.of(o.Live.User, ofVolumes).List(ctx, &corev1.PersistentVolumeList{})
 	}

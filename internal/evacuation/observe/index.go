@@ -153,5 +153,9 @@ func (o *Observer) SharedKinds() (user, machines []client.Object) {
 	if o.MachinesCached {
 		_, machines = o.Machines.Kinds()
 	}
-	return []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}, machines
+	user = []client.Object{&corev1.Namespace{}, &v1alpha1.EvacuationPolicy{}}
+	if o.HooksCached {
+		user = append(user, &v1alpha1.EvacuationHook{})
+	}
+	return user, machines
 }

@@ -43,7 +43,10 @@ type Observer struct {
 	// MachinesCached is false if the Machine CRDs were missing at the start.
 	// Machines are then always read live, so that a later installation is not overlooked.
 	MachinesCached bool
-	InfraRights    *access.Checker
+	// HooksCached is false if the CRD of EvacuationHooks, or a right to them, was missing at the start.
+	// Only live views then have any.
+	HooksCached bool
+	InfraRights *access.Checker
 	// UserRights may be nil, if the caller's rights say nothing about the manager's.
 	UserRights *access.Checker
 	// Recent, if set, lets views reuse a recent read of the PersistentVolumes or of a VMI that is starting, and repeat the last queries.
@@ -137,6 +140,7 @@ func (v *View) gather(ctx context.Context, recordName string, changed changedObj
 			}
 		}
 		group.Go(func() error { return v.gatherPolicies(ctx) })
+		group.Go(func() error { return v.gatherHooks(ctx) })
 		return v.gatherMachineAndNode(ctx, changed)
 	})
 	if err := group.Wait(); err != nil {

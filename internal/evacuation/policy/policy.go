@@ -38,7 +38,7 @@ type Policy struct {
 	Deadline time.Duration
 	Forces   bool
 	// Hooks are not checked here. A broken one fails when it runs, and its onFailure decides.
-	Hooks []v1alpha1.Hook
+	Hooks Hooks
 
 	selector labels.Selector
 }
@@ -62,11 +62,13 @@ func Resolve(object *v1alpha1.EvacuationPolicy) *Policy {
 		SurgeSingleReplica:  spec.Drain.Surge == v1alpha1.SurgeSingleReplica,
 		Notice:              durationOr(spec.Notice, 0),
 		Deadline:            durationOr(spec.Deadline, 0),
-		Hooks:               spec.Hooks,
 		Forces:              spec.OnDeadline == v1alpha1.DeadlineForce,
 	}
 	if len(p.Strategies) == 0 {
 		p.Strategies = []v1alpha1.Strategy{v1alpha1.StrategyMigrate, v1alpha1.StrategyReplace, v1alpha1.StrategyDelete}
+	}
+	for _, hook := range spec.Hooks {
+		p.Hooks = append(p.Hooks, &Hook{Hook: hook})
 	}
 	var selectorFault, windowFault error
 	p.selector, selectorFault = readableSelector(spec.NodeSelector)
@@ -79,6 +81,10 @@ func Resolve(object *v1alpha1.EvacuationPolicy) *Policy {
 func (p *Policy) Lists(strategy v1alpha1.Strategy) bool {
 	return p != nil && slices.Contains(p.Strategies, strategy)
 }
+
+// Lead is how long a graceful drain gets ahead of a forcing deadline, given all the time that there was.
+// Windows, notice and holds end that much earlier.
+func Lead(available time.Duration) time.Duration { return min(max(available/2, 0), 15*time.Minute) }
 
 func durationOr(duration *metav1.Duration, fallback time.Duration) time.Duration {
 	if duration == nil {

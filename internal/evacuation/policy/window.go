@@ -67,6 +67,19 @@ func (s Schedule) NextOpen(now time.Time) time.Time {
 	return next
 }
 
+// LongestGap returns the longest wait for a window, in a week without a change of the clocks.
+func (s Schedule) LongestGap() time.Duration {
+	week := time.Date(2027, time.January, 11, 0, 0, 0, 0, time.UTC)
+	var longest time.Duration
+	for _, w := range s {
+		for _, opening := range w.openingsAround(week) {
+			closing := opening.Add(w.duration)
+			longest = max(longest, s.NextOpen(closing).Sub(closing))
+		}
+	}
+	return longest
+}
+
 func (w window) openingsAround(now time.Time) []time.Time {
 	var openings []time.Time
 	year, month, day := now.In(w.location).Date()

@@ -83,6 +83,8 @@ type Snapshot struct {
 	MachineAPI machine.API
 	Pause      pause.State
 	Policies   policy.Set
+	// EvacuationHooks are all of the cluster's, whichever nodes they select.
+	EvacuationHooks policy.Hooks
 	// HasUndoNotes is true if the cache shows a Node or Machine that was changed for this VMI.
 	HasUndoNotes bool
 	// OnNotice names a Node that the cache shows as being evacuated under a policy. It is looked for only

@@ -35,6 +35,7 @@ func (s *Section) examineTenant(ctx context.Context, tenant *connect.Tenant) {
 	s.crdFields(ctx, tenant)
 	s.manager(ctx, tenant)
 	s.policies(ctx, tenant)
+	s.hooks(ctx, tenant)
 	s.pauses(ctx, tenant)
 	if s.forManager {
 		s.managerRights(preflight.User(ctx, tenant.Config, preflight.UserNeeds{MachineNamespace: tenant.MachineNamespace, LeaderElect: true, ClusterAPI: clusterAPI}))
@@ -101,9 +102,36 @@ func (s *Section) policies(ctx context.Context, tenant *connect.Tenant) {
 		} else {
 			valid = append(valid, p.Name)
 		}
+		for _, conflict := range p.Conflicts() {
+			s.add("Policies", Warn, p.Name+": "+conflict.Message, "")
+		}
 	}
 	if len(valid) > 0 {
 		s.add("Policies", Pass, fmt.Sprintf("%d valid: %s", len(valid), phrase.Names(valid)), "")
+	}
+}
+
+// hooks passes on what the manager says of each EvacuationHook, since only it knows where hooks may act.
+// A missing CRD is for crdFields to report.
+func (s *Section) hooks(ctx context.Context, tenant *connect.Tenant) {
+	var list v1alpha1.EvacuationHookList
+	if err := tenant.Client.List(ctx, &list); err != nil && !meta.IsNoMatchError(err) {
+		s.unreadable("Hooks", err)
+	}
+	var valid []string
+	for i := range list.Items {
+		hook := &list.Items[i]
+		switch ready := meta.FindStatusCondition(hook.Status.Conditions, v1alpha1.ConditionReady); {
+		case ready == nil:
+			s.add("Hooks", Warn, "no manager has reported on "+hook.Name+", so it may not run", applyRoles+", and restart the manager")
+		case ready.Status != metav1.ConditionTrue:
+			s.add("Hooks", Fail, hook.Name+": "+ready.Message, "kubectl edit evacuationhook "+hook.Name)
+		default:
+			valid = append(valid, hook.Name)
+		}
+	}
+	if len(valid) > 0 {
+		s.add("Hooks", Pass, fmt.Sprintf("%d valid: %s", len(valid), phrase.Names(valid)), "")
 	}
 }
 

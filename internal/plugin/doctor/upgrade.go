@@ -27,6 +27,7 @@ const (
 var newerFields = []string{
 	"Evacuation.status.addresses",
 	"Evacuation.status.workloads",
+	"EvacuationHook",
 	"EvacuationPolicy.spec.drain.localVolumes",
 	"EvacuationPolicy.spec.drain.podReadyTimeout",
 	"EvacuationPolicy.spec.drain.surge",
@@ -76,11 +77,11 @@ func missingFields(document []byte) ([]string, error) {
 
 // optionalRights is for the manager's own credentials.
 func (s *Section) optionalRights(ctx context.Context, tenant *connect.Tenant) {
-	switch missing, err := tenant.Rights.Missing(ctx, slices.Concat(access.UserChecks(), access.UserSurge(), access.UserHeartbeats(), access.UserArchive())); {
+	switch missing, err := tenant.Rights.Missing(ctx, slices.Concat(access.UserChecks(), access.UserSurge(), access.UserHeartbeats(), access.UserArchive(), access.UserHooks())); {
 	case err != nil:
 		s.add(checkOptionalRights, Fail, err.Error(), "")
 	case len(missing) > 0:
-		s.add(checkOptionalRights, Warn, "the manager may not "+access.Describe(missing)+", which it needs to protect local volumes, to pace and surge workloads, to confirm a migration quickly, or to leave finished Evacuations out of its reads", applyRoles)
+		s.add(checkOptionalRights, Warn, "the manager may not "+access.Describe(missing)+", which it needs to protect local volumes, to pace and surge workloads, to confirm a migration quickly, to run EvacuationHooks, or to leave finished Evacuations out of its reads", applyRoles)
 	default:
 		s.add(checkOptionalRights, Pass, "the manager can protect local volumes, and pace and surge workloads", "")
 	}

@@ -14,7 +14,7 @@ func TestFieldsThatACRDLacksAreNamed(t *testing.T) {
 	const document = `{"components": {"schemas": {
 		"dev.evacuator.v1alpha1.Evacuation": {"properties": {"status": {"properties": {"workloads": {}}}}},
 		"dev.evacuator.v1alpha1.EvacuationPolicy": {"properties": {"spec": {"properties": {"drain": {"properties": {"surge": {}}}}}}}}}}`
-	NewWithT(t).Expect(missingFields([]byte(document))).To(ConsistOf("Evacuation.status.addresses", "EvacuationPolicy.spec.drain.localVolumes", "EvacuationPolicy.spec.drain.podReadyTimeout"))
+	NewWithT(t).Expect(missingFields([]byte(document))).To(ConsistOf("Evacuation.status.addresses", "EvacuationHook", "EvacuationPolicy.spec.drain.localVolumes", "EvacuationPolicy.spec.drain.podReadyTimeout"))
 }
 
 func TestOnlyTheLatestEvacuationTellsOfTheManagersRights(t *testing.T) {

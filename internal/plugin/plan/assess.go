@@ -9,11 +9,12 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
+	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/policy"
 )
 
 // describe fills in the VM from its record, and from the status that it would have if nothing were paused.
-func (e *plannedEvacuation) describe() {
+func (e *plannedEvacuation) describe(now time.Time) {
 	vm, status, unpaused := e.vm, &e.record.Status, &e.unpaused
 	vm.Policy, vm.Strategy, vm.PassedOver = unpaused.Policy, unpaused.Strategy, unpaused.PassedOver
 	vm.Deadline, vm.ForceAt = status.Deadline, status.ForceAt
@@ -38,15 +39,17 @@ func (e *plannedEvacuation) describe() {
 	if governing != nil {
 		vm.onlyMigrates = slices.Index(governing.Strategies, v1alpha1.StrategyMigrate) == len(governing.Strategies)-1
 	}
-	vm.Hooks = hooksFor(governing, vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil)
+	vm.Hooks = hooksFor(decide.Resume(&e.view.Snapshot, unpaused, now).Hooks(), vm.Strategy != v1alpha1.StrategyMigrate && e.view.Node != nil, governing != nil)
 }
 
-func hooksFor(governing *policy.Policy, drains bool) []Hook {
+// hooksFor lists the hooks that would run. Without a policy, the Machine's controller drains the node, and no hook can follow that.
+func hooksFor(all policy.Hooks, drains, underPolicy bool) []Hook {
+	skipped := map[v1alpha1.HookPoint]bool{v1alpha1.HookBeforeDrain: !drains, v1alpha1.HookAfterDrain: !drains || !underPolicy}
 	var hooks []Hook
-	for _, point := range []v1alpha1.HookPoint{v1alpha1.HookBeforeDrain, v1alpha1.HookAfterDrain, v1alpha1.HookFinished} {
-		for _, hook := range governing.HooksAt(point) {
-			if drains || point == v1alpha1.HookFinished {
-				hooks = append(hooks, Hook{Name: hook.Name, When: point, Holds: policy.HookBlocksOnFailure(hook)})
+	for _, point := range []v1alpha1.HookPoint{v1alpha1.HookAnnounced, v1alpha1.HookBeforeDrain, v1alpha1.HookAfterDrain, v1alpha1.HookFinished} {
+		for _, hook := range all.At(point) {
+			if !skipped[point] {
+				hooks = append(hooks, Hook{Name: hook.Name, When: point, Holds: hook.Holds()})
 			}
 		}
 	}

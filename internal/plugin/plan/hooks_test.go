@@ -11,16 +11,18 @@ import (
 
 func TestHooksAreListedInTheOrderInWhichTheyWouldRun(t *testing.T) {
 	g := NewWithT(t)
-	governing := &policy.Policy{Hooks: []v1alpha1.Hook{
+	hooks := policy.Resolve(&v1alpha1.EvacuationPolicy{Spec: v1alpha1.EvacuationPolicySpec{Hooks: []v1alpha1.Hook{
 		{Name: "chat", When: v1alpha1.HookFinished},
 		{Name: "wipe", When: v1alpha1.HookAfterDrain, OnFailure: v1alpha1.FailureContinue},
 		{Name: "move", When: v1alpha1.HookBeforeDrain},
-	}}
-	g.Expect((&VM{Hooks: hooksFor(governing, true)}).remarks()).To(HaveExactElements(
+		{Name: "tell", When: v1alpha1.HookAnnounced},
+	}}}).Hooks
+	g.Expect((&VM{Hooks: hooksFor(hooks, true, true)}).remarks()).To(HaveExactElements(
+		HaveField("Message", "tell runs at Announced"),
 		HaveField("Message", "move runs at BeforeDrain, and must succeed"),
 		HaveField("Message", "wipe runs at AfterDrain"),
 		HaveField("Message", "chat runs at Finished"),
 	))
-	g.Expect(hooksFor(governing, false)).To(ConsistOf(HaveField("Name", "chat")), "a migration has no drain")
-	g.Expect(hooksFor(nil, true)).To(BeEmpty())
+	g.Expect(hooksFor(hooks, false, true)).To(ConsistOf(HaveField("Name", "tell"), HaveField("Name", "chat")), "a migration has no drain")
+	g.Expect(hooksFor(hooks, true, false)).To(And(HaveLen(3), Not(ContainElement(HaveField("Name", "wipe")))))
 }

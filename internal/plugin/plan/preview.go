@@ -91,6 +91,7 @@ func (p *planner) inOrder(ctx context.Context, t *tenant, candidates []*VM) ([]*
 		if view == nil || view.Excludes(view.VMI) {
 			continue
 		}
+		view.EvacuationHooks = t.hooks
 		next := &plannedEvacuation{vm: vm, view: view, record: view.Record.DeepCopy()}
 		decision, err := p.decide(ctx, view)
 		if err == nil && view.Cluster == nil {
@@ -135,7 +136,7 @@ func (p *planner) decideAfter(ctx context.Context, e *plannedEvacuation, earlier
 		}
 		e.unpaused = decision.Status
 	}
-	e.describe()
+	e.describe(p.report.now)
 	return nil
 }
 

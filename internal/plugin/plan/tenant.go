@@ -18,6 +18,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
+	"github.com/evacuator/evacuator/internal/evacuation/policy"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/progress"
@@ -32,6 +33,7 @@ type tenant struct {
 	inventory budget.Inventory
 	// records has the finished ones too.
 	records []v1alpha1.Evacuation
+	hooks   policy.Hooks
 	// gaps say why a forecast of its workloads may be wrong.
 	gaps []string
 }
@@ -87,12 +89,14 @@ func (p *planner) observe(ctx context.Context, connection *connect.Tenant) (*ten
 		p.report.note("No manager holds the lease in the cluster of " + connection.Name + ". Unless one runs without it, none of this will happen.")
 	}
 	gaps, gapsErr := forecastGaps(ctx, connection, records.Items)
+	hooks, hooksErr := observer.ListHooks(ctx, connection.Client)
 	return &tenant{
+		hooks:     hooks,
 		gaps:      gaps,
 		inventory: budget.Inventory{Nodes: nodes.Items, Machines: machines},
 		records:   records.Items,
 		observer:  observer,
-	}, cmp.Or(err, gapsErr)
+	}, cmp.Or(err, gapsErr, hooksErr)
 }
 
 // observeOwn is observe for kubectl's cluster, whose Machines the flags locate.

@@ -111,6 +111,14 @@ func UserArchive() []Right {
 	return Right{Group: v1alpha1.GroupVersion.Group, Resource: "evacuations"}.to("patch")
 }
 
+// UserHooks returns the rights for EvacuationHooks. Without them, only the hooks of policies run.
+func UserHooks() []Right {
+	hooks := Right{Group: v1alpha1.GroupVersion.Group, Resource: "evacuationhooks"}
+	status := hooks
+	status.Subresource = "status"
+	return slices.Concat(hooks.to("list", "watch"), status.to("update"))
+}
+
 // MachineReads returns the rights for reading machine-controller's Machines, in a cluster that has them.
 func MachineReads(namespace string) []Right {
 	var rights []Right

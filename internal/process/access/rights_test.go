@@ -76,7 +76,7 @@ func TestRolesGrantExactlyWhatIsUsed(t *testing.T) {
 		"infra":      infra,
 		"management": {"evacuator-management": slices.Concat(access.ManagementReads(infraNamespace), access.ManagementWrites(infraNamespace))},
 		"user": {
-			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites(), access.UserChecks(), access.UserSurge(), access.UserHeartbeats(), access.UserArchive()),
+			"evacuator":          slices.Concat(access.UserDryRun(), access.UserWrites(), access.UserChecks(), access.UserSurge(), access.UserHeartbeats(), access.UserArchive(), access.UserHooks()),
 			"evacuator-machines": slices.Concat(access.MachineReads("kube-system"), access.MachineWrites("kube-system")),
 			"evacuator-lease":    access.Lease(),
 		},

@@ -33,33 +33,33 @@ func (r *Recording) Note(revision int64, resource, name string, object *Stored) 
 	u, i := r.users.last(), r.infras.last()
 	switch resource {
 	case "namespaces":
-		put(&u.Namespaces, name, object)
+		record(&u.Namespaces, name, object)
 	case "nodes":
-		put(&u.Nodes, name, object)
+		record(&u.Nodes, name, object)
 	case "pods":
-		put(&u.Pods, name, object)
+		record(&u.Pods, name, object)
 	case "machines":
-		put(&u.Machines, name, object)
+		record(&u.Machines, name, object)
 	case "machinesets":
-		put(&u.Sets, name, object)
+		record(&u.Sets, name, object)
 	case "machinedeployments":
-		put(&u.Deployments, name, object)
+		record(&u.Deployments, name, object)
 	case "evacuations":
-		put(&u.Evacuations, name, object)
+		record(&u.Evacuations, name, object)
 	case "evacuationpolicies":
-		put(&u.Policies, name, object)
+		record(&u.Policies, name, object)
 	case "deployments":
-		put(&u.AppDeployments, name, object)
+		record(&u.AppDeployments, name, object)
 	case "poddisruptionbudgets":
-		put(&u.DisruptionBudgets, name, object)
+		record(&u.DisruptionBudgets, name, object)
 	case "persistentvolumes":
-		put(&u.Volumes, name, object)
+		record(&u.Volumes, name, object)
 	case "virtualmachineinstances":
-		put(&i.VMIs, name, object)
+		record(&i.VMIs, name, object)
 		r.infras = append(r.infras, moment[Infra]{i, revision, time.Now()})
 		return
 	case "virtualmachineinstancemigrations":
-		put(&i.Migrations, name, object)
+		record(&i.Migrations, name, object)
 		r.infras = append(r.infras, moment[Infra]{i, revision, time.Now()})
 		return
 	default:
@@ -68,8 +68,8 @@ func (r *Recording) Note(revision int64, resource, name string, object *Stored) 
 	r.users = append(r.users, moment[User]{u, revision, time.Now()})
 }
 
-// put makes a new map, since earlier states share the old.
-func put[T any](field *map[string]*T, name string, object *Stored) {
+// record makes a new map, since earlier states share the old.
+func record[T any](field *map[string]*T, name string, object *Stored) {
 	objects := map[string]*T{}
 	maps.Copy(objects, *field)
 	*field = objects

@@ -47,7 +47,7 @@ func init() {
 	add(policyv1.SchemeGroupVersion, meta.RESTScopeNamespace, &policyv1.PodDisruptionBudget{})
 	add(machinev1.SchemeGroupVersion, meta.RESTScopeNamespace, &machinev1.Machine{}, &machinev1.MachineSet{}, &machinev1.MachineDeployment{})
 	add(kubevirtv1.GroupVersion, meta.RESTScopeNamespace, &kubevirtv1.VirtualMachine{}, &kubevirtv1.VirtualMachineInstance{}, &kubevirtv1.VirtualMachineInstanceMigration{})
-	add(v1alpha1.GroupVersion, meta.RESTScopeRoot, &v1alpha1.Evacuation{}, &v1alpha1.EvacuationPolicy{})
+	add(v1alpha1.GroupVersion, meta.RESTScopeRoot, &v1alpha1.Evacuation{}, &v1alpha1.EvacuationPolicy{}, &v1alpha1.EvacuationHook{})
 }
 
 // ResourceOf returns the resource of a kind, or of a list of it.

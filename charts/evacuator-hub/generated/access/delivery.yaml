@@ -13,6 +13,11 @@ rules:
     resources: [manifestworks]
     resourceNames: ["system:serviceaccount::klusterlet-work-sa"]
     verbs: [execute-as]
+  # Seeing whether a work agent has fallen silent.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [evacuator-work-agent, managed-cluster-lease]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

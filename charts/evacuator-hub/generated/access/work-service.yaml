@@ -11,6 +11,11 @@ rules:
   - apiGroups: [work.open-cluster-management.io]
     resources: [manifestworks/status]
     verbs: [patch]
+  # Recording that an agent is connected.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [evacuator-work-agent]
+    verbs: [create, patch]
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]

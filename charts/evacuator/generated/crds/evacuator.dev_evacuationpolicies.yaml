@@ -130,6 +130,37 @@ spec:
                   description: Hook creates the tenant's own resources at one point
                     of each evacuation.
                   properties:
+                    copyFromNode:
+                      description: copyFromNode names the Node's labels and annotations
+                        that each resource gets too.
+                      properties:
+                        annotations:
+                          description: annotations are keys of annotations. One that
+                            ends in * stands for all that begin so.
+                          items:
+                            description: KeyPattern is the key of a label or an annotation,
+                              or the beginning of one followed by *.
+                            maxLength: 317
+                            minLength: 1
+                            pattern: ^[-A-Za-z0-9_./]*[*]?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        labels:
+                          description: labels are keys of labels. One that ends in
+                            * stands for all that begin so.
+                          items:
+                            description: KeyPattern is the key of a label or an annotation,
+                              or the beginning of one followed by *.
+                            maxLength: 317
+                            minLength: 1
+                            pattern: ^[-A-Za-z0-9_./]*[*]?$
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
                     name:
                       description: name tells the policy's hooks apart, and is part
                         of their resources' names.
@@ -183,16 +214,17 @@ spec:
                         rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
                           && duration(self) > duration('0s')
                     values:
-                      additionalProperties:
-                        type: string
-                      description: values are strings that the templates may use as
-                        .Values.
+                      description: 'values is data that the templates may use as .Values:
+                        strings, numbers, booleans, lists and maps.'
                       maxProperties: 32
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     when:
-                      description: when is BeforeDrain, AfterDrain or Finished. The
-                        first two hold the evacuation until they succeed.
+                      description: when is Announced, BeforeDrain, AfterDrain or Finished.
+                        BeforeDrain and AfterDrain hold the evacuation until they
+                        succeed.
                       enum:
+                      - Announced
                       - BeforeDrain
                       - AfterDrain
                       - Finished
@@ -442,7 +474,7 @@ spec:
               it governs.
             properties:
               conditions:
-                description: conditions are Ready, Stalled and RestartsMachines.
+                description: conditions are Ready, Stalled, RestartsMachines and SettingsConflict.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

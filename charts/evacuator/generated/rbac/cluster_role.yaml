@@ -3,15 +3,15 @@ kind: ClusterRole
 metadata:
   name: evacuator
 rules:
-  # Evacuations and EvacuationPolicies.
+  # Evacuations, EvacuationPolicies and EvacuationHooks.
   - apiGroups: [evacuator.dev]
     resources: [evacuations]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [evacuator.dev]
-    resources: [evacuationpolicies]
+    resources: [evacuationpolicies, evacuationhooks]
     verbs: [list, watch]
   - apiGroups: [evacuator.dev]
-    resources: [evacuations/status, evacuationpolicies/status]
+    resources: [evacuations/status, evacuationpolicies/status, evacuationhooks/status]
     verbs: [update]
   # Reading the annotation on kube-system that pauses the whole cluster.
   - apiGroups: [""]
@@ -59,6 +59,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get]
+  # A label on finished Evacuations keeps them out of each check of a budget.
+  - apiGroups: [evacuator.dev]
+    resources: [evacuations]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -34,7 +34,7 @@ var strategies = map[v1alpha1.Strategy]strategy{
 // Advance takes the evacuation forward with the first strategy that can apply and has not given up.
 func Advance(e *Evaluation) Result {
 	forgetWhatIsUndone(e)
-	return e.Run(GiveNotice, joinPool, noteNodeDown, awaitOthersMigration, awaitStorage, runChain)
+	return e.Run(GiveNotice, holdIfTooManyHooks, callAnnouncedHooks, joinPool, noteNodeDown, awaitOthersMigration, awaitStorage, runChain)
 }
 
 // forgetWhatIsUndone drops the steps that a cancel has undone, for a VMI that is marked again in the

@@ -23,10 +23,14 @@ func emptyNode(gate Stage) Stage {
 		switch {
 		case e.Forced:
 			return e.Run(guardControlPlane, claim, forceDrain)
-		case e.Policy == nil && !e.Status.ControlPlane:
+		case e.Node == nil && e.Policy == nil && !e.Status.ControlPlane:
 			return Result{}
-		case e.Policy == nil || e.Node == nil:
+		case e.Node == nil:
 			return e.Run(guardControlPlane, claim)
+		case e.Policy == nil && !e.Status.ControlPlane:
+			return awaitHooksWithoutPolicy(e)
+		case e.Policy == nil:
+			return e.Run(guardControlPlane, claim, awaitHooksWithoutPolicy)
 		// A node that has only just turned NotReady is not dead. It waits like a Ready one, since it may be back soon.
 		case e.Dead() && e.Draining():
 			return e.Run(awaitNodeHold, guardControlPlane, claim, afterDrain)
