@@ -17,7 +17,7 @@ status:
   policy: default
   pool: workers
   strategy: Replace
-  passedOver: [{strategy: Migrate, gaveUp: true, message: It failed, status: {failed: 1}, statusTruncated: true}]
+  passedOver: [{strategy: Migrate, gaveUp: true, message: It failed}]
   migration: {name: try, number: 1, startedAt: "2027-01-09T04:00:02Z", seen: true, failure: No room, failedAt: "2027-01-09T04:00:03Z"}
   replacementNode: node-b
   workloads: [{kind: Deployment, namespace: shop, name: web, state: Moved}]
@@ -32,7 +32,7 @@ status:
       state: Failed
       done: true
       message: It failed
-      resources: [{kind: Job, name: notify-1, state: Failed, created: true, message: It failed}]
+      resources: [{kind: Job, name: notify-1, state: Failed, created: true, message: It failed, status: {failed: 1}, statusTruncated: true}]
   hookLabels: {vmi: {a: b}, machine: {c: d}, node: {e: f}, nodeAnnotations: {g: h}}
   deadline: "2027-01-09T06:00:00Z"
   forceAt: "2027-01-09T07:00:00Z"

@@ -154,7 +154,8 @@ func TestAValueThatStandsAloneKeepsItsType(t *testing.T) {
 
 	large := hookOf(`{apiVersion: v1, kind: Ticket, spec: [` + strings.Repeat(`"{{ .Values.list }}", `, 300) + `]}`)
 	large.StructuredValues.Raw = []byte(`{"list": ["` + strings.Repeat("x", 1000) + `"]}`)
-	g.Expect(Render(evacuation(), large, 0)).Error().To(MatchError(errTooLarge))
+	_, err = Render(evacuation(), large, 0)
+	g.Expect(err).To(MatchError(errTooLarge))
 }
 
 func TestWhatIsCopiedFromTheNode(t *testing.T) {

@@ -194,15 +194,19 @@ func TestWhileAClaimIsCheckedTheEvacuationsAreReadBeforeTheMembers(t *testing.T)
 					g.Expect(server.Update(t.Context(), own)).To(Succeed())
 				}
 				// The list of Evacuations is slow, and meanwhile the other evacuation takes its node down and ends.
-				finish := sync.OnceFunc(func() {
+				finished := make(chan struct{})
+				finish := func() {
+					defer close(finished)
 					time.Sleep(time.Second)
 					g.Expect(server.Delete(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node-a-1"}})).To(Succeed())
 					g.Expect(server.Delete(t.Context(), &v1alpha1.Evacuation{ObjectMeta: metav1.ObjectMeta{Name: "a-1-1"}})).To(Succeed())
-				})
+				}
 				var armed bool
+				var begin sync.Once
 				onList(observer, server, func(list client.ObjectList) {
 					if _, records := list.(*v1alpha1.EvacuationList); records && armed {
-						finish()
+						begin.Do(func() { go finish() })
+						<-finished
 					}
 				})
 				decided(t, observer, wait) // The next view sends these reads ahead of need.

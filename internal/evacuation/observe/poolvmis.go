@@ -32,6 +32,9 @@ func (v *View) poolVMIs(ctx context.Context) (map[string]*vmi.VMI, error) {
 	}
 	var names, labelled []string
 	for _, m := range budget.Filter(v.pool().Others, budget.Member.Serves) {
+		if len(validation.IsDNS1123Subdomain(m.Name)) > 0 {
+			continue // No VMI can have this name, so the node is no VM.
+		}
 		if names = append(names, m.Name); m.Machine != nil && len(validation.IsValidLabelValue(m.Name)) == 0 {
 			labelled = append(labelled, m.Name)
 		}
