@@ -30,7 +30,7 @@ func TestEvacuationHooksRunBesideThePolicy(t *testing.T) {
 	tn := newTenant(t)
 	w := tn.addWorker("a")
 	tn.annotate(user, w.node, "example.com/owner", "team-db")
-	tell := tn.addHook("tell", "when: Announced, resources: [{apiVersion: v1, kind: Pod, spec: {containers: [{name: tell, image: tell}]}}]")
+	tell := tn.addHook("tell", "when: Announced, timeout: 2h, resources: [{apiVersion: v1, kind: Pod, spec: {containers: [{name: tell, image: tell}]}}]")
 	move := tn.addHook("move", "when: BeforeDrain, resources: ["+podResource+"]")
 	done := tn.addHook("done", `when: Finished, values: {data: {room: ops}}, copyFromNode: {labels: [pool], annotations: [example.com/*]},
   resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: done}, data: '{{ .Values.data }}'}]`)
