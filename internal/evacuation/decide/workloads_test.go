@@ -188,6 +188,25 @@ func TestPodsThatArriveAfterTheLastEvictionKeepTheirBudget(t *testing.T) {
 	NewWithT(t).Expect(gateway.fewestReady).To(Equal(2))
 }
 
+func TestAReturnedPodIsNotEvictedOnTheStrengthOfOneThatGoesDownWithItsVM(t *testing.T) {
+	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2, hooks: [{name: wipe, when: AfterDrain}]}")
+	s.marks(1, 2)
+	s.playOut()
+	s.status(1).Reach(v1alpha1.StepLastEviction, s.now)
+	gateway := s.runs(app{name: "gateway", minAvailable: 2, template: workload.Pod{IgnoresCordon: true}}, 1, 2, 3)
+	s.vm(1).pods[0].Created, s.vm(2).pods[0].Created = s.now, s.now
+	s.pass(time.Second)
+
+	// The first Machine is deleted. Its pod is still Ready, so the Eviction API would let the second go.
+	s.hookSucceeds(1, "wipe")
+	s.hookSucceeds(2, "wipe")
+	NewWithT(t).Expect(s.leaving()).To(BeEmpty())
+
+	s.playOut()
+	s.ended(v1alpha1.OutcomeDeleted, 1, 2)
+	NewWithT(t).Expect(gateway.fewestReady).To(Equal(2))
+}
+
 func TestSurge(t *testing.T) {
 	const surging = "PodSurging: Pod shop/wiki-1 keeps serving until the second pod of Deployment shop/wiki is Ready"
 	for name, test := range map[string]struct {

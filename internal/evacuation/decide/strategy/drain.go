@@ -170,13 +170,14 @@ func evictReturnedPods(e *Evaluation) Result {
 		if result := awaitReplicaElsewhere(e, e.Pods.Workloads[ref], pods); result.Stops() {
 			return result
 		}
-		for _, pod := range pods {
-			if pod.Guarded() && (pod.Created.Before(lastEviction) || pod.Blocked()) {
-				evict, awaited = append(evict, pod), append(awaited, pod)
-			} else if pod.Terminating && e.Now.Before(pod.GraceEnds) {
-				awaited = append(awaited, pod)
-			}
+		due := workload.Filter(pods, func(pod workload.Pod) bool {
+			return pod.Guarded() && (pod.Created.Before(lastEviction) || pod.Blocked())
+		})
+		if result := awaitTruePDB(e, e.Pods.Workloads[ref], due); result.Stops() {
+			return result
 		}
+		evict = append(evict, due...)
+		awaited = slices.Concat(awaited, due, workload.Filter(pods, func(pod workload.Pod) bool { return pod.Terminating && e.Now.Before(pod.GraceEnds) }))
 	}
 	if len(awaited) == 0 {
 		for ref, pods := range workload.ByWorkload(returned) {

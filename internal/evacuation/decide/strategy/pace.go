@@ -84,12 +84,14 @@ func (r *round) addReplicas(w *workload.Workload, pods []workload.Pod) {
 	state := r.replicasOf(w)
 	r.lastProgress = later(r.lastProgress, state.lastChange)
 	otherDrains, claimedByOthers := r.othersClaims(w, state)
+	// An attempt could succeed just as a pod that is about to go down turns Ready.
+	mayAttempt := len(state.serving) > 1 && len(r.falselyHealthy(w)) == 0
 	var chosen, next, unready, blocked, kept []workload.Pod
 	for _, pod := range pods {
 		switch {
 		case state.desired <= 1:
 			r.evict = append(r.evict, pod)
-		case pod.Blocked() && (!pod.Ready || len(state.serving) > 1 || pod.PDBs[0].NeverAllows):
+		case pod.Blocked() && (!pod.Ready || mayAttempt || pod.PDBs[0].NeverAllows):
 			// It is tried although its PodDisruptionBudget will refuse, since some operators take the attempt as their cue to move the pod.
 			r.evict, blocked = append(r.evict, pod), append(blocked, pod)
 		case !pod.Ready:

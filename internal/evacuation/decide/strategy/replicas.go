@@ -183,6 +183,31 @@ func awaitPDBRoom(e *Evaluation, w *workload.Workload, pods []workload.Pod) Resu
 	return e.awaitRecovery(w, r, guarded).pollSince(r.lastChange)
 }
 
+// awaitTruePDB holds evictions that a PodDisruptionBudget could allow only because it counts pods which go down with
+// other VMs. It has the order of awaitPDBRoom.
+func awaitTruePDB(e *Evaluation, w *workload.Workload, guarded []workload.Pod) Result {
+	if !mayHaveSeveral(w) || len(guarded) == 0 {
+		return Result{}
+	}
+	if e.Cluster == nil {
+		return Result{Needs: snapshot.PartCluster}
+	}
+	lost := workload.Filter(e.falselyHealthy(w), func(pod workload.Pod) bool { return e.drains().nodeGoingDown(pod.Node) || pod.Node < e.Node.Name })
+	if len(lost) == 0 || len(lost)+len(guarded) <= guarded[0].PDBs[0].Disruptions {
+		return Result{}
+	}
+	r := e.replicasOf(w)
+	return e.awaitRecovery(w, r, guarded).pollSince(r.lastChange)
+}
+
+// falselyHealthy returns the workload's pods on other nodes that will go down without an eviction, and that a
+// PodDisruptionBudget counts as healthy, or will once they are Ready.
+func (e *Evaluation) falselyHealthy(w *workload.Workload) []workload.Pod {
+	return workload.Filter(workload.Running(w.Pods), func(pod workload.Pod) bool {
+		return pod.Node != e.Node.Name && e.drains().goingDown(pod) && (pod.Ready || node.Ready(e.drains().members[pod.Node].Node))
+	})
+}
+
 func later(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
