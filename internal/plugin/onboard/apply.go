@@ -36,8 +36,10 @@ func (o *onboarding) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := o.storeKubeconfig(ctx, token); err != nil {
-		return fmt.Errorf("storing the kubeconfig in the infra cluster: %w", err)
+	if !o.keepsSecret {
+		if err := o.storeKubeconfig(ctx, token); err != nil {
+			return fmt.Errorf("storing the kubeconfig in the infra cluster: %w", err)
+		}
 	}
 	if o.existed {
 		// The hub would otherwise take minutes to try its new rights.
@@ -53,17 +55,23 @@ func (o *onboarding) apply(ctx context.Context) error {
 	return nil
 }
 
-func (o *onboarding) awaitToken(ctx context.Context) (string, error) {
+// token returns the service account's token, or "" until Kubernetes has issued it.
+func (o *onboarding) token(ctx context.Context) (string, error) {
 	holder := o.access[slices.IndexFunc(o.access, func(object *unstructured.Unstructured) bool { return object.GetKind() == "Secret" })]
 	var secret corev1.Secret
-	err := wait.PollUntilContextTimeout(ctx, pollEvery, tokenTimeout, true, func(ctx context.Context) (bool, error) {
-		err := o.user.Get(ctx, client.ObjectKeyFromObject(holder), &secret)
-		return len(secret.Data[corev1.ServiceAccountTokenKey]) > 0, err
+	err := o.user.Get(ctx, client.ObjectKeyFromObject(holder), &secret)
+	return string(secret.Data[corev1.ServiceAccountTokenKey]), err
+}
+
+func (o *onboarding) awaitToken(ctx context.Context) (token string, _ error) {
+	err := wait.PollUntilContextTimeout(ctx, pollEvery, tokenTimeout, true, func(ctx context.Context) (_ bool, err error) {
+		token, err = o.token(ctx)
+		return token != "", err
 	})
 	if err != nil {
-		return "", fmt.Errorf("waiting for the user cluster's controller manager to put a token into %s: %w", describe(holder), err)
+		return "", fmt.Errorf("waiting for the user cluster's controller manager to issue the service account's token: %w", err)
 	}
-	return string(secret.Data[corev1.ServiceAccountTokenKey]), nil
+	return token, nil
 }
 
 func (o *onboarding) storeKubeconfig(ctx context.Context, token string, options ...client.ApplyOption) error {

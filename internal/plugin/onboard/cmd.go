@@ -39,7 +39,7 @@ infra cluster, in the namespace of the VMs, and wait until the hub serves it.
 If the cluster has no EvacuationPolicy, it gets one with the --strategies, since
 otherwise a drain would delete its Machines at once.
 
-Run it again after an upgrade of the hub, to update the roles. That leaves the
+Run it again before you upgrade the hub, to update the roles. That leaves the
 UserCluster's spec as it is. The token is never printed or written to a file.
 
 It exits with 3 if the hub needs a person to go on, and 4 at its --timeout.`,
@@ -68,7 +68,7 @@ It exits with 3 if the hub needs a person to go on, and 4 at its --timeout.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&opts.server, "hub-connects-to", "", "The `URL` at which the hub reaches the user cluster (default: the one that you use)")
+	flags.StringVar(&opts.server, "hub-connects-to", "", "The `URL` at which the hub reaches the user cluster (default: the one it has used so far, or yours)")
 	flags.StringSliceVar(&opts.strategies, "strategies", []string{"Replace", "Delete"}, "The `strategies` of the policy for a cluster that has none")
 	flags.StringToStringVar(&opts.labels, "labels", nil, "The `labels` of a new UserCluster, such as shard=a")
 	flags.BoolVar(&opts.dryRun, "dry-run", false, "Check both clusters and show what would be applied, and change nothing")

@@ -42,6 +42,8 @@ type onboarding struct {
 	server  clientcmdapi.Cluster
 	cluster *v1alpha1.UserCluster
 	existed bool
+	// keepsSecret is true if the UserCluster's Secret has credentials for the cluster that are not the service account's.
+	keepsSecret bool
 }
 
 // prepare only reads, and sends dry runs.
@@ -60,18 +62,10 @@ func prepare(ctx context.Context, user *connect.Endpoint, infra *connect.Infra, 
 	if err := cmp.Or(infra.CheckNamespace(ctx), checkAdmin(ctx, user), o.findServer(user.Config)); err != nil {
 		return nil, err
 	}
-	vms, err := o.ownVMs(ctx, infra, flags.ClusterName)
-	if err != nil {
+	if err := o.findCluster(ctx, infra, flags); err != nil {
 		return nil, err
 	}
-	if err := o.findCluster(ctx, infra.Namespace, flags, vms); err != nil {
-		return nil, err
-	}
-	if err := o.checkSecret(ctx); err != nil {
-		return nil, err
-	}
-	o.access, err = manifests.Access(string(o.cluster.Spec.MachineNamespace), "onboarding/*.yaml")
-	if err != nil {
+	if o.access, err = manifests.Access(string(o.cluster.Spec.MachineNamespace), "onboarding/*.yaml"); err != nil {
 		return nil, err
 	}
 	// Both folders have the namespace, so that each can be applied alone.
@@ -80,7 +74,7 @@ func prepare(ctx context.Context, user *connect.Endpoint, infra *connect.Infra, 
 		defer seen.Insert(describe(object))
 		return seen.Has(describe(object))
 	})
-	return o, o.checkMachineNamespace(ctx)
+	return o, cmp.Or(o.checkSecret(ctx), o.checkMachineNamespace(ctx))
 }
 
 func checkAdmin(ctx context.Context, user *connect.Endpoint) error {
@@ -137,7 +131,8 @@ func (o *onboarding) ownVMs(ctx context.Context, infra *connect.Infra, clusterNa
 }
 
 // findCluster reads the UserCluster, or drafts one and has the API server check it.
-func (o *onboarding) findCluster(ctx context.Context, namespace string, flags *connect.Flags, vms []vmi.VMI) (err error) {
+func (o *onboarding) findCluster(ctx context.Context, infra *connect.Infra, flags *connect.Flags) (err error) {
+	namespace := infra.Namespace
 	o.cluster, err = lookup.Find[v1alpha1.UserCluster](ctx, o.infra, client.ObjectKey{Namespace: namespace, Name: o.name})
 	switch o.existed = o.cluster != nil; {
 	case meta.IsNoMatchError(err):
@@ -147,9 +142,14 @@ func (o *onboarding) findCluster(ctx context.Context, namespace string, flags *c
 	case o.existed && o.cluster.DeletionTimestamp != nil:
 		return fmt.Errorf("UserCluster %s is being deleted; wait until it is gone", o.name)
 	case o.existed && o.cluster.Spec.KubeconfigSecretRef == nil:
-		return fmt.Errorf("UserCluster %s exists, and has no spec.kubeconfigSecretRef; set that, or choose another name", o.name)
+		return fmt.Errorf("UserCluster %s exists, and uses a ManifestWork or Cluster API's own Secret, so it needs no onboarding", o.name)
 	case o.existed:
-		return nil
+		_, err := o.ownVMs(ctx, infra, o.cluster.ClusterName())
+		return err
+	}
+	vms, err := o.ownVMs(ctx, infra, flags.ClusterName)
+	if err != nil {
+		return err
 	}
 	o.cluster = &v1alpha1.UserCluster{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "UserCluster"},
@@ -202,7 +202,8 @@ func (o *onboarding) addPolicy(ctx context.Context) error {
 	return nil
 }
 
-// checkSecret refuses to overwrite what may be another cluster's kubeconfig. On a second run, the hub keeps its address.
+// checkSecret sees to it that no credential is overwritten but the service account's own. On a second run, the
+// hub keeps its address.
 func (o *onboarding) checkSecret(ctx context.Context) error {
 	ref := o.cluster.KubeconfigSecret()
 	stored, err := lookup.Find[corev1.Secret](ctx, o.infra, client.ObjectKey{Namespace: o.cluster.Namespace, Name: string(ref.Name)})
@@ -210,12 +211,20 @@ func (o *onboarding) checkSecret(ctx context.Context) error {
 		return fmt.Errorf("the Secret %s cannot be read: %w", ref.Name, err)
 	}
 	if stored != nil {
-		earlier, err := kubeconfig.Untrusted(stored.Data[ref.Key])
-		if err != nil || !bytes.Equal(earlier.Config.CAData, o.server.CertificateAuthorityData) || len(earlier.Config.CAData) == 0 && earlier.Config.Host != o.server.Server {
-			return fmt.Errorf("the Secret %s/%s exists, and is not a kubeconfig of %s; check --context, or delete the Secret", stored.Namespace, stored.Name, o.userName)
+		token, err := o.token(ctx)
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("the hub's token in the user cluster cannot be read: %w", err)
 		}
-		if o.options.server == "" {
-			o.server.Server, o.server.TLSServerName = earlier.Config.Host, earlier.Config.ServerName
+		switch earlier, err := kubeconfig.Untrusted(stored.Data[ref.Key]); {
+		case err == nil && token != "" && earlier.Config.BearerToken == token:
+			if o.options.server == "" {
+				o.server.Server, o.server.TLSServerName = earlier.Config.Host, earlier.Config.ServerName
+			}
+		case err == nil && o.existed && bytes.Equal(earlier.Config.CAData, o.server.CertificateAuthorityData):
+			o.keepsSecret, o.server.Server = true, earlier.Config.Host
+			return nil
+		default:
+			return fmt.Errorf("the Secret %s/%s exists, and is not the hub's kubeconfig of %s; check --context, or choose another name", stored.Namespace, stored.Name, o.userName)
 		}
 	}
 	if err := o.storeKubeconfig(ctx, "none", client.DryRunAll); err != nil {

@@ -20,7 +20,7 @@ type Report struct {
 	DryRun bool   `json:"dryRun,omitempty"`
 	// InUserCluster and InInfraCluster name the objects that were applied, or would be.
 	InUserCluster  []string                 `json:"inUserCluster"`
-	InInfraCluster []string                 `json:"inInfraCluster"`
+	InInfraCluster []string                 `json:"inInfraCluster,omitempty"`
 	Spec           v1alpha1.UserClusterSpec `json:"spec"`
 	// Ready, Reason and Message are from the UserCluster's condition. Reason is empty if no hub has answered.
 	Ready   bool     `json:"ready"`
@@ -39,7 +39,11 @@ func (o *onboarding) report() *Report {
 	c := o.cluster
 	r := &Report{
 		Name: c.Name, Namespace: c.Namespace, Server: o.server.Server, DryRun: o.dryRun, Spec: c.Spec, userName: o.userName, infraName: o.infraName,
-		InInfraCluster: []string{"Secret " + path.Join(c.Namespace, string(c.KubeconfigSecret().Name))},
+	}
+	if secret := "Secret " + path.Join(c.Namespace, string(c.KubeconfigSecret().Name)); o.keepsSecret {
+		r.Notes = append(r.Notes, secret+" has other credentials, and is left as it is. For the hub to use the service account, name a new Secret in spec.kubeconfigSecretRef and run this again.")
+	} else {
+		r.InInfraCluster = append(r.InInfraCluster, secret)
 	}
 	for _, object := range o.access {
 		r.InUserCluster = append(r.InUserCluster, describe(object))

@@ -62,7 +62,7 @@ func TestOneCommandPutsAClusterUnderTheHub(t *testing.T) {
 	g.Expect(onboard(1, "--strategies", "Move")).To(ContainSubstring(`Unsupported value: "Move"`))
 	g.Expect(onboard(1, "--machine-namespace", "pools")).To(ContainSubstring("check --machine-namespace"))
 	kubectl(infra, "create", "secret", "generic", "first", "-n", site.InfraNamespace, "--from-literal=kubeconfig=theirs")
-	g.Expect(onboard(1)).To(ContainSubstring("is not a kubeconfig of"))
+	g.Expect(onboard(1)).To(ContainSubstring("is not the hub's kubeconfig of"))
 	kubectl(infra, "delete", "secret", "first", "-n", site.InfraNamespace)
 	g.Expect(onboard(0, "--dry-run")).To(And(ContainSubstring("ClusterRole evacuator-onboarding"), ContainSubstring("[Replace Delete]")))
 	g.Expect(kubectl(user, "get", "namespaces,clusterroles", "--output=name")).NotTo(ContainSubstring("evacuator"))
@@ -81,7 +81,15 @@ func TestOneCommandPutsAClusterUnderTheHub(t *testing.T) {
 
 	t.Log("A second run brings the roles up to date")
 	g.Expect(onboard(0)).To(And(ContainSubstring("Ready: The hub holds the lease"), ContainSubstring("its spec is left as it is")))
-	kubectl(user, "get", "crd", "evacuationhooks.evacuator.dev")
+	g.Expect(user.KubectlWithInput(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationHook, metadata: {name: note},
+  spec: {when: Finished, serviceAccount: {namespace: hooks, name: hooks}, resources: [{apiVersion: v1, kind: ConfigMap}]}}`, "apply", "--filename=-")).Error().NotTo(HaveOccurred())
+	kubectl(user, "wait", "evacuationhook/note", "--for=condition=Stalled", "--timeout=1m")
+
+	t.Log("A Secret with other credentials of the cluster is left alone")
+	g.Expect(infra.PutSecret(ctx, site.InfraNamespace, "first", user)).To(Succeed())
+	secret := kubectl(infra, "get", "secret/first", "-n", site.InfraNamespace, "--output=yaml")
+	g.Expect(onboard(0)).To(ContainSubstring("has other credentials"))
+	g.Expect(kubectl(infra, "get", "secret/first", "-n", site.InfraNamespace, "--output=yaml")).To(Equal(secret))
 
 	g.Expect(infra.Drain(ctx, hosts[0])).To(Succeed())
 	g.Eventually(kubectl, time.Minute, 200*time.Millisecond).WithArguments(user, "get", "evacuations", "--output=jsonpath={.items[*].status.outcome}").Should(Equal("Replaced"))
