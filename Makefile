@@ -18,7 +18,7 @@ RACE ?= $(shell [ "$$(go env GOOS)" = darwin ] || command -v "$$(go env CC)" >/d
 
 tool = "$$(hack/tool.sh $(1))"
 # Programs are built ahead of the tests, where the wait shows and no timeout runs.
-with_lab = LAB_PROGRAMS="$$(hack/lab-programs.sh)"; export LAB_PROGRAMS;
+with_lab = LAB_PROGRAMS="$$(hack/lab-programs.sh)" || exit; export LAB_PROGRAMS;
 
 include $(wildcard hack/make/*.mk)
 

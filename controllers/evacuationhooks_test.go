@@ -2,6 +2,7 @@ package controllers_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -79,6 +80,33 @@ func TestEvacuationHooksOnANodeWithNoPolicy(t *testing.T) {
 	tn.holds(w, v1alpha1.ReasonHookRunning)
 	tn.endPod(moving, corev1.PodSucceeded)
 	tn.machineGoes(w)
+}
+
+func TestAFinishedHookGoesByTheLabelsOfANodeThatIsGone(t *testing.T) {
+	tn := newSoleTenant(t)
+	w := tn.addWorker("a")
+	others := tn.addHook("others", "when: Finished, nodeSelector: {matchLabels: null, matchExpressions: [{key: pool, operator: DoesNotExist}]}, resources: ["+configMapResource+"]")
+	defer tn.remove(user, others)
+	tn.startWithHookAccount()
+	tn.mark(w)
+	tn.machineGoes(w)
+	for _, object := range []client.Object{w.node, w.machine} {
+		tn.remove(user, object)
+	}
+	tn.remove(infra, w.vmi)
+	tn.Expect(tn.ends(w, v1alpha1.OutcomeDeleted).Status.Hooks).To(BeEmpty())
+}
+
+func TestHooksThatCannotBeListedHold(t *testing.T) {
+	tn := newTenant(t)
+	w := tn.addWorker("a")
+	move := tn.addHook("move", "when: BeforeDrain, resources: ["+podResource+"]")
+	tn.startWithHookAccount()
+	tn.mark(w)
+	tn.hookPod(move.Name)
+	tn.on(http.MethodGet, "/evacuationhooks", refusal(http.StatusNotFound, "the API server is starting"))
+	tn.remove(user, move)
+	tn.Expect(tn.holds(w, v1alpha1.ReasonStepFailed)).To(ContainSubstring("listing EvacuationHooks"))
 }
 
 func TestANodeWithTooManyEvacuationHooksWaits(t *testing.T) {

@@ -48,7 +48,7 @@ func newMachineSource(ctx context.Context, user manager.Manager, options Options
 	}
 	newMapper := NewMapper
 	if options.sharesClusters {
-		newMapper = lookup.NewMapper
+		newMapper = lookup.NewSmallMapper
 	}
 	mapper, err := newMapper(options.ManagementConfig, httpClient)
 	if err != nil {

@@ -136,7 +136,7 @@ func newObserver(ctx context.Context, user manager.Manager, infra cluster.Cluste
 		return nil, err
 	}
 	if observer.HooksCached = whyNoHooks == ""; !observer.HooksCached {
-		user.GetControllerOptions().Logger.Info("EvacuationHooks do not run, because " + whyNoHooks + "; apply this release's CRDs and roles")
+		user.GetControllerOptions().Logger.Info("EvacuationHooks do not run, because " + whyNoHooks + ". They will once this release's CRDs and roles are applied, and get their status after a restart")
 	}
 	if err := errors.Join(observer.IndexUser(ctx, user.GetFieldIndexer()), observer.IndexMachines(ctx, machines.GetFieldIndexer())); err != nil {
 		return nil, fmt.Errorf("indexing the caches: %w", err)

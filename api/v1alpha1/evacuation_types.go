@@ -148,7 +148,7 @@ type EvacuationStatus struct {
 	// +optional
 	Hooks []HookStatus `json:"hooks,omitempty"`
 
-	// hookLabels are the labels that hooks' templates see. They are kept only for a node that has hooks.
+	// hookLabels are the labels that hooks' templates see. They are kept only if the policy has hooks, or the cluster has EvacuationHooks.
 	// +optional
 	HookLabels *HookLabels `json:"hookLabels,omitempty"`
 

@@ -73,7 +73,7 @@ const (
 	ReasonMigrationAborting Reason = "MigrationAborting"
 	// ReasonHeartbeatAwaited means that the VM has migrated, and its kubelet has yet to show that it still reaches the cluster.
 	ReasonHeartbeatAwaited Reason = "HeartbeatAwaited"
-	// ReasonNoRoom means that no other host has room for the VM or its replacement, or that the tenant's quota is full.
+	// ReasonNoRoom means that no other host has room for the VM or its replacement, or the tenant's quota is full.
 	ReasonNoRoom Reason = "NoRoom"
 	// ReasonMigrationBackoff means that a migration failed, no other strategy is left, and it will be tried again.
 	ReasonMigrationBackoff Reason = "MigrationBackoff"
@@ -83,7 +83,7 @@ const (
 	ReasonReplacementTimedOut Reason = "ReplacementTimedOut"
 	// ReasonHookRunning means that a hook's resources are not ready or complete yet.
 	ReasonHookRunning Reason = "HookRunning"
-	// ReasonHookBlocked means that a hook has failed or timed out, and its onFailure is Wait.
+	// ReasonHookBlocked means that a hook has failed, has timed out or cannot run, and its onFailure is Wait.
 	ReasonHookBlocked Reason = "HookBlocked"
 	// ReasonPodsLeaving means that pods are being evicted or are shutting down.
 	ReasonPodsLeaving Reason = "PodsLeaving"

@@ -7,7 +7,7 @@ const (
 	// AbandonAnnotation on a UserCluster that is being deleted lets the deletion finish without cleaning up the user cluster.
 	AbandonAnnotation = "evacuator.dev/abandon"
 
-	// EnabledLabel, set to "true" on a Cluster of Cluster API, has a hub with --discover-cluster-api keep a UserCluster for it.
+	// EnabledLabel has a hub with --discover-cluster-api keep a UserCluster for a Cluster of Cluster API on which it is "true".
 	EnabledLabel = "evacuator.dev/enabled"
 
 	// DiscoveredLabel is "true" on a UserCluster that the hub has made for a Cluster. The hub deletes no other.

@@ -52,7 +52,7 @@ maxDelay: ""
 # How long finished Evacuations are kept. Empty means the manager's default, a week.
 retention: ""
 # The namespaces in which hooks may act. They must exist. The manager, and so
-# whoever writes a policy, may act as any service account in them.
+# whoever writes a policy or an EvacuationHook, may act as any service account in them.
 hookNamespaces: []
 log:
   debug: false

@@ -30,6 +30,8 @@ type attempt struct {
 	// retryAfter grows with each failure in a row.
 	retryAfter time.Duration
 	drifted    bool
+	// refusedHooks is true if the kubeconfig may not apply the CRD of EvacuationHooks.
+	refusedHooks bool
 }
 
 // trigger has the inputs of an apply. When one changes, the objects are applied again at once.
@@ -84,13 +86,16 @@ func (s *scope) beginApply(ctx context.Context, cause trigger) error {
 	if err := s.saveStatus(ctx); err != nil {
 		return err
 	}
-	user, last, clock := s.applier(), &s.memory.applied, s.clock
-	s.remote().Begin(func(ctx context.Context) func() {
+	user, last, clock, remote := s.applier(), &s.memory.applied, s.clock, s.remote()
+	remote.Begin(func(ctx context.Context) func() {
 		next := user.converge(ctx, wanted, listed)
 		next.trigger, next.at = cause, clock.Now()
 		return func() {
 			if !next.state.Good() {
 				next.retryAfter = min(max(2*last.retryAfter, minApplyInterval), recheckReady)
+			}
+			if last.refusedHooks && next.state.Good() && !next.refusedHooks {
+				remote.Stop() // The controllers watch EvacuationHooks only if they could at their start.
 			}
 			*last = next
 		}
@@ -112,5 +117,5 @@ func (a *applier) converge(ctx context.Context, wanted objects, listed inventory
 	if a.refusedHooks {
 		state.Message = fmt.Sprintf("Applied %d objects, but may not apply the CRD %s; run kubectl evacuator onboard again, or apply config/onboarding in the cluster", len(wanted)-1, hooksCRD)
 	}
-	return attempt{inventory: inventoryOf(wanted), state: state}
+	return attempt{inventory: inventoryOf(wanted), state: state, refusedHooks: a.refusedHooks}
 }

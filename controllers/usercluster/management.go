@@ -40,7 +40,7 @@ func (m *management) api() (*clusterAPI, error) {
 	if m.known != nil {
 		return m.known, nil
 	}
-	mapper, err := lookup.NewMapper(m.config, m.httpClient)
+	mapper, err := lookup.NewSmallMapper(m.config, m.httpClient)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 # The demos and the tutorial take ready-made programs where they can. Those are fetched while Evacuator is built.
 #   $(call in_quick_lab,PACKAGES) COMMAND
 in_quick_lab = hack/go-build.sh Evacuator . -o bin/test/ $(1) & \
-	KUBEBUILDER_ASSETS="$$(hack/ready-made-programs.sh)"; export KUBEBUILDER_ASSETS; $(with_lab) wait $$!; exec
+	KUBEBUILDER_ASSETS="$$(hack/ready-made-programs.sh)" && export KUBEBUILDER_ASSETS && $(with_lab) wait $$! && exec
 
 .PHONY: demo
 demo: ## Drain a host in the lab, without a policy and with one. KEEP=1 leaves the lab running.

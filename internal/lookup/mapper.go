@@ -16,10 +16,10 @@ import (
 // mappingTimeout bounds a request, since a RESTMapper takes no context.
 const mappingTimeout = 30 * time.Second
 
-// NewMapper returns a RESTMapper that keeps only the kinds that it is asked for, at one request for each.
+// NewSmallMapper returns a RESTMapper that keeps only the kinds that it is asked for, at one request for each.
 // The usual one keeps a cluster's whole API, which is too much for a process that serves many clusters.
 // It maps only a kind with its version, which is all that clients and caches ask for.
-func NewMapper(config *rest.Config, httpClient *http.Client) (meta.RESTMapper, error) {
+func NewSmallMapper(config *rest.Config, httpClient *http.Client) (meta.RESTMapper, error) {
 	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err

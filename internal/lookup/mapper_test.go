@@ -27,7 +27,7 @@ func TestTheMapperRemembersAKindButNotItsAbsence(t *testing.T) {
 	}))
 	defer server.Close()
 	g, mouse := NewWithT(t), schema.GroupKind{Group: "example.com", Kind: "Mouse"}
-	mapper, err := lookup.NewMapper(&rest.Config{Host: server.URL}, server.Client())
+	mapper, err := lookup.NewSmallMapper(&rest.Config{Host: server.URL}, server.Client())
 	g.Expect(err).NotTo(HaveOccurred())
 	mice := And(HaveField("Resource.Resource", "mice"), HaveField("Scope", meta.RESTScopeNamespace))
 

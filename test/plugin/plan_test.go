@@ -7,6 +7,7 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/plugin/plan"
 	"github.com/evacuator/evacuator/test/fixture"
@@ -55,7 +56,7 @@ func TestPlanForeseesTheDrainAndChangesNothing(t *testing.T) {
 	}
 	w.Expect(vms[web[2].VMI]).To(And(HaveField("Reason", v1alpha1.ReasonBudgetExhausted), HaveField("Order", vms[web[1].VMI].Order+1)))
 	w.Expect(vms[db[0].VMI]).To(And(HaveField("Reason", v1alpha1.ReasonPaused), HaveField("Strategy", v1alpha1.StrategyDelete),
-		warnOf(v1alpha1.ReasonPDBNeverAllows, plan.WarningLastNode, plan.WarningLocalData, plan.WarningBarePods)))
+		warnOf(v1alpha1.ReasonPDBNeverAllows, plan.WarningLastNode, forecast.ReasonLocalData, forecast.ReasonBarePods)))
 	// The viewer may neither migrate nor delete a VM. The manager may, and its rights are the ones that count.
 	w.Expect(vms[agile[0].VMI].Strategy).To(Equal(v1alpha1.StrategyMigrate))
 	w.Expect(vms[plain[0].VMI].Strategy).To(Equal(v1alpha1.StrategyRestart))

@@ -48,7 +48,7 @@ type work struct {
 	begin chan struct{}
 }
 
-func (r *run) startReplica() *replica {
+func (r *run) startReplica() {
 	p := &replica{
 		run: r, name: fmt.Sprint("replica-", len(r.replicas)+1), work: map[string]*work{},
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](50*time.Millisecond, 10*time.Second),
@@ -67,7 +67,6 @@ func (r *run) startReplica() *replica {
 	}
 	user.cache.follow(r.User)
 	infra.cache.follow(r.Infra)
-	return p
 }
 
 // notice wakes the VMI that a change is about. The other open evacuations follow within a second, unless

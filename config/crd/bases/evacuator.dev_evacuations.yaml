@@ -273,7 +273,7 @@ spec:
                   rule: type(self) == google.protobuf.Timestamp
               hookLabels:
                 description: hookLabels are the labels that hooks' templates see.
-                  They are kept only for a node that has hooks.
+                  They are kept only if the policy has hooks, or the cluster has EvacuationHooks.
                 properties:
                   machine:
                     additionalProperties:

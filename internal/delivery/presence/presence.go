@@ -18,8 +18,9 @@ const (
 	ownLease = "evacuator-work-agent"
 	ocmLease = "managed-cluster-lease"
 
-	// RenewEvery and SilentAfter are the times that Open Cluster Management has by default.
-	RenewEvery  = time.Minute
+	// RenewEvery is Open Cluster Management's default too.
+	RenewEvery = time.Minute
+	// SilentAfter is the age of a Lease at which Open Cluster Management gives up on a cluster.
 	SilentAfter = 5 * RenewEvery
 )
 

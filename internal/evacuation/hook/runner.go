@@ -42,6 +42,8 @@ type Runner struct {
 func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, hook *policy.Hook, run *v1alpha1.HookStatus, now time.Time) {
 	earlier := run.Resources
 	run.Resources = nil
+	// An Announced hook is followed past the evacuation's end, which may have been a cancel.
+	mayCreate := hook.When == v1alpha1.HookFinished || !evacuation.Status.Phase.Finished()
 	account, accountErr := r.clientFor(hook)
 	for i := range hook.Resources {
 		object, err := Render(evacuation, &hook.Hook, i)
@@ -56,7 +58,7 @@ func (r *Runner) Advance(ctx context.Context, evacuation *v1alpha1.Evacuation, h
 		case err != nil:
 			resource.State, resource.Message = v1alpha1.HookStateFailed, "the template is broken: "+err.Error()
 		default:
-			track(ctx, account, evacuation, object, &resource)
+			track(ctx, account, evacuation, object, &resource, mayCreate)
 		}
 		resource.Message = phrase.Shorten(phrase.Steady(resource.Message), maxMessageBytes)
 		run.Resources = append(run.Resources, resource)
@@ -74,7 +76,7 @@ func (r *Runner) clientFor(hook *policy.Hook) (client.Client, error) {
 	return client.New(config, client.Options{Mapper: r.Mapper, FieldOwner: "evacuator", FieldValidation: metav1.FieldValidationStrict})
 }
 
-func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evacuation, wanted *unstructured.Unstructured, resource *v1alpha1.HookResource) {
+func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evacuation, wanted *unstructured.Unstructured, resource *v1alpha1.HookResource, mayCreate bool) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	found := &unstructured.Unstructured{}
@@ -92,6 +94,10 @@ func track(ctx context.Context, account client.Client, evacuation *v1alpha1.Evac
 		// have done its work, so it is not created again.
 		if resource.Created && resource.State != v1alpha1.HookStateFailed {
 			resource.State, resource.Message = v1alpha1.HookStateLost, "it was deleted before its result was seen"
+			return
+		}
+		if !mayCreate {
+			resource.State, resource.Message = v1alpha1.HookStateFailed, cmp.Or(resource.Message, "the evacuation ended before it was created")
 			return
 		}
 		resource.Created, resource.Status, resource.StatusTruncated, found = false, nil, false, wanted

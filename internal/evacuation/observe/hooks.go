@@ -29,12 +29,12 @@ func WhyNoHooks(ctx context.Context, mapper meta.RESTMapper, rights *access.Chec
 	return "", err
 }
 
-// ListHooks lists the EvacuationHooks. Without their CRD there are none. A refusal means the same only if
-// the right was missing from the start: one that is revoked later must not make the hooks vanish.
+// ListHooks lists the EvacuationHooks. There are none if their CRD or the right has been missing from the
+// start. If either goes later, that is an error, since hooks that hold a drain must not vanish.
 func (o *Observer) ListHooks(ctx context.Context, reader client.Reader) (policy.Hooks, error) {
 	var hooks v1alpha1.EvacuationHookList
 	switch err := reader.List(ctx, &hooks); {
-	case meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && !o.HooksCached:
+	case !o.HooksCached && (meta.IsNoMatchError(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err)):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("listing EvacuationHooks: %w", err)

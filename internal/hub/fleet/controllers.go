@@ -129,7 +129,7 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 	}
 	return manager.New(cluster, manager.Options{
 		Scheme:         userScheme,
-		MapperProvider: lookup.NewMapper,
+		MapperProvider: lookup.NewSmallMapper,
 		Cache:          m.cacheOptions(abort),
 		NewCache:       supervise.StoppableCache(ctx),
 		BaseContext:    func() context.Context { return ctx },

@@ -54,7 +54,7 @@ func (e *Env) SuggestHost(ctx context.Context, err error) error {
 	}
 	hosts, _ := e.Hosts(ctx) // The error can do without a suggestion.
 	if similar := closest(unknown.Name, hosts); len(similar) > 0 {
-		return fmt.Errorf("%w. Did you mean %s?", err, strings.Join(similar, " or ")) //nolint:revive // It ends a message for a person.
+		return fmt.Errorf("%w. Did you mean %s?", err, strings.Join(similar, " or "))
 	}
 	return err
 }

@@ -37,6 +37,8 @@ have left, and then evict the remaining pods as kubectl drain does.
 
 No VM that Evacuator moves is ever marked, so the tenants' policies apply even
 if KKP's controller runs too, which deletes the Machine of every marked VM.
+VMs of a Cluster API cluster that Evacuator does not serve are left to their
+provider.
 
 It warns if the other hosts lack room for a VM, and goes on.
 
@@ -57,7 +59,7 @@ someone cancels it or uncordons the host.`,
 			return run(cmd.Context(), env, opts)
 		},
 	}
-	cli.AddDeadline(cmd, &opts.Deadline, "Force the evacuations after this `duration`, or at a time such as 06:00; an earlier deadline is kept")
+	cli.AddDeadline(cmd, &opts.Deadline, "Force the evacuations after a duration, or at a `time` such as 06:00; an earlier deadline is kept")
 	cli.DurationVar(cmd.Flags(), &opts.timeout, "timeout", "Stop waiting after this long, and leave the evacuations running (default: never)")
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "Evict pods that no controller will recreate; this does not force any evacuation")
 	cmd.Flags().BoolVar(&opts.DeleteEmptyDirData, "delete-emptydir-data", false, "Evict pods whose emptyDir data is then lost, such as that of a VM that gets shut down")

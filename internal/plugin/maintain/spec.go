@@ -26,7 +26,7 @@ type specFlags struct {
 func (s *specFlags) addTo(cmd *cobra.Command) {
 	flags, spec := cmd.Flags(), &s.spec
 	s.flags = flags
-	cli.AddFutureTime(cmd, "start-at", &spec.StartAt, "Begin after this `duration`, or at a time such as 06:00; tenants are told at once")
+	cli.AddFutureTime(cmd, "start-at", &spec.StartAt, "Begin after a duration, or at a `time` such as 06:00; tenants are told at once")
 	cli.AddMaxUnavailable(cmd, &spec.MaxUnavailable)
 	flags.Int32Var(&spec.MaxFailures, "max-failures", 0, "Begin no further host once more than this `number` have failed")
 	flags.Func("deadline", "Force a host's evacuations after it has drained for this `duration` (default: never)", durationInto(&spec.Drain.Deadline))

@@ -32,15 +32,15 @@ until the time that you give.
 The infra admin's drain waits meanwhile. They see that you have paused, but not
 the reason. A pause does not stop KKP's own controller from acting on a mark.
 
-With Cluster API, a pool or Machine needs --management-kubeconfig. A pause does
+With Cluster API, a pool or Machine needs the management cluster. A pause does
 not stop its provider from acting on a mark either.
 
-The infra admin also sees the end that --until gives. A manager of release v0.1 ignores
-that end, and holds until you resume.`
+The infra admin also sees the end that --until gives. A manager of release v0.1
+ignores that end, and holds until you resume.`
 	cmd.Example = `  kubectl evacuator pause --reason "release 4.2" --until 48h
   kubectl evacuator pause machinedeployment/databases --reason "restoring a backup"`
 	cmd.Flags().StringVar(&wanted.Reason, "reason", "", "Why you are pausing, for whoever finds the pause; required")
-	cli.AddFutureTime(cmd, "until", &wanted.Until, "End the pause after this `duration`, or at a time such as 06:00 (default: never)")
+	cli.AddFutureTime(cmd, "until", &wanted.Until, "End the pause after a duration, or at a `time` such as 06:00 (default: never)")
 	return cmd
 }
 

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
-	"github.com/evacuator/evacuator/internal/evacuation/decide/forecast"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
 	"github.com/evacuator/evacuator/internal/maintenance/room"
 	"github.com/evacuator/evacuator/internal/phrase"
@@ -112,8 +111,6 @@ const (
 	WarningLastNode          v1alpha1.Reason = "LastNode"
 	WarningLastNodeForVolume v1alpha1.Reason = "LastNodeForVolume"
 	WarningHotpluggedVolume  v1alpha1.Reason = "HotpluggedVolume"
-	WarningLocalData                         = forecast.ReasonLocalData
-	WarningBarePods                          = forecast.ReasonBarePods
 )
 
 func (vm *VM) warn(reason v1alpha1.Reason, needsPerson bool, message string) {

@@ -39,8 +39,9 @@ With a host, it also says which other VMs are still on it.
 The infra admin also sees each HostMaintenance that has not succeeded, host by
 host. A tenant sees which of their nodes one will move, and not before when.
 
-It exits with 3 if an evacuation or a maintenance needs a person, if a host with VMs is down, or if
-a cordoned host has a VM that nothing moves. 0 does not mean that a host is empty.`,
+It exits with 3 if an evacuation or a maintenance needs a person, if a host with
+VMs is down, or if a cordoned host has a VM that nothing moves. 0 does not mean
+that a host is empty.`,
 		Example: `  # Why does the drain of host-7 hang?
   kubectl evacuator status host-7 --infra-kubeconfig infra.yaml
 

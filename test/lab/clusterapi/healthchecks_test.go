@@ -14,7 +14,7 @@ import (
 func TestSkipRemediationWithdrawsNoVerdict(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	w.must(w.pool.HealthCheck(w.ctx, time.Minute))
 	w.pauseSetOf(name)
 	w.must(fixture.Silence(w.ctx, w.User, name, time.Hour))
@@ -28,7 +28,7 @@ func TestSkipRemediationWithdrawsNoVerdict(t *testing.T) {
 func TestAVerdictOnADetachedMachineTakesEffectWhenItIsGivenBack(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	w.must(w.pool.HealthCheck(w.ctx, time.Minute))
 	replacement := w.detach(name)
 	w.must(fixture.Silence(w.ctx, w.User, name, time.Hour))

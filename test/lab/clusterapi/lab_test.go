@@ -16,7 +16,7 @@ import (
 func TestADeletedMachineIsDrainedAndThenReplaced(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	old := w.create(w.Pool("workers"), 1)
+	old := w.create()
 	app, err := w.pool.App("shop").Replicas(1).MinAvailable(1).Create(w.ctx)
 	w.must(err)
 
@@ -34,7 +34,7 @@ func TestADeletedMachineIsDrainedAndThenReplaced(t *testing.T) {
 func TestOnAMarkTheProviderDrainsAndRestartsTheVM(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	app, err := w.pool.App("shop").Replicas(1).Create(w.ctx)
 	w.must(err)
 	before := w.node(name).Status.NodeInfo.BootID

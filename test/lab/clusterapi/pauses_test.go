@@ -25,7 +25,7 @@ func (w *world) bootID(node string) string {
 func TestOnlyItsOwnPauseKeepsASetFromReplacing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	old := w.create(w.Pool("workers"), 1)
+	old := w.create()
 	deployment := &clusterv1.MachineDeployment{ObjectMeta: w.meta(w.pool.Name)}
 	w.patch(deployment, `{"metadata":{"annotations":{%q:""}},"spec":{"paused":true}}`, clusterv1.PausedAnnotation)
 	w.pauseSetOf(old)
@@ -39,7 +39,7 @@ func TestOnlyItsOwnPauseKeepsASetFromReplacing(t *testing.T) {
 func TestAPausedMachineAcceptsADeleteAndIsNotDrained(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	w.annotate(w.machine(name), clusterv1.PausedAnnotation, "true")
 
 	w.must(w.Management.Delete(w.ctx, w.machine(name)))
@@ -52,7 +52,7 @@ func TestAPausedMachineAcceptsADeleteAndIsNotDrained(t *testing.T) {
 func TestAPausedClusterStopsItsSetsAndNotTheProvider(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, hosted)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	w.Expect(w.VMI(w.ctx, name)).To(HaveField("Labels", HaveKeyWithValue("hypershift.openshift.io/infra-id", w.Managed.Name)))
 	w.annotate(w.machine(name), clusterv1.PreDrainDeleteHookAnnotationPrefix+"/hold", "test")
 	w.patch(&clusterv1.Cluster{ObjectMeta: w.meta(w.Managed.Name)}, `{"spec":{"paused":true}}`)
@@ -68,7 +68,7 @@ func TestAPausedClusterStopsItsSetsAndNotTheProvider(t *testing.T) {
 func TestAWriteToItsMachineWakesAPausedKubevirtMachine(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	name := w.create(w.Pool("workers"), 1)
+	name := w.create()
 	w.annotate(clusterapi.Object(clusterapi.KubevirtMachineKind, w.Managed.Namespace, name), clusterv1.PausedAnnotation, "true")
 	before := w.bootID(name)
 

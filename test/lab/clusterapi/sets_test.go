@@ -57,7 +57,7 @@ func haveCondition(conditionType string, status metav1.ConditionStatus) OmegaMat
 func TestAMachineThatIsGivenBackCanBeTheOneThatItsSetDeletes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	old := w.create(w.Pool("workers"), 1)
+	old := w.create()
 	w.patch(&clusterv1.MachineDeployment{ObjectMeta: w.meta(w.pool.Name)}, `{"spec":{"deletion":{"order":"Oldest"}}}`)
 	replacement := w.detach(old)
 	w.awaitAvailable(replacement)
@@ -69,7 +69,7 @@ func TestAMachineThatIsGivenBackCanBeTheOneThatItsSetDeletes(t *testing.T) {
 func TestARolloutDeletesADetachedMachineWithItsSet(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
-	old := w.create(w.Pool("workers"), 1)
+	old := w.create()
 	w.must(w.pool.SetKnob(w.ctx, knob.NeverBoots, "true"))
 	replacement := w.detach(old)
 	set := w.setOf(old)

@@ -84,11 +84,11 @@ func (w *world) must(err error) {
 	w.Expect(err).NotTo(HaveOccurred())
 }
 
-// create makes the world's pool, and returns the name of its first Machine, VMI and Node.
-func (w *world) create(builder *fixture.PoolBuilder, size int) string {
+// create makes the world's pool of one, and returns the name of its Machine, VMI and Node.
+func (w *world) create() string {
 	w.t.Helper()
 	var err error
-	w.pool, err = builder.On(w.host, size).Create(w.ctx)
+	w.pool, err = w.Pool("workers").On(w.host, 1).Create(w.ctx)
 	w.must(err)
 	return w.machines()[0].GetName()
 }

@@ -39,23 +39,20 @@ func (e *Evaluation) selectedHooks() policy.Hooks {
 	}
 }
 
-// NoteHookLabels saves the labels that hook templates see, and the annotations that hooks copy, since the
-// objects may be gone by the time a hook runs.
+// NoteHookLabels saves the labels that hooks select by and that their templates see, and the annotations that
+// they copy, since the objects may be gone by the time a hook runs.
 func NoteHookLabels(e *Evaluation) Result {
 	hooks := e.Hooks()
-	if len(hooks) == 0 || e.Preview {
+	if len(hooks)+len(e.EvacuationHooks) == 0 || e.Preview {
 		return Result{}
 	}
 	if e.Status.HookLabels == nil {
 		if e.VMILabels == nil {
 			return Result{Needs: snapshot.PartVMILabels}
 		}
-		e.Status.HookLabels = &v1alpha1.HookLabels{VMI: e.VMILabels}
+		e.Status.HookLabels = &v1alpha1.HookLabels{VMI: e.VMILabels, Node: e.NodeLabels()}
 		if e.Machine != nil {
 			e.Status.HookLabels.Machine = e.Machine.Labels
-		}
-		if e.Node != nil {
-			e.Status.HookLabels.Node = e.Node.Labels
 		}
 	}
 	for _, hook := range hooks {
