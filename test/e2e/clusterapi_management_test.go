@@ -14,6 +14,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/test/harness"
+	"github.com/evacuator/evacuator/test/lab/clusterapi"
 )
 
 func TestClusterAPIAConfigurationErrorIsReportedInOneLine(t *testing.T) {
@@ -22,7 +23,8 @@ func TestClusterAPIAConfigurationErrorIsReportedInOneLine(t *testing.T) {
 	s.must(s.Management.Create(s.ctx, &clusterv1.Cluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Managed.Namespace, Name: "elsewhere"},
 		Spec: clusterv1.ClusterSpec{Paused: new(true), InfrastructureRef: clusterv1.ContractVersionedObjectReference{
-			APIGroup: clusterv1.GroupVersionInfrastructure.Group, Kind: "AWSCluster", Name: "elsewhere",
+			// The kind must be installed, or no Cluster could be served as v1beta1 any more.
+			APIGroup: clusterapi.ControlPlaneKind.Group, Kind: clusterapi.ControlPlaneKind.Kind, Name: "elsewhere",
 		}},
 	}))
 	withoutLease := s.withInfraAccount("no-lease", harness.AllFeatures).Infra

@@ -149,6 +149,7 @@ func TestClusterAPIAMarkInMidEvacuationIsLeftToTheProvider(t *testing.T) {
 			s.awaitBlocker(member, v1alpha1.ReasonManagedByClusterAPI)
 			s.Expect(report().DeletedMachines).NotTo(ContainElement(member.VMI))
 			s.kubectl("delete", "poddisruptionbudget", app.BudgetName)
+			s.must(s.LetProviderDrain(s.ctx, member.VMI))
 			if waitsFor == v1alpha1.ReasonReplacementPending {
 				// This cordon is the provider's, which never takes one back.
 				s.awaitStatus(member, waitFor(v1alpha1.ReasonRollbackBlocked, "uncordon"))

@@ -211,6 +211,7 @@ func markWhileDraining(p *scenarioRun) {
 	})
 	p.expectBlocker("ManagedByClusterAPI", p.leaving...)
 	p.unblock()
+	p.must("letting the provider drain", func() error { return p.site.LetProviderDrain(p.ctx, p.leaving[0]) })
 }
 
 // restartUnderAHealthCheck has a MachineHealthCheck that allows a Node less time than its guest takes to boot.
