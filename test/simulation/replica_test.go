@@ -159,7 +159,7 @@ func (p *replica) connect(server *world.Server, scheme *runtime.Scheme) *cluster
 }
 
 func (c *cluster) Add(runnable manager.Runnable) error {
-	if controller, is := runnable.(reconcile.Reconciler); is && reflect.ValueOf(runnable).Elem().FieldByName("Name").String() == "evacuation" {
+	if controller, is := runnable.(reconcile.Reconciler); is && reflect.ValueOf(runnable).Elem().FieldByName("name").String() == "evacuation" {
 		c.connection.reconciler = controller
 	}
 	return nil
