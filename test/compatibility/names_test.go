@@ -80,21 +80,18 @@ func programFlags(program string) (names []string) {
 
 var completion = regexp.MustCompile(`(?m)^[a-z-]+`)
 
-// pluginFlags lists the plugin's commands and flags. A global flag is listed only once.
+// pluginFlags lists the plugin's commands and flags. A command's own flag may become a global one.
 func pluginFlags() (names []string) {
 	complete := func(args ...string) []string {
 		return completion.FindAllString(output("kubectl-evacuator", append([]string{"__complete"}, args...)...), -1)
 	}
-	global := complete("options", "-")
-	for _, flag := range global {
+	for _, flag := range complete("options", "-") {
 		names = append(names, "kubectl evacuator "+flag)
 	}
 	for _, command := range complete("") {
 		names = append(names, "kubectl evacuator "+command)
 		for _, flag := range complete(command, "-") {
-			if !slices.Contains(global, flag) {
-				names = append(names, "kubectl evacuator "+command+" "+flag)
-			}
+			names = append(names, "kubectl evacuator "+command+" "+flag)
 		}
 	}
 	return names
@@ -187,21 +184,27 @@ func jsonKeys() (names []string) {
 }
 
 type valuesSchema struct {
-	Properties map[string]valuesSchema `json:"properties"`
+	Ref         string                  `json:"$ref"`
+	Properties  map[string]valuesSchema `json:"properties"`
+	Definitions map[string]valuesSchema `json:"definitions"`
 }
 
 func chartValues() (names []string) {
+	var root valuesSchema
 	var walk func(path string, schema valuesSchema)
 	walk = func(path string, schema valuesSchema) {
+		if name, isRef := strings.CutPrefix(schema.Ref, "#/definitions/"); isRef {
+			schema = root.Definitions[name]
+		}
 		for name, child := range schema.Properties {
 			names = append(names, path+name)
 			walk(path+name+".", child)
 		}
 	}
 	for _, file := range must(filepath.Glob(must(harness.Path("charts/*/values.schema.json")))) {
-		var schema valuesSchema
-		check(yaml.Unmarshal(must(os.ReadFile(file)), &schema))
-		walk(filepath.Base(filepath.Dir(file))+" ", schema)
+		root = valuesSchema{}
+		check(yaml.Unmarshal(must(os.ReadFile(file)), &root))
+		walk(filepath.Base(filepath.Dir(file))+" ", root)
 	}
 	return names
 }

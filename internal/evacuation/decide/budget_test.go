@@ -84,6 +84,20 @@ func TestANodeThatTheTenantHasCordonedDoesNotWaitForThoseThatWaitForIt(t *testin
 	NewWithT(t).Expect(s.fewest).To(Equal(3))
 }
 
+func TestANodeThatNeededNoBudgetWaitsForItOnceTheTenantUncordonsIt(t *testing.T) {
+	s := newScene(t, four, "{strategies: [Delete], hooks: [{name: wipe, when: AfterDrain}]}")
+	s.setReady(s.vm(4), false)
+	s.vm(1).node.Spec.Unschedulable, s.vm(1).pods = true, nil
+	s.marks(1)
+	s.playOut()
+	s.waits(1, v1alpha1.ReasonHookRunning, "")
+
+	s.vm(1).node.Spec.Unschedulable = false
+	s.pass(0)
+	s.waits(1, v1alpha1.ReasonBudgetExhausted, "")
+	NewWithT(t).Expect(s.vm(1).node.Spec.Unschedulable).To(BeFalse())
+}
+
 func TestUnreadyAndBootingNodesDoNotServe(t *testing.T) {
 	s := newScene(t, four, "{strategies: [Delete], maxUnavailable: 2}")
 	s.setReady(s.vm(4), false)

@@ -87,6 +87,11 @@ func Cordon(n *corev1.Node, owner Owner) *corev1.Node {
 	})
 }
 
+// StopDrain notes that the Node's drain has yet to begin.
+func StopDrain(n *corev1.Node, owner Owner) *corev1.Node {
+	return change(n, owner, func(_ *corev1.Node, changes *Changes) { changes.Draining = false })
+}
+
 // SkipEviction tells machine-controller not to wait for the Node's pods.
 func SkipEviction(n *corev1.Node, owner Owner, api machine.API) *corev1.Node {
 	return change(n, owner, func(n *corev1.Node, changes *Changes) {

@@ -122,12 +122,12 @@ func (t *checker) floor(s *takenStep, m moment[User]) int {
 		return size - unavailable
 	default:
 		// Replace must keep the pool's size. It need not wait for a scale-up, or make up for Machines that
-		// others delete.
-		return min(size, t.first.Size(s.pool)-t.deletedByOthers(s.pool, m.revision))
+		// others delete or that a deadline has forced.
+		return min(size, t.first.Size(s.pool)-t.lostWithoutReplacement(s.pool, m.revision))
 	}
 }
 
-func (t *checker) deletedByOthers(pool string, revision int64) int {
+func (t *checker) lostWithoutReplacement(pool string, revision int64) int {
 	deleted := sets.New[string]()
 	for _, m := range t.users.until(revision) {
 		for name, machine := range m.state.Machines {
@@ -139,6 +139,11 @@ func (t *checker) deletedByOthers(pool string, revision int64) int {
 	for _, s := range t.taken {
 		if s.step == DeleteMachine {
 			deleted.Delete(s.vmi)
+		}
+	}
+	for _, s := range t.taken {
+		if s.forced && s.pool == pool && s.takesNode() {
+			deleted.Insert(s.vmi)
 		}
 	}
 	return deleted.Len()

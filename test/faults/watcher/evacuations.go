@@ -3,6 +3,7 @@ package watcher
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -78,6 +79,9 @@ func (t *checker) checkOneEvacuationPerMark() {
 	for name, evacuation := range t.users.last().Evacuations {
 		if t.first.Evacuations[name] != nil {
 			continue // A scenario has planted it.
+		}
+		if status := evacuation.Status; status.Phase == "Cancelled" && status.Strategy == "" && !strings.HasSuffix(name, "-1") {
+			continue // It has only taken back a write that arrived after the first one was cancelled.
 		}
 		if marks[evacuation.Spec.VMI.UID]--; marks[evacuation.Spec.VMI.UID] < 0 {
 			t.violation("harm: VMI %s has more Evacuations than it had marks", evacuation.Spec.VMI.Name)

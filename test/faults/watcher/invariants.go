@@ -227,7 +227,9 @@ func (t *checker) checkBackoff() {
 	refusals := map[string][]time.Time{}
 	for i := range t.calls {
 		// A PodDisruptionBudget's 429 is no fault, and client-go repeats some requests by itself after one.
-		if c := &t.calls[i]; c.Writes() && c.told/100 == 4 && c.told != http.StatusTooManyRequests {
+		if c := &t.calls[i]; c.told/100 == 2 {
+			delete(refusals, c.String())
+		} else if c.Writes() && c.told/100 == 4 && c.told != http.StatusTooManyRequests {
 			request := c.String()
 			refusals[request] = append(refusals[request], c.at)
 			if times := refusals[request]; len(times) > most && c.at.Sub(times[len(times)-most-1]) < within {

@@ -71,6 +71,7 @@ type Evacuation struct {
 	}
 	Status struct {
 		Phase, Outcome     string
+		Strategy           string
 		Blocker            struct{ Reason, Message string }
 		Conditions         []metav1.Condition
 		Deadline           *metav1.Time

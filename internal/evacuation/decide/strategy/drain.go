@@ -41,7 +41,7 @@ func emptyNode(gate Stage) Stage {
 				untilHooksBegin(gate, withPool(confirmVMs), withPool(awaitPeersNotice)), awaitLastingPodHolds, claim, beforeDrain, cordon)
 		default:
 			// A drain that has begun outlasts its window, but a new hold still stops it.
-			return e.Run(guardControlPlane, awaitNodeHold, cordon, awaitPodHolds, evictPods, awaitVolumes, afterDrain, evictReturnedPods)
+			return e.Run(requeueIfUncordoned, guardControlPlane, awaitNodeHold, cordon, awaitPodHolds, evictPods, awaitVolumes, afterDrain, evictReturnedPods)
 		}
 	}
 }
@@ -54,6 +54,16 @@ func untilHooksBegin(stages ...Stage) Stage {
 		}
 		return e.Run(stages...)
 	}
+}
+
+// requeueIfUncordoned sends a node back to the queue if its drain began under the tenant's cordon, and the tenant has
+// lifted that. It may have passed the budget only because it was out of service already.
+func requeueIfUncordoned(e *Evaluation) Result {
+	if e.Node.Spec.Unschedulable || undo.ChangesOf(e.Node).Cordoned {
+		return Result{}
+	}
+	e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
+	return patchNode(e.Node, undo.StopDrain(e.Node, e.owner()), "put Node %s back in line, since its cordon was lifted")
 }
 
 func cordon(e *Evaluation) Result {
