@@ -31,10 +31,10 @@ build: ## Build the programs into bin/.
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 .PHONY: test
-test: test-unit test-lab ## Run the unit tests, and the lab tests of the manager.
+test: test-unit ## Run the unit and controller tests, in a few minutes.
 
 .PHONY: test-all
-test-all: test test-tools test-hub ## Run all tests.
+test-all: test test-lab test-tools test-hub ## Run all tests, those in the lab too.
 
 .PHONY: test-unit
 test-unit: ## Run the unit and controller tests, with the race detector.
@@ -44,7 +44,7 @@ test-unit: ## Run the unit and controller tests, with the race detector.
 	@go test -count=1 ./internal/evacuation/decide ./internal/maintenance/order
 
 .PHONY: test-lab
-test-lab: ## Run the lab tests of the manager, one lab at a time.
+test-lab: cluster-api-programs ## Run the lab tests of the manager, one lab at a time.
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $(MANAGER_TESTS)
 
 # It takes all that the other two leave, so that no new package is forgotten.
@@ -58,8 +58,7 @@ cluster-api-programs:
 	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
 
 .PHONY: test-hub
-test-hub: ## Run the tests of the built hub, and the end-to-end scenarios through it.
-	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
+test-hub: cluster-api-programs ## Run the tests of the built hub, and the end-to-end scenarios through it.
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $(HUB_TESTS)
 	@$(MAKE) --no-print-directory e2e-hub
 

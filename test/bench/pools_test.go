@@ -125,7 +125,7 @@ func poolObjects(pool int) []client.Object {
 		machine, node := realisticMachine(i, set), realisticNode(i)
 		machine.Labels[poolLabel] = name
 		// A kubelet reports up to 50 images, each by digest and by tag.
-		for image := range 40 {
+		for image := range 45 {
 			repository := fmt.Sprintf("registry.example.com/platform/service-%d", image)
 			node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{repository + "@sha256:" + strings.Repeat("5f", 32), repository + ":v1.20.3"}, SizeBytes: 1 << 26})
 		}

@@ -88,6 +88,13 @@ func TestClusterAPI(t *testing.T) {
 	t.Run("the manager is gone", h.silentManagerIsAwaitedUntilItsLeaseIsDeleted)
 }
 
+// providerDrains waits until the VMI is marked and the provider has deleted it.
+func (w *world) providerDrains(member fixture.Member) {
+	w.t.Helper()
+	w.Eventually(func() bool { return w.vmi(member.VMI).IsMarkedForEviction() }).Should(BeTrue())
+	w.must(w.LetProviderDrain(w.t.Context(), member.VMI))
+}
+
 // expectRestarted checks what only the provider does here: the VM is elsewhere, and has kept its Machine.
 func (w *world) expectRestarted(pool *fixture.Pool, member fixture.Member) {
 	w.t.Helper()
@@ -101,7 +108,9 @@ func (h *hosted) unservedVMIsLeftToItsProvider(t *testing.T) {
 	w.Expect(w.run(3, h.tenant, across(h.admin, h.management, "doctor")...)).To(MatchRegexp(`fail +Cluster API +Evacuator does not serve`))
 	w.Expect(w.run(0, h.tenant, across(h.admin, h.management, "plan", w.home)...)).To(And(ContainSubstring("Cluster API restarts"), ContainSubstring("none of its policies would apply")))
 
-	w.Expect(w.run(0, h.admin, "drain", w.home)).To(And(ContainSubstring("to go"), Not(ContainSubstring("External VM")), Not(ContainSubstring("Note"))))
+	drain := w.start(h.admin, "drain", w.home)
+	w.providerDrains(members[0])
+	w.Expect(drain.exits(0)).To(And(ContainSubstring("to go"), Not(ContainSubstring("External VM")), Not(ContainSubstring("Note"))))
 	w.expectRestarted(pool, members[0])
 }
 
@@ -177,15 +186,18 @@ func (h *hosted) anothersMarkHandsTheVMOver(w *world) {
 	drain := w.start(h.admin, "drain", w.home)
 	drain.says("Paused")
 	w.must(w.Mark(w.t.Context(), members[0].VMI))
+	w.providerDrains(members[0])
 	w.Expect(drain.exits(0)).To(ContainSubstring(members[0].VMI + ": Left"))
 	w.expectRestarted(pool, members[0])
 }
 
 func (h *hosted) withoutTheRightToLeasesTheProviderActs(w *world) {
 	pool, members := w.create(w.Pool("workers").On(w.home, 1))
-	for _, command := range []string{"plan", "drain"} {
-		w.Expect(w.run(0, h.formerAdmin, command, w.home)).To(ContainSubstring("needs the right to list Leases"))
-	}
+	const note = "needs the right to list Leases"
+	w.Expect(w.run(0, h.formerAdmin, "plan", w.home)).To(ContainSubstring(note))
+	drain := w.start(h.formerAdmin, "drain", w.home)
+	w.providerDrains(members[0])
+	w.Expect(drain.exits(0)).To(ContainSubstring(note))
 	w.expectRestarted(pool, members[0])
 }
 
@@ -202,6 +214,7 @@ func (h *hosted) silentManagerIsAwaitedUntilItsLeaseIsDeleted(t *testing.T) {
 	w.Expect(w.vmi(v.Name).IsMarkedForEviction()).To(BeFalse())
 	_, err := harness.Kubeconfig(h.InfraKubeconfig).Kubectl(t.Context(), "delete", "lease", "-n", w.InfraNamespace, lease)
 	w.must(err)
+	w.providerDrains(members[0])
 	drain.exits(0)
 	w.expectRestarted(pool, members[0])
 }

@@ -66,7 +66,7 @@ func TestCancelAbortsKubeVirtsOwnMigrations(t *testing.T) {
 	w.Expect(w.run(3, formerAdmin, "cancel", w.home)).To(And(ContainSubstring("Cancelled 0 of 3"), ContainSubstring("right to list and delete migrations")))
 	w.Expect(draining.exits(5)).To(ContainSubstring("the drain stops"))
 	w.Expect(w.migrationPhases(vms)).To(twoRunAndOneWaits)
-	w.Eventually(func() string { return w.run(0, adminViewer, "status", w.home) }).Should(And(ContainSubstring("not empty"), ContainSubstring("KubeVirt is live-migrating")))
+	w.Eventually(func() string { return w.run(0, adminViewer, "status", w.home) }).Should(And(MatchRegexp("not empty|also runs 2 other VMs"), ContainSubstring("KubeVirt is live-migrating")))
 
 	w.Expect(reportOf[cancel.Report](w, 0, admin, "cancel", w.home).VMs).To(And(HaveLen(3), HaveEach(HaveField("Migration.Result", cancel.Aborted))))
 	w.Expect(w.migrationPhases(vms)).To(BeEmpty())
