@@ -18,7 +18,7 @@ import (
 
 // BenchmarkReplace empties a host that has three of a pool's four nodes, and
 // compares the time with that of one boot plus one drain, measured in the same
-// lab without Evacuator. The target for "ratio" is at most 1.2.
+// lab without Evacuator. The target for "ratio" is at most 1.15.
 func BenchmarkReplace(b *testing.B) {
 	for _, bootDelay := range []string{"10s", "30s"} {
 		b.Run("boot="+bootDelay, func(b *testing.B) { benchmarkReplace(b, bootDelay) })

@@ -35,6 +35,8 @@ import (
 const (
 	clusterName, infraNamespace = "acme", "cluster-acme"
 	clusterID, messageID        = "eu-1", "9001"
+	// maintainedLabel is on the hosts that the HostMaintenance selects.
+	maintainedLabel = "maintained"
 )
 
 // kind is one that is backed up: all its objects, or those with the label.
@@ -44,6 +46,7 @@ var (
 	userKinds = []kind{
 		{"evacuator.dev/v1alpha1", "EvacuationPolicy", "evacuator.dev/evacuationpolicies", ""},
 		{"evacuator.dev/v1alpha1", "Evacuation", "evacuator.dev/evacuations", ""},
+		{"evacuator.dev/v1alpha1", "EvacuationHook", "evacuator.dev/evacuationhooks", ""},
 		{"v1", "Node", "minions", ""},
 		{"v1", "Pod", "pods", v1alpha1.HookLabel},
 		{"cluster.k8s.io/v1alpha1", "MachineDeployment", "cluster.k8s.io/machinedeployments", ""},
@@ -53,6 +56,8 @@ var (
 	infraKinds = []kind{
 		{"evacuator.dev/v1alpha1", "UserCluster", "evacuator.dev/userclusters", ""},
 		{"evacuator.dev/v1alpha1", "Command", "evacuator.dev/commands", ""},
+		{"evacuator.dev/v1alpha1", "HostMaintenance", "evacuator.dev/hostmaintenances", ""},
+		{"v1", "Node", "minions", maintainedLabel},
 		{"coordination.k8s.io/v1", "Lease", "leases", "evacuator.dev/receipt"},
 		{"kubevirt.io/v1", "VirtualMachine", "kubevirt.io/virtualmachines", ""},
 		{"kubevirt.io/v1", "VirtualMachineInstance", "kubevirt.io/virtualmachineinstances", ""},

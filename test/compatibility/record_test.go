@@ -77,9 +77,11 @@ func record(r release) error {
 	hub := rec.startHub(l.Dir)
 	defer hub.Kill()
 
+	rec.addHook()
 	for name := range scenarios {
 		rec.begin(name)
 	}
+	rec.beginMaintenance()
 	rec.sendMessage()
 	check(wait.PollUntilContextTimeout(ctx, time.Second, 5*time.Minute, true, rec.allBlockedOrEnded))
 	hub.Stop()
@@ -90,7 +92,7 @@ func record(r release) error {
 }
 
 func (r *recorder) startHub(dir string) *harness.Manager {
-	kubeconfig, onboarded := must(harness.SetupHub(r.ctx, dir, r.infra, "restart", "commands")), harness.Kubeconfig(filepath.Join(dir, "onboarded"))
+	kubeconfig, onboarded := must(harness.SetupHub(r.ctx, dir, r.infra, "restart", "commands", "maintenance")), harness.Kubeconfig(filepath.Join(dir, "onboarded"))
 	check(r.user.Onboard(r.ctx, onboarded))
 	check(r.infra.PutSecret(r.ctx, infraNamespace, clusterName, onboarded))
 	must(r.user.Kubectl(r.ctx, "apply", "--namespace=default", "--filename", must(harness.Path("config/rbac/hooks"))))
@@ -105,7 +107,7 @@ func (r *recorder) startHub(dir string) *harness.Manager {
 kind: UserCluster
 metadata: {namespace: %s, name: %s}
 spec: {kubeconfigSecretRef: {name: %[2]s}, hookNamespaces: [default], policies: [%s]}`, infraNamespace, clusterName, strings.Join(policies, ", ")), "apply", "--server-side", "--filename=-"))
-	hub := must(harness.StartHub(r.ctx, harness.HubOptions{Kubeconfig: kubeconfig, LogFile: filepath.Join(dir, "hub.log"), Flags: []string{"--enable-commands"}}))
+	hub := must(harness.StartHub(r.ctx, harness.HubOptions{Kubeconfig: kubeconfig, LogFile: filepath.Join(dir, "hub.log"), Flags: []string{"--enable-commands", "--enable-maintenance"}}))
 	must(r.infra.Kubectl(r.ctx, "wait", "--for=condition=Ready", "--timeout=2m", "--namespace", infraNamespace, "usercluster/"+clusterName))
 	return hub
 }
@@ -141,6 +143,35 @@ func (r *recorder) begin(name string) {
 	check(narrow.Get(r.ctx, client.ObjectKey{Namespace: infraNamespace, Name: member.VMI}, v))
 	v.ResourceVersion = ""
 	check(annotation.AddRequest(r.ctx, narrow, v, "admin", new(metav1.NewTime(time.Now().Add(6*time.Hour))), time.Now()))
+}
+
+// addHook leaves an EvacuationHook's result in the record of the evacuation that ends.
+func (r *recorder) addHook() {
+	must(r.user.KubectlWithInput(r.ctx, `apiVersion: evacuator.dev/v1alpha1
+kind: EvacuationHook
+metadata: {name: note}
+spec:
+  nodeSelector: {matchLabels: {still: ended}}
+  when: BeforeDrain
+  serviceAccount: {namespace: default, name: default}
+  values: {ticket: {id: CHG-1}}
+  resources: [{apiVersion: v1, kind: ConfigMap, data: {ticket: "{{ .Values.ticket.id }}"}}]`, "apply", "--filename=-"))
+}
+
+// beginMaintenance returns when one of two hosts waits for its work, and the other for its turn.
+func (r *recorder) beginMaintenance() {
+	for _, host := range must(r.Scenario("night").AddHosts(r.ctx, 2)) {
+		must(r.infra.Kubectl(r.ctx, "label", "node", host, maintainedLabel+"=true"))
+	}
+	must(r.infra.KubectlWithInput(r.ctx, fmt.Sprintf(`apiVersion: evacuator.dev/v1alpha1
+kind: HostMaintenance
+metadata: {name: night}
+spec: {hostSelector: {matchLabels: {%s: "true"}}, maxUnavailable: 1, work: {doneWhen: Annotated}}`, maintainedLabel), "apply", "--filename=-"))
+	check(wait.PollUntilContextTimeout(r.ctx, time.Second, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		var night v1alpha1.HostMaintenance
+		err := r.Infra.Get(ctx, client.ObjectKey{Name: "night"}, &night)
+		return slices.ContainsFunc(night.Status.Hosts, func(host v1alpha1.HostStatus) bool { return host.Phase == v1alpha1.HostEmpty }), err
+	}))
 }
 
 // sendMessage keeps the public key and the signed message. The private key is thrown away.

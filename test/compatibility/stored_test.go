@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -45,6 +46,9 @@ func TestWhatAReleaseStored(t *testing.T) {
 		step("a message does not run again", (*upgrade).messageStaysSpent)
 		step("a Command ends", (*upgrade).commandEnds)
 		step("the evacuations end", (*upgrade).evacuationsEnd)
+		if filepath.Base(string(r)) != "v0.1" { // It had no HostMaintenance.
+			step("a maintenance ends", (*upgrade).maintenanceEnds)
+		}
 	})
 }
 
@@ -171,16 +175,10 @@ func (u *upgrade) startManager() (stop func()) {
 	mgr := must(manager.New(u.user.Config, manager.Options{
 		Scheme: controllers.NewScheme(), Cache: controllers.CacheOptions(metav1.NamespaceSystem), Metrics: metricsserver.Options{BindAddress: "0"},
 	}))
-	ctx, cancel := context.WithCancel(u.ctx)
-	check(controllers.Add(ctx, mgr, u.infra.Config, controllers.Options{
+	check(controllers.Add(u.ctx, mgr, u.infra.Config, controllers.Options{
 		InfraNamespace: infraNamespace, ClusterName: clusterName, HookNamespaces: []string{"default"}, Clock: u.clock(), Registry: prometheus.NewRegistry(),
 	}))
-	stopped := make(chan error)
-	go func() { stopped <- mgr.Start(ctx) }()
-	return func() {
-		cancel()
-		u.Expect(<-stopped).To(Succeed())
-	}
+	return u.start(mgr)
 }
 
 func (u *upgrade) ends(stored *v1alpha1.Evacuation, outcome v1alpha1.Outcome) {
