@@ -9,6 +9,8 @@ LAB_MODULES := hack/setcontrollers hack/clusterapi hack/clusterapi-kubevirt
 GENERATED := api/v1alpha1/zz_generated.deepcopy.go internal/machine/clusterapi/zz_generated.deepcopy.go config/crd/bases config/crd/hub/bases
 MANAGER_TESTS := ./test/e2e ./test/faults/... ./test/compatibility
 HUB_TESTS := ./test/hub/... ./test/maintenance ./test/commands ./test/work
+# The hub shares the manager's reconciler, so it needs only one end-to-end scenario of each kind.
+HUB_SAMPLE := WithoutAPolicy|MigrateDisrupts|ReplaceKeepsCapacity|DeleteTakes|RestartWorks|CancelInMid|ARequestEmpties|AHookJob|AnOutage|DryRun|AForcingDeadlineSurvives
 
 # One setting for nearly everything lets all builds share Go's cache.
 export CGO_ENABLED := 0
@@ -58,9 +60,9 @@ cluster-api-programs:
 	@hack/lab-programs.sh clusterapi clusterapi-kubevirt >/dev/null
 
 .PHONY: test-hub
-test-hub: cluster-api-programs ## Run the tests of the built hub, and the end-to-end scenarios through it.
+test-hub: cluster-api-programs ## Run the tests of the built hub, and some end-to-end scenarios through it.
 	@$(with_lab) go test -p 1 -count=1 -timeout 30m $(HUB_TESTS)
-	@$(MAKE) --no-print-directory e2e-hub
+	@$(MAKE) --no-print-directory e2e-hub RUN='$(HUB_SAMPLE)'
 
 .PHONY: lint
 lint: ## Run go vet and golangci-lint on all code.

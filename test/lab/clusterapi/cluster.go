@@ -109,7 +109,7 @@ func (m *Management) createCluster(ctx context.Context, c *Cluster, opts Cluster
 // createKubevirtCluster makes one that is managed externally, as HyperShift's are. So the provider
 // needs no load balancer, and has no SSH key with which to ask a guest whether it has booted.
 func (m *Management) createKubevirtCluster(ctx context.Context, c *Cluster, opts ClusterOptions) (*unstructured.Unstructured, error) {
-	cluster := Object(kubevirtClusterKind, c.Namespace, c.Name)
+	cluster := Object(KubevirtClusterKind, c.Namespace, c.Name)
 	cluster.SetAnnotations(map[string]string{clusterv1.ManagedByAnnotation: "external"})
 	cluster.Object["spec"] = map[string]any{}
 	if opts.InfraKubeconfig != "" {

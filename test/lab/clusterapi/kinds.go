@@ -10,12 +10,12 @@ var provider = schema.GroupVersion{Group: "infrastructure.cluster.x-k8s.io", Ver
 
 // Kinds whose Go types this module cannot import: the provider's need an older Cluster API.
 var (
+	KubevirtClusterKind         = provider.WithKind("KubevirtCluster")
 	KubevirtMachineKind         = provider.WithKind("KubevirtMachine")
 	KubevirtMachineTemplateKind = provider.WithKind("KubevirtMachineTemplate")
 	// ControlPlaneKind stands in for a control plane provider, such as kubeadm's.
 	ControlPlaneKind = schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Version: "v1beta1", Kind: "LabControlPlane"}
 
-	kubevirtClusterKind    = provider.WithKind("KubevirtCluster")
 	hostedControlPlaneKind = schema.GroupVersionKind{Group: "hypershift.openshift.io", Version: "v1beta1", Kind: "HostedControlPlane"}
 )
 

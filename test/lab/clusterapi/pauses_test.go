@@ -65,7 +65,8 @@ func TestAPausedClusterStopsItsSetsAndNotTheProvider(t *testing.T) {
 	w.Consistently(w.machines).Should(HaveLen(1))
 }
 
-func TestAWriteToItsMachineWakesAPausedKubevirtMachine(t *testing.T) {
+// The annotation only filters the provider's events, so it cannot keep the provider from acting on a mark.
+func TestAWriteToItsKubevirtClusterWakesAPausedKubevirtMachine(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plain)
 	name := w.create()
@@ -73,6 +74,6 @@ func TestAWriteToItsMachineWakesAPausedKubevirtMachine(t *testing.T) {
 	before := w.bootID(name)
 
 	w.must(w.Mark(w.ctx, name))
-	w.annotate(w.machine(name), knob.Prefix+"touched", "true")
+	w.annotate(clusterapi.Object(clusterapi.KubevirtClusterKind, w.Managed.Namespace, w.Managed.Name), knob.Prefix+"touched", "true")
 	w.Eventually(w.bootID).WithArguments(name).ShouldNot(Equal(before))
 }
