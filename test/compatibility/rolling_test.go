@@ -35,7 +35,6 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 	t.Cleanup(l.Stop)
 	user, infra := harness.Kubeconfig(l.Tenants[0].Kubeconfig), harness.Kubeconfig(l.Infra.Kubeconfig)
 	credentials := must(harness.Setup(ctx, t.TempDir(), user, infra, harness.InfraAccess{Namespace: infraNamespace}))
-	check(user.ApplyPolicy(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: all}, spec: {strategies: [Delete], maxUnavailable: 1}}`))
 	site := must(fixture.Connect(fixture.Options{InfraKubeconfig: string(infra), InfraNamespace: infraNamespace, UserKubeconfig: string(user), ClusterName: clusterName}))
 	check(v1alpha1.AddToScheme(site.User.Scheme()))
 
@@ -62,6 +61,7 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 			}
 		})
 	}
+	check(user.ApplyPolicy(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: all}, spec: {strategies: [Delete], maxUnavailable: 1}}`))
 	watch := must(harness.Watch(ctx, site.User, harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: pool.Name}}))
 
 	check(infra.Drain(ctx, hosts[0]))
