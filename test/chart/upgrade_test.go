@@ -32,6 +32,8 @@ func upgradeFirstRelease(t *testing.T, values string) {
 	c.runManager(t)
 	t.Setenv(harness.BinVariable, "")
 
+	_, err := c.pool.App("shop").Replicas(1).Create(ctx)
+	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(c.pool.SetKnob(ctx, knob.NeverBoots, "true")).To(Succeed())
 	g.Expect(c.Cordon(ctx, c.first.Host)).To(Succeed())
 	g.Expect(c.Mark(ctx, c.first.VMI)).To(Succeed())
