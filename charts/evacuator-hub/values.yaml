@@ -113,7 +113,7 @@ serviceAccountAnnotations: {}
 # Replicas for each shard. One is the leader, and the other takes over when the
 # leader's own host is drained.
 replicas: 2
-# Enough for 200 small clusters; see docs/performance.md.
+# The request covers about 500 small clusters, and the limit 1,000; see docs/performance.md.
 resources:
   requests: {cpu: 100m, memory: 768Mi}
   limits: {memory: 2Gi}
