@@ -1,7 +1,10 @@
 # The demos and the tutorial take ready-made programs where they can. Those are fetched while Evacuator is built.
 #   $(call in_quick_lab,PACKAGES) COMMAND
-in_quick_lab = hack/go-build.sh Evacuator . -o bin/test/ $(1) & \
-	KUBEBUILDER_ASSETS="$$(hack/ready-made-programs.sh)" && export KUBEBUILDER_ASSETS && $(with_lab) wait $$! && exec
+in_quick_lab = ($(compile_quickly) hack/go-build.sh Evacuator . -o bin/test/ $(1) && hack/lab-programs.sh setcontrollers >/dev/null) & \
+	KUBEBUILDER_ASSETS="$$(hack/ready-made-programs.sh)" && export KUBEBUILDER_ASSETS && wait $$! || exit; $(with_lab) $(compile_quickly) exec
+
+# The first run is mostly compiling, which is quicker without inlining and debugging information.
+compile_quickly = export GOFLAGS="$$(go env GOFLAGS) '-gcflags=all=-l -dwarf=false' -ldflags=-w";
 
 .PHONY: demo
 demo: ## Drain a host in the lab, without a policy and with one. KEEP=1 leaves the lab running.
