@@ -15,8 +15,8 @@ HUB_SAMPLE := WithoutAPolicy|MigrateDisrupts|ReplaceKeepsCapacity|DeleteTakes|Re
 # One setting for nearly everything lets all builds share Go's cache.
 export CGO_ENABLED := 0
 
-# Except on macOS, the race detector needs a C compiler.
-RACE ?= $(shell [ "$$(go env GOOS)" = darwin ] || command -v "$$(go env CC)" >/dev/null && echo -race)
+# CI passes RACE=-race, which doubles the time of make test and needs a C compiler.
+RACE ?=
 
 tool = "$$(hack/tool.sh $(1))"
 # Programs are built ahead of the tests, where the wait shows and no timeout runs.
@@ -39,8 +39,7 @@ test: test-unit ## Run the unit and controller tests, in a few minutes.
 test-all: test test-lab test-tools test-hub ## Run all tests, those in the lab too.
 
 .PHONY: test-unit
-test-unit: ## Run the unit and controller tests, with the race detector.
-	@$(if $(RACE),,echo "warning: no C compiler, so the tests run without the race detector" >&2)
+test-unit: ## The same as make test. RACE=-race adds the race detector.
 	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$' -e '/order$$')
 	@# The property tests and simulations share no memory, and the race detector would make them ten times as slow.
 	@go test -count=1 ./internal/evacuation/decide ./internal/maintenance/order
