@@ -36,6 +36,8 @@ var (
 
 	model      = []string{"./internal/evacuation/decide", "-run", "^TestModel$/^Delete-small$"}
 	simulation = []string{"./test/simulation", "-run", "^TestNoRun", "-runs", "10000"}
+	// Without live reads, most runs first fail on a kind that is not cached.
+	pastFirstFault = []string{"./test/simulation", "-run", "^TestNoRun", "-runs", "20", "-keep-going"}
 )
 
 func TestTheChecksFailWithoutASafeguard(t *testing.T) {
@@ -51,7 +53,7 @@ func TestTheChecksFailWithoutASafeguard(t *testing.T) {
 		{"simulation/recheck", recheck, simulation, `harm: cordon .* serving nodes, and it must keep`},
 		{"simulation/pause", pause, simulation, `harm: .* while it was paused`},
 		{"simulation/precondition", precondition, simulation, `harm: `},
-		{"simulation/live-reads", liveReads, simulation, `risk: .* without a live read`},
+		{"simulation/live-reads", liveReads, pastFirstFault, `risk: .* without a live read`},
 		{"simulation/send-by", sendBy, simulation, `(harm|risk): `},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -132,6 +132,9 @@ func (i *informer) apply(change world.Change) (kept bool) {
 
 func (c *laggingCache) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
 	resource := resourceOf(into, c.scheme)
+	if c.informers[resource] == nil {
+		return fmt.Errorf("the cache does not hold %s", resource)
+	}
 	found, exists := c.informers[resource].objects[key.Name]
 	if !exists {
 		return world.NotFound(resource, key.Name)
@@ -142,6 +145,9 @@ func (c *laggingCache) Get(_ context.Context, key client.ObjectKey, into client.
 
 func (c *laggingCache) List(_ context.Context, into client.ObjectList, opts ...client.ListOption) error {
 	i, options := c.informers[resourceOf(into, c.scheme)], (&client.ListOptions{}).ApplyOptions(opts)
+	if i == nil {
+		return fmt.Errorf("the cache does not hold %T", into)
+	}
 	var items []runtime.Object
 	for _, name := range slices.Sorted(maps.Keys(i.objects)) {
 		found := i.objects[name]
