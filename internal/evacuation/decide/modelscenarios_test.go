@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var wholeModel = flag.Bool("whole-model", false, "Check the model within all its bounds, which takes minutes.")
+var wholeModel = flag.Bool("whole-model", false, "Check the model within all its bounds, which takes long and more than 12 GiB.")
 
 var (
 	three           = poolShape{size: 3, machines: true}
@@ -44,7 +44,8 @@ var modelChecks = []struct {
 	{"Replace-rivals", replacing, bounds{rivals: true}, true},
 	{"Replace-cancel", replacing, bounds{cancel: true}, false},
 	{"Migrate", migrating, bounds{rivals: true}, false},
-	{"Replicas", pacing, bounds{rivals: true}, false},
+	// Pacing needs a leader, as budgets do: a rival can withdraw a claim while its eviction is on its way.
+	{"Replicas", pacing, bounds{splitReads: true}, false},
 }
 
 func TestModel(t *testing.T) {
