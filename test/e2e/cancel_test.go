@@ -48,12 +48,8 @@ func TestCancelWhileTheReplacementsBoot(t *testing.T) {
 	report := s.watch(workers, nil)
 	s.holdBoots(workers)
 
-	// Machines that are detached in the same moment can block each other's cancel; see the limits in docs/guarantees.md.
-	for i, member := range workers.leaving {
-		s.mark(member)
-		s.awaitBlocker(member, v1alpha1.ReasonReplacementPending)
-		s.Eventually(workers.Machines).WithArguments(s.ctx).Should(HaveLen(5 + i))
-	}
+	s.mark(workers.leaving...)
+	s.Eventually(workers.Machines).WithArguments(s.ctx).Should(HaveLen(7))
 	for _, member := range workers.leaving {
 		s.clearMark(member)
 	}

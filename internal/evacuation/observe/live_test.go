@@ -160,6 +160,17 @@ func TestNoStateOfTheCachesMakesAMemberCountThatDoesNotServe(t *testing.T) {
 	}
 }
 
+// A replacement that is seen without the detach that caused it would pass for an ordinary member.
+func TestThePoolsMachinesAreThoseOfOneMoment(t *testing.T) {
+	g, later := NewWithT(t), vms{self: {}, "a-1": {}, "a-2": {noNode: true}}
+	observer, server := observerOf(t, later, later)
+	_, earlier := observerOf(t, later, vms{self: {}, "a-1": {}})
+	observer.Live.Machines = interceptor.NewClient(server, interceptor.Funcs{List: func(ctx context.Context, _ client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+		return earlier.List(ctx, list, options...)
+	}})
+	g.Expect(budget.Names(poolOf(decided(t, observer, wait)).Others)).To(ConsistOf("node-a-1"))
+}
+
 func TestANodeOfAnotherPoolIsReadBeforeAStepCountsOnIt(t *testing.T) {
 	sibling := map[workload.Ref]*workload.Workload{{}: {Pods: []workload.Pod{{Node: "node-b-1"}}}}
 	shared := workload.Volume{OnNodeDisk: true, Nodes: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -103,7 +104,12 @@ func (s *scope) complete(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.Machines = overlay(s.Machines, existing(found), missed, vmiOf)
+		// One that has the labels is newer than the list. It is left out, since the list may also lack its
+		// cause: a replacement would be seen beside a Machine that does not seem to be detached.
+		unlabelled := slices.DeleteFunc(existing(found), func(m machine.Machine) bool {
+			return labels.SelectorFromSet(labels.Set(s.selector)).Matches(labels.Set(m.Labels))
+		})
+		s.Machines = overlay(s.Machines, unlabelled, missed, vmiOf)
 	}
 	return s.readNodes(ctx, s.neededNodes())
 }
