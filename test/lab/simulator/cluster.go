@@ -8,7 +8,6 @@ package simulator
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -21,11 +20,14 @@ import (
 	kubevirtv1 "kubevirt.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/evacuator/evacuator/internal/process/relist"
 )
 
 const workers = 4
@@ -50,12 +52,12 @@ type Cluster struct {
 
 // Connect prepares to run simulators against a cluster.
 func Connect(config *rest.Config, log logr.Logger) (*Cluster, error) {
-	config = rest.CopyConfig(config)
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return relistAfterOutage{next} })
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:  Scheme(),
 		Logger:  log,
 		Metrics: metricsserver.Options{BindAddress: "0"},
+		// This stands in for the restart that real controllers get after a restore of etcd.
+		Cache: cache.Options{NewInformer: relist.AfterRestore(nil)},
 		NewClient: func(config *rest.Config, opts client.Options) (client.Client, error) {
 			opts.Cache = nil
 			return client.New(config, opts)
