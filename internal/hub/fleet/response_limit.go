@@ -43,7 +43,7 @@ func onTooLarge(ctx context.Context, handle func(error)) context.Context {
 
 // limitResponse makes the body fail before it passes on anything that exceeds a limit.
 func limitResponse(request *http.Request, response *http.Response) {
-	body := limitedBody{ReadCloser: response.Body, isWatch: response.StatusCode == http.StatusOK && request.URL.Query().Get("watch") == "true"}
+	body := limitedBody{ReadCloser: response.Body, isWatch: response.StatusCode == http.StatusOK && isWatch(request)}
 	body.handle, _ = request.Context().Value(tooLargeHandlerKey{}).(func(error))
 	switch mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType {
 	case runtime.ContentTypeProtobuf:

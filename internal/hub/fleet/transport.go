@@ -46,6 +46,11 @@ func (t *transport) dial(ctx context.Context, network, address string) (net.Conn
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if isWatch(request) {
+		// A compressed watch would keep about 40 kB for as long as it is open, and each cluster has eight.
+		request = utilnet.CloneRequest(request)
+		request.Header.Set("Accept-Encoding", "identity")
+	}
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
 		return nil, err
@@ -56,6 +61,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	limitResponse(request, response)
 	return response, nil
 }
+
+func isWatch(request *http.Request) bool { return request.URL.Query().Get("watch") == "true" }
 
 // closeConnections drops every TCP connection, so that one that hangs is not reused.
 func (t *transport) closeConnections() { t.dialer.CloseAll() }

@@ -41,3 +41,21 @@ func TestAnEndlessResponseIsCutOff(t *testing.T) {
 	_, err = read()
 	g.Expect(err).To(MatchError(ContainSubstring("closed")))
 }
+
+func TestOnlyWatchesAreUncompressed(t *testing.T) {
+	g := NewWithT(t)
+	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+		out.Header().Set("Accepted", request.Header.Get("Accept-Encoding"))
+	}))
+	t.Cleanup(server.Close)
+	own, err := newTransport(&rest.Config{Host: server.URL})
+	g.Expect(err).NotTo(HaveOccurred())
+	for query, want := range map[string]string{"?watch=true": "identity", "?limit=500": "gzip"} {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+query, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		response, err := own.RoundTrip(request)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(response.Body.Close()).To(Succeed())
+		g.Expect(response.Header.Get("Accepted")).To(Equal(want), query)
+	}
+}
