@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -73,6 +74,17 @@ func TestDrainsThatShareNoWorkloadRunSideBySide(t *testing.T) {
 	s.runs(app{name: "cart"}, 2, 4)
 	s.marks(1, 2)
 	NewWithT(t).Expect(s.leaving()).To(Equal("shop/cart-1, shop/web-1"))
+}
+
+func TestADrainThatWaitsForManyWorkloadsPollsLessOften(t *testing.T) {
+	for workloads, want := range map[int]time.Duration{1: 250 * time.Millisecond, 10: 500 * time.Millisecond, 40: time.Second} {
+		s := newScene(t, four, deletesThree)
+		for i := range workloads {
+			s.runs(app{name: fmt.Sprint("web", i)}, 1, 1, 4)
+		}
+		s.marks(1)
+		NewWithT(t).Expect(s.think(s.vm(1), decide.Next).RecheckAfter).To(Equal(want), "%d workloads", workloads)
+	}
 }
 
 func TestCriticalPodsLeaveLast(t *testing.T) {

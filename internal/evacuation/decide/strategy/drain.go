@@ -12,6 +12,9 @@ import (
 	"github.com/evacuator/evacuator/internal/phrase"
 )
 
+// drainSteps are the steps that a drain reaches again if it must begin anew.
+var drainSteps = []v1alpha1.StepName{v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction}
+
 // emptyNode is the part that Replace, Delete and Restart share. It lets the next
 // stage run once the VM may go. The gate says whether the cluster can spare the node.
 func emptyNode(gate Stage) Stage {
@@ -62,7 +65,7 @@ func requeueIfUncordoned(e *Evaluation) Result {
 	if e.Node.Spec.Unschedulable || undo.ChangesOf(e.Node).Cordoned {
 		return Result{}
 	}
-	e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
+	e.Status.Retract(drainSteps...)
 	return patchNode(e.Node, undo.StopDrain(e.Node, e.owner()), "put Node %s back in line, since its cordon was lifted")
 }
 
@@ -71,7 +74,7 @@ func cordon(e *Evaluation) Result {
 		e.Status.Reach(v1alpha1.StepCordoned, e.Now)
 	} else {
 		// If someone has uncordoned the node, the drain begins anew.
-		e.Status.Retract(v1alpha1.StepCordoned, v1alpha1.StepDrained, v1alpha1.StepLastEviction)
+		e.Status.Retract(drainSteps...)
 	}
 	e.Status.Phase = v1alpha1.PhaseDraining
 	return patchNode(e.Node, undo.Cordon(e.Node, e.owner()), "cordon and drain Node %s")
@@ -126,7 +129,8 @@ func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 	// A pod that waits for its workload is not waiting for its PodDisruptionBudget.
 	explained := workload.Filter(next, func(pod workload.Pod) bool { return pod.Terminating || round.evicts(pod) })
 	reason, message := workload.Explain(explained, e.cordonedAt(), e.Now)
-	result := worst(append(round.waits, Wait(reason, "%s", message))).pollSince(round.pollStart())
+	result := worst(append(round.waits, Wait(reason, "%s", message))).pollSince(round.lastProgress)
+	result.PollAtLeastApart = round.pollSpacing()
 	if len(round.claims) > 0 {
 		result.RecheckAt = e.Now.Add(time.Millisecond) // Those claims are next.
 	}

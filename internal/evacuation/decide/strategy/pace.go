@@ -28,8 +28,8 @@ const (
 	// claimUrgentFor is how long evictions that have just become possible go ahead of storing further
 	// claims. It is short, so that an eviction that keeps being refused does not hold up other workloads.
 	claimUrgentFor = 5 * time.Second
-	// pacedPollAge is the age of a wait that is polled once a second.
-	pacedPollAge = 20 * time.Second
+	// A poll reads the pods of each workload on the node, so the more there are, the further apart the polls.
+	pollSpacingPerWorkload, maxPollSpacing = 50 * time.Millisecond, time.Second
 	// pacedShare is the part of a workload that may be down at once, if it has no PodDisruptionBudget: a quarter.
 	pacedShare = 4
 )
@@ -181,11 +181,10 @@ func (r *round) storeClaims() Result {
 	return patchNode(r.Node, undo.ClaimEvictions(r.Node, r.owner(), r.claims), "claim the next evictions from Node %s")
 }
 
-// pollStart keeps the drain from polling more than about once a second while it waits for pods to
-// start. That takes seconds anyway, and each poll lists the pods of their namespaces.
-func (r *round) pollStart() time.Time {
-	if earliest := r.Now.Add(-pacedPollAge); len(r.waits) > 0 && r.lastProgress.After(earliest) {
-		return earliest
+// pollSpacing slows the polls of a drain that waits for pods to start, which takes seconds anyway.
+func (r *round) pollSpacing() time.Duration {
+	if len(r.waits) == 0 {
+		return 0
 	}
-	return r.lastProgress
+	return min(time.Duration(len(r.Pods.Workloads))*pollSpacingPerWorkload, maxPollSpacing)
 }
