@@ -33,16 +33,17 @@ build: ## Build the programs into bin/.
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 .PHONY: test
-test: test-unit ## Run the unit and controller tests, in a few minutes.
-
-.PHONY: test-all
-test-all: test test-lab test-tools test-hub ## Run all tests, those in the lab too.
-
-.PHONY: test-unit
-test-unit: ## The same as make test. RACE=-race adds the race detector.
+test: ## Run the unit and controller tests, in a few minutes. RACE=-race adds the race detector.
 	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$' -e '/order$$')
 	@# The property tests and simulations share no memory, and the race detector would make them ten times as slow.
 	@go test -count=1 ./internal/evacuation/decide ./internal/maintenance/order
+
+# Its name in release v0.1.
+.PHONY: test-unit
+test-unit: test
+
+.PHONY: test-all
+test-all: test test-lab test-tools test-hub ## Run all tests, those in the lab too.
 
 .PHONY: test-lab
 test-lab: cluster-api-programs ## Run the lab tests of the manager, one lab at a time.

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -84,12 +83,8 @@ func TestClusterAPIHyperShiftWithOnlyV1beta1(t *testing.T) {
 
 func TestClusterAPIAnOutageOfTheManagementClusterLosesNoRequest(t *testing.T) {
 	s := ownScene(t, hosted)
-	var link *relay
 	credentials := s.tenant.credentials
-	credentials.Management = s.edited(credentials.Management, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		link = startRelay(t, strings.TrimPrefix(cluster.Server, "https://"))
-		cluster.Server = "https://" + link.Addr().String()
-	})
+	link := s.relayTo(t, &credentials.Management)
 	link.cut()
 	manager := s.launchManager(credentials)
 	s.Eventually(manager.Log).Should(ContainSubstring("management cluster: cannot reach"))

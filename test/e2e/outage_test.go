@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"os"
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -104,11 +103,7 @@ func TestAnOutageOfTheUserClusterLosesNoMark(t *testing.T) {
 // test cuts only the manager's connection to it.
 func TestAnOutageOfTheInfraClusterLosesNoMark(t *testing.T) {
 	s := ownScene(t, withMachines)
-	var link *relay
 	credentials := s.tenant.credentials
-	credentials.Infra = s.edited(credentials.Infra, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
-		link = startRelay(t, strings.TrimPrefix(cluster.Server, "https://"))
-		cluster.Server = "https://" + link.Addr().String()
-	})
+	link := s.relayTo(t, &credentials.Infra)
 	s.markDuringOutages("infra", credentials, link.cut, link.restore)
 }

@@ -4,8 +4,13 @@ import (
 	"context"
 	"io"
 	"net"
+	"strings"
 	"sync"
 	"testing"
+
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/evacuator/evacuator/test/harness"
 )
 
 // relay passes connections on to one of the lab's servers, until it is cut.
@@ -69,4 +74,14 @@ func pass(ctx context.Context, caller net.Conn, target string) {
 		_, _ = io.Copy(server, caller)
 	}()
 	_, _ = io.Copy(caller, server)
+}
+
+// relayTo replaces the kubeconfig by one that leads through a new relay.
+func (s *scene) relayTo(t *testing.T, kubeconfig *harness.Kubeconfig) (link *relay) {
+	t.Helper()
+	*kubeconfig = s.edited(*kubeconfig, func(cluster *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
+		link = startRelay(t, strings.TrimPrefix(cluster.Server, "https://"))
+		cluster.Server = "https://" + link.Addr().String()
+	})
+	return link
 }
