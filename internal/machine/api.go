@@ -16,6 +16,8 @@ type API struct {
 	SkipDrainMachineAnnotations []string
 	// SkipRemediationAnnotations on a Machine keep it from being deleted because its Node is down.
 	SkipRemediationAnnotations []string
+	// LeavesCordons is true if the controller drains a marked VM's Node by itself, and never uncordons it.
+	LeavesCordons bool
 	// NodeOwnerLabel on a Node holds the UID of its Machine.
 	NodeOwnerLabel string
 }

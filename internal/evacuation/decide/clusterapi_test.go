@@ -73,6 +73,12 @@ func TestARequestIsOursAndAMarkIsTheProviders(t *testing.T) {
 		s.waits(1, v1alpha1.ReasonManagedByClusterAPI, "")
 		NewWithT(t).Expect(s.vm(1).serves()).To(BeTrue())
 	})
+	t.Run("a mark that a migration has left behind, on which the provider acts too", func(t *testing.T) {
+		s := newClusterAPIScene(t, four, "")
+		s.vm(1).vmi.Mark = "an-earlier-host"
+		s.requests(1)
+		s.waits(1, v1alpha1.ReasonManagedByClusterAPI, "")
+	})
 	t.Run("a marked node uses up the budget before the provider has cordoned it", func(t *testing.T) {
 		s := newClusterAPIScene(t, four, "{strategies: [Delete], maxUnavailable: 1}")
 		s.marks(1)
@@ -82,19 +88,30 @@ func TestARequestIsOursAndAMarkIsTheProviders(t *testing.T) {
 }
 
 func TestAReplacementStaysWhileTheProviderLeavesTheOldNodeCordoned(t *testing.T) {
-	g, s := NewWithT(t), newClusterAPIScene(t, four, "{}")
-	s.requests(1)
-	s.marks(1)
-	s.vm(1).node.Spec.Unschedulable = true
-	s.terminate(s.vm(1).vmi)
-	s.playOut()
-	s.waits(1, v1alpha1.ReasonRollbackBlocked, "")
-	g.Expect(s.serving()).To(Equal(4))
+	for outcome, end := range map[v1alpha1.Outcome]func(*scene){
+		v1alpha1.OutcomeRemovedExternally: func(s *scene) { s.terminate(s.vm(1).vmi) },
+		v1alpha1.OutcomeCancelled: func(s *scene) {
+			s.mark(s.vm(1), false)
+			s.withdrawsTheFirstRequest()
+		},
+	} {
+		t.Run(string(outcome), func(t *testing.T) {
+			g, s := NewWithT(t), newClusterAPIScene(t, four, "{}")
+			s.requests(1)
+			s.marks(1)
+			s.runSet()
+			s.vm(1).node.Spec.Unschedulable = true
+			end(s)
+			s.playOut()
+			s.waits(1, v1alpha1.ReasonRollbackBlocked, "")
+			g.Expect(s.serving()).To(Equal(4))
 
-	s.vm(1).node.Spec.Unschedulable = false
-	s.playOut()
-	s.ended(v1alpha1.OutcomeRemovedExternally, 1)
-	g.Expect(s.scaledAway).To(Equal([]string{"vm05"}))
+			s.vm(1).node.Spec.Unschedulable = false
+			s.playOut()
+			s.ended(outcome, 1)
+			g.Expect(s.scaledAway).To(Equal([]string{"vm05"}))
+		})
+	}
 }
 
 func TestAMachineWhoseLabelIsPutBackIsDetachedAgain(t *testing.T) {

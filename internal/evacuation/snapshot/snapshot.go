@@ -49,9 +49,10 @@ func (s *Settings) Excludes(v *vmi.VMI) bool {
 }
 
 // LeavesToProvider reports whether Cluster API's KubeVirt provider is to move the VMI. That provider acts
-// on every mark and cannot be told not to, so only a request is ours, and only in a cluster that we serve.
+// on every mark, even one for another host, and cannot be told not to. So only a request is ours, and only in a
+// cluster that we serve.
 func (s *Settings) LeavesToProvider(v *vmi.VMI) bool {
-	return v.ClusterAPI && (s.ManagementNamespace == "" || predicate.Marked(v))
+	return v.ClusterAPI && (s.ManagementNamespace == "" || v.Mark != "")
 }
 
 // ShouldEvacuate reports whether the VMI is marked or requested, and it is this manager's job to evacuate

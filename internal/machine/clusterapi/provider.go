@@ -33,6 +33,7 @@ func (p Provider) API() machine.API {
 		DeleteFirstAnnotation:       clusterv1.DeleteMachineAnnotation,
 		SkipDrainMachineAnnotations: []string{clusterv1.ExcludeNodeDrainingAnnotation, clusterv1.ExcludeWaitForNodeVolumeDetachAnnotation},
 		SkipRemediationAnnotations:  []string{clusterv1.MachineSkipRemediationAnnotation},
+		LeavesCordons:               true,
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/kubevirt/served"
 	"github.com/evacuator/evacuator/internal/maintenance/host"
-	"github.com/evacuator/evacuator/pkg/predicate"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
@@ -20,7 +19,7 @@ var silences = map[v1alpha1.Reason]string{
 
 // WithProvider reports whether a mark has handed the VM to Cluster API's provider, whether or not Evacuator serves its cluster.
 func WithProvider(v *vmi.VMI) bool {
-	return predicate.Marked(v) && host.MoverOf(v, "") == host.ClusterAPI
+	return v.Mark != "" && host.MoverOf(v, "") == host.ClusterAPI
 }
 
 // AtWork reports whether a manager is alive and has an open evacuation of the VM that it does not leave to the provider.
