@@ -7,7 +7,8 @@ Usage: create-infra-kubeconfig.sh NAMESPACE [options] > infra.kubeconfig
 
 Makes a service account in the infra cluster that may watch the VMIs of one
 namespace, and prints its kubeconfig. Run it with kubectl pointing at the infra
-cluster. Running it again changes the rights and keeps the token.
+cluster. Running it again changes the features, and keeps the token and the
+right to each Lease.
 
   --features LIST     further rights, with commas, or "none" (default: status,migrate)
                         status   tell the infra admin what each evacuation waits for
@@ -51,12 +52,11 @@ for feature in watch "${all_features[@]}"; do
 	fi
 done
 
-# This role names one Cluster's Lease, so each service account has its own.
+# This role names one Cluster's Lease, and Clusters may share a namespace, so each has its own.
 if [[ -n $cluster_api ]]; then
-	role infra/served.yaml | sed "s/name: evacuator-served/name: $name-served/; s/CLUSTER/$cluster_api/" | k apply --filename - >&2
-	ensure rolebinding "$name-served" "--role=$name-served" "--serviceaccount=$namespace:$name"
-else
-	remove rolebinding "$name-served"
+	served=served-$cluster_api
+	role infra/served.yaml | sed "s/name: evacuator-served/name: evacuator-$served/; s/CLUSTER/$cluster_api/" | k apply --filename - >&2
+	ensure rolebinding "$name-$served" "--role=evacuator-$served" "--serviceaccount=$namespace:$name"
 fi
 
 print_kubeconfig infra

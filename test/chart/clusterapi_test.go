@@ -33,6 +33,7 @@ func TestTheManualTakesAClusterOfClusterAPIToAFirstDrainAndBack(t *testing.T) {
 	c.tenant.run(t, documented(t, "installing", "Create the kubeconfigs"))
 	c.tenant.run(t, documented(t, "installing", "Install the manager"))
 	c.runManager(t)
+	c.tenant.run(t, documented(t, "installing", "Check the credentials"))
 	c.tenant.run(t, documented(t, "installing", "Drain a host"))
 
 	c.awaitEvacuation(t, c.first.VMI, HaveField("Outcome", v1alpha1.OutcomeReplaced))

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -104,4 +105,24 @@ func TestClusterAPIAnOutageOfTheManagementClusterLosesNoRequest(t *testing.T) {
 	s.must(s.tenant.credentials.Management.WriteEdited(credentials.Management, func(*clientcmdapi.Cluster, *clientcmdapi.AuthInfo) {}))
 	s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 	s.Expect(manager.Exited()).NotTo(BeClosed())
+}
+
+func TestClusterAPIADryRunDoesNotKeepDrainsWaiting(t *testing.T) {
+	s := ownScene(t, hosted)
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: s.InfraNamespace, Name: "evacuator-" + s.Managed.Name}}
+	s.must(client.IgnoreNotFound(s.Infra.Delete(s.ctx, lease)))
+	manager := s.startManager(s.tenant.credentials, "--dry-run")
+	workers := s.create(s.workers(1, 0))
+
+	s.request(workers.leaving...)
+	s.awaitBlocker(workers.leaving[0], v1alpha1.ReasonDryRun)
+	s.Expect(s.Infra.Get(s.ctx, client.ObjectKeyFromObject(lease), lease)).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+
+	t.Log("The set-up of a second Cluster in the namespace leaves this one's right to its Lease")
+	manager.Stop()
+	second := harness.Kubeconfig(s.file(".kubeconfig"))
+	s.must(s.tenant.infraAdmin().CreateInfraKubeconfig(s.ctx, harness.InfraAccess{Namespace: s.InfraNamespace, Features: harness.AllFeatures, ClusterAPI: "second"}, second))
+	s.startManager(s.tenant.credentials)
+	s.Eventually(s.Infra.Get).WithArguments(s.ctx, client.ObjectKeyFromObject(lease), lease).Should(Succeed())
+	s.awaitEnd(workers, v1alpha1.OutcomeDeleted)
 }
