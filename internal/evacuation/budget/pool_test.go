@@ -192,6 +192,16 @@ func TestWhichNodeIsTheReplacement(t *testing.T) {
 	}
 }
 
+func TestAPairingWithANodeThatHasReplacedAnotherDoesNotCount(t *testing.T) {
+	self := member("self", markedAgo(time.Minute), detached)
+	self.Machine = undo.RuleOut(self.Machine, "taken")
+	taken := member("taken", newcomer, pairedWith("self"))
+	_, found := poolOf(self, taken).Replacement(now)
+	NewWithT(t).Expect(found).To(BeFalse())
+	replacement, _ := poolOf(self, member("new", newcomer, pairedWith("self")), taken).Replacement(now)
+	NewWithT(t).Expect(replacement.Name).To(Equal("new"))
+}
+
 func TestPercentagesRoundUp(t *testing.T) {
 	for value, want := range map[string]int{"2": 2, "0%": 0, "1%": 1, "34%": 2, "100%": 3, "many": 0} {
 		NewWithT(t).Expect(poolOf(member("self")).Scale(intstr.Parse(value))).To(Equal(want), value)

@@ -22,7 +22,9 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 	var free []Member
 	for _, m := range p.Others {
 		if paired := undo.PairedWith(m.Node); paired != "" {
-			replacements[paired] = m
+			if !p.hasRuledOut(paired, m) {
+				replacements[paired] = m
+			}
 		} else if m.Serves() && p.Available(m, now) && attached(m) {
 			free = append(free, m)
 		}
@@ -38,6 +40,18 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 		}
 	}
 	return replacements
+}
+
+// hasRuledOut reports whether the named member's undo note says that the new one has replaced another. A pairing
+// can rest on a read from just before that was noted, since its only precondition is on the new Node.
+func (p *Pool) hasRuledOut(name string, replacement Member) bool {
+	return replacement.Machine != nil && slices.ContainsFunc(append([]Member{p.Self}, p.Others...), func(m Member) bool {
+		if m.Name != name {
+			return false
+		}
+		detached := undo.DetachedOf(m.Machine)
+		return detached != nil && slices.Contains(detached.Newcomers.Except, replacement.Machine.Name)
+	})
 }
 
 func (p *Pool) waitingForReplacement() []Member {

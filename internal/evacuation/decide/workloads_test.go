@@ -10,6 +10,7 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
+	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
@@ -133,6 +134,29 @@ func TestAPodThatBecomesReadyDuringItsEvictionIsNotReliedOn(t *testing.T) {
 	s.reconcile(func(i *intention) bool { return i.vm == s.vm(2) && s.carryOut(i) })
 	s.carryOut(delayed)
 	NewWithT(t).Expect(s.ready(web)).To(Equal(1))
+}
+
+// A drain reads the pods and the others' claims at different moments.
+func TestPodsThatWereEvictedSinceTheyWereReadStillCountAgainstThePace(t *testing.T) {
+	s := newScene(t, four, deletesThree)
+	s.runs(app{name: "web"}, 1, 2, 2, 2, 4, 4, 4, 4)
+	earlier := s.survey(s.vm(1))
+	s.marks(2)
+	s.pass(6 * time.Second)
+	NewWithT(t).Expect(s.leaving()).To(Equal("shop/web-2, shop/web-3"))
+
+	s.mark(s.vm(1), true)
+	for range 20 {
+		s.now = s.now.Add(100 * time.Millisecond)
+		if i := s.think(s.vm(1), func(seen *snapshot.Snapshot, now time.Time) decide.Decision {
+			seen.Pods = earlier
+			return decide.Next(seen, now)
+		}); i != nil {
+			s.carryOut(i)
+		}
+	}
+	s.waits(1, v1alpha1.ReasonWorkloadsRecovering, "")
+	NewWithT(t).Expect(s.leaving()).To(Equal("shop/web-2, shop/web-3"))
 }
 
 func TestWhenSuccessorsNeverBecomeReady(t *testing.T) {

@@ -65,8 +65,11 @@ func (v *View) readLive(ctx context.Context, cluster *snapshot.Cluster) error {
 // checksClaim reports whether the decision may rest on the claims of others, as it does before a drain and in a clean-up.
 func (v *View) checksClaim() bool {
 	status := &v.Record.Status
-	return status.Claimed && !undo.ChangesOf(v.Node).Draining || status.ControlPlane ||
-		status.Reached(v1alpha1.StepCancelStarted) || status.Reached(v1alpha1.StepLeftHost)
+	return status.Claimed && !undo.ChangesOf(v.Node).Draining || status.ControlPlane || v.cleansUp()
+}
+
+func (v *View) cleansUp() bool {
+	return v.Record.Status.Reached(v1alpha1.StepCancelStarted) || v.Record.Status.Reached(v1alpha1.StepLeftHost)
 }
 
 // listRecords keeps those of the Evacuations that other evacuations must take into account.

@@ -24,7 +24,9 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/observe"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
@@ -169,6 +171,23 @@ func TestThePoolsMachinesAreThoseOfOneMoment(t *testing.T) {
 		return earlier.List(ctx, list, options...)
 	}})
 	g.Expect(budget.Names(poolOf(decided(t, observer, wait)).Others)).To(ConsistOf("node-a-1"))
+}
+
+func TestACancelFindsANodeThatNeitherTheCacheNorItsMachineShowsYet(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	observer, server := observerOf(t, vms{self: {}}, vms{self: {}, "a-1": {noNode: true}})
+	g.Expect(server.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a-1"}})).To(Succeed())
+	joining := &machinecontroller.Machine{}
+	g.Expect(server.Get(ctx, client.ObjectKey{Namespace: system, Name: "a-1"}, joining)).To(Succeed())
+	joining.Status.NodeRef = nil
+	g.Expect(server.Update(ctx, joining)).To(Succeed())
+
+	view, err := observer.FromServers(ctx, self, time.Now())
+	g.Expect(err).NotTo(HaveOccurred())
+	view.Record.Status.Reach(v1alpha1.StepCancelStarted, time.Now())
+	view.Machine = undo.Detach(view.Machine, machine.Label{Key: "hash"}, undo.Owner{VMI: self}, v1alpha1.NewInstant(time.Now()), undo.Newcomers{})
+	g.Expect(view.Fill(ctx, snapshot.PartCluster)).To(Succeed())
+	g.Expect(poolOf(view).Others).To(HaveExactElements(HaveField("Node", Not(BeNil()))))
 }
 
 func TestANodeOfAnotherPoolIsReadBeforeAStepCountsOnIt(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
 	"github.com/evacuator/evacuator/internal/evacuation/node"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/machine/provider"
 )
@@ -30,6 +31,8 @@ type scope struct {
 	selector client.MatchingLabels
 	// expectedNodes are those that the caches show in the pool or under evacuation.
 	expectedNodes sets.Set[string]
+	// mayGiveBack is true in a clean-up, which must not overlook data on a Node that has only just joined.
+	mayGiveBack bool
 	// liveNodes names the Nodes that have been read live, or found to be gone.
 	liveNodes sets.Set[string]
 	// listedMachines names the VMIs of the Machines that the selector has found.
@@ -51,7 +54,7 @@ func (v *View) scopeIn(cached *budget.Inventory) *scope {
 	}
 	s := &scope{
 		Inventory: cached, machines: v.observer.Machines, nodeReader: v.userReader(ofMembers), machineReader: v.machineReader(ofMembers),
-		liveNodes: sets.New[string](),
+		liveNodes: sets.New[string](), mayGiveBack: v.cleansUp() && undo.DetachedOf(v.Machine) != nil,
 	}
 	for i := range cached.Sets {
 		if set := &cached.Sets[i]; v.inPool(set) {
@@ -145,6 +148,8 @@ func (s *scope) neededNodes() sets.Set[string] {
 	for i := range s.Machines {
 		if m := &s.Machines[i]; vmis.Has(m.VMIName) && m.NodeName != "" {
 			names.Insert(m.NodeName)
+		} else if vmis.Has(m.VMIName) && s.mayGiveBack {
+			names.Insert(m.VMIName)
 		}
 	}
 	for i := range s.Nodes {

@@ -155,8 +155,9 @@ func (r *round) othersClaims(w *workload.Workload, state replicas) (nodes []stri
 func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen, next []workload.Pod, otherDrains []string) {
 	stored := r.drains().claims[r.Node.Name][w.String()]
 	var claimed, wanted []types.UID
+	evicted := sets.New(stored.Pods...)
 	for _, pod := range workload.Running(w.Pods) {
-		if slices.Contains(stored.Pods, pod.UID) && r.Now.Sub(stored.At.Time) < claimUsableFor {
+		if evicted.Delete(pod.UID); slices.Contains(stored.Pods, pod.UID) && r.Now.Sub(stored.At.Time) < claimUsableFor {
 			claimed = append(claimed, pod.UID)
 		}
 	}
@@ -171,7 +172,8 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen, next 
 		r.urgent = r.urgent || len(chosen) > 0 && r.Now.Sub(state.lastProgress) < claimUrgentFor
 		return
 	}
-	r.claims[w.String()] = undo.EvictionClaim{Pods: wanted, Replicas: state.desired, At: v1alpha1.NewInstant(r.Now)}
+	// Evicted pods stay claimed, since another drain may have read them as Ready before it reads this claim.
+	r.claims[w.String()] = undo.EvictionClaim{Pods: append(wanted, sets.List(evicted)...), Replicas: state.desired, At: v1alpha1.NewInstant(r.Now)}
 }
 
 func (r *round) storeClaims() Result {
