@@ -68,16 +68,20 @@ const (
 	partsReader                  = firstWriter + marks
 )
 
+func newModel(s scenario, b bounds) *model {
+	return &model{
+		scenario: s, bounds: b, faults: []string{""},
+		eventOutcomes: map[int32][]outcome{}, writeOutcomes: map[[2]int32]outcome{}, firstReadsIn: map[[2]int32]int32{}, decisionsIn: map[[2]int32]int32{},
+	}
+}
+
 func checkModel(t *testing.T, s scenario, b bounds) statespace.Report {
 	t.Helper()
 	w := newScene(t, s.shape, s.policy).world
 	if s.prepare != nil {
 		s.prepare(w)
 	}
-	m := &model{
-		scenario: s, bounds: b, faults: []string{""},
-		eventOutcomes: map[int32][]outcome{}, writeOutcomes: map[[2]int32]outcome{}, firstReadsIn: map[[2]int32]int32{}, decisionsIn: map[[2]int32]int32{},
-	}
+	m := newModel(s, b)
 	first, _ := m.stages.keep(stage{world: w}, &world{})
 	return statespace.Check(m, state{stage: first})
 }
@@ -122,10 +126,23 @@ func (m *model) begins(from state, index int, moves []move) []move {
 func (m *model) decides(from state, index int, decided int32, outdated objectSet) move {
 	result := move{To: from, Actor: firstReader + statespace.Actor(index), Label: "the reconcile finds nothing to write"}
 	if decided != 0 {
-		result.To.sending[index] = inOrder(from.sending[index][0], m.surviving(decided, outdated))
+		pending, sent := from.sending[index][0], m.surviving(decided, outdated)
+		// Only one of two writes with the same precondition can be stored. The run in which that is the
+		// earlier one needs no second decision, so no state has to hold both.
+		if precondition := m.preconditionOf(sent); precondition != 0 && precondition == m.preconditionOf(pending) {
+			pending = 0
+		}
+		result.To.sending[index] = inOrder(pending, sent)
 		result.Label, result.Fault = m.writes.values[decided].decided, m.writes.values[decided].fault
 	}
 	return result
+}
+
+func (m *model) preconditionOf(number int32) objectSet {
+	if number == 0 {
+		return 0
+	}
+	return m.writes.values[number].precondition
 }
 
 // sends adds the arrival of each write that has been decided on, and its loss in a crash.

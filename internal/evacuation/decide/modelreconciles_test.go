@@ -5,12 +5,14 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/decide"
 	"github.com/evacuator/evacuator/internal/evacuation/decide/step"
 	"github.com/evacuator/evacuator/internal/evacuation/record"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
+	"github.com/evacuator/evacuator/internal/evacuation/undo"
 )
 
 // This file splits a reconcile into the moves of a model check: a first read, the read of the parts that the
@@ -205,11 +207,24 @@ func (m *model) sendIn(number, sent int32) outcome {
 			s.records[v.name] = w.record.DeepCopy()
 		}
 	})
-	if w.record != nil {
-		if old := m.stages.values[number].records[w.record.Spec.VMI.Name]; old != nil {
-			o.released[w.index] = old.Status.Claimed && !w.record.Status.Claimed || old.Status.SurgeClaimed && !w.record.Status.SurgeClaimed
-		}
-	}
+	o.released[w.index] = w.givesUpClaim(m.stages.values[number].world)
 	m.writeOutcomes[key] = o
 	return o
+}
+
+// givesUpClaim reports whether the write withdraws a claim on a budget, or on the eviction of a pod.
+func (w write) givesUpClaim(before *world) bool {
+	if patch, ok := w.step.(step.PatchNode); ok {
+		kept := undo.ChangesOf(patch.After).Evictions
+		for name, claim := range undo.ChangesOf(patch.Before).Evictions {
+			if !sets.New(kept[name].Pods...).HasAll(claim.Pods...) {
+				return true
+			}
+		}
+	}
+	if w.record == nil {
+		return false
+	}
+	old := before.records[w.record.Spec.VMI.Name]
+	return old != nil && (old.Status.Claimed && !w.record.Status.Claimed || old.Status.SurgeClaimed && !w.record.Status.SurgeClaimed)
 }

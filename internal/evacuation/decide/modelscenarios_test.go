@@ -44,8 +44,8 @@ var modelChecks = []struct {
 	{"Replace-rivals", replacing, bounds{rivals: true}, true},
 	{"Replace-cancel", replacing, bounds{cancel: true}, false},
 	{"Migrate", migrating, bounds{rivals: true}, false},
-	// Pacing needs a leader, as budgets do: a rival can withdraw a claim while its eviction is on its way.
 	{"Replicas", pacing, bounds{splitReads: true}, false},
+	{"Replicas-rivals", pacing, bounds{rivals: true}, false},
 }
 
 func TestModel(t *testing.T) {
