@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -29,7 +30,7 @@ var (
 	seed       = flag.Uint64("seed", 1, "the seed of the sample and of the random runs")
 	randoms    = flag.Int("randoms", 12, "the number of random runs for each Machine API, of which a sample has one")
 	atOnce     = flag.Int("at-once", 3*runtime.GOMAXPROCS(0), "how many runs may be busy at a time")
-	patience   = flag.Duration("patience", 3*time.Minute, "the bound on each wait, which matters only when a run fails")
+	patience   = flag.Duration("patience", 0, "the bound on each wait, which matters only when a run fails (default 3m for a sample, and otherwise 10m)")
 )
 
 // The extents.
@@ -55,6 +56,11 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, "faults:", err)
 		os.Exit(2)
 	}
+	if *patience == 0 && *extent == sample {
+		*patience = 3 * time.Minute
+	}
+	// On busy cores, a manager that is killed after every write takes minutes to get anywhere.
+	*patience = cmp.Or(*patience, 10*time.Minute)
 	dir, err := os.MkdirTemp("", "evacuator-faults-")
 	if err == nil {
 		err = runInLab(context.Background(), m, dir)

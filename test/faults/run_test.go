@@ -89,6 +89,11 @@ func (s *site) runScenarios(t *testing.T, f fault, scenarios ...scenario) int {
 		replica.stop()
 	}
 	r.report(failure)
+	for _, p := range r.scenarioRuns {
+		if err := p.retire(t.Context()); err != nil {
+			t.Error(err)
+		}
+	}
 	r.abort(nil)
 
 	t.Logf("%s: %d writes by the manager, %d faults", r.name, r.writes.Load(), r.injected.Load())

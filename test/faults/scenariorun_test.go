@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,12 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/evacuator/evacuator/test/faults/watcher"
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
+	"github.com/evacuator/evacuator/test/lab/clusterapi"
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
@@ -89,6 +92,23 @@ func (p *scenarioRun) build(name string) {
 	if s.policy != "" {
 		p.addPolicy()
 	}
+}
+
+// retire keeps what the run leaves behind from costing CPU. To delete it would cost more.
+func (p *scenarioRun) retire(ctx context.Context) (err error) {
+	for _, host := range p.hosts {
+		err = errors.Join(err, client.IgnoreNotFound(fixture.Annotate(ctx, p.site.Infra, nodeNamed(host), knob.NoHeartbeats, "true")))
+	}
+	if p.pool == nil || !p.site.usesClusterAPI() {
+		return err
+	}
+	machines, listErr := p.pool.ListMachines(ctx)
+	for _, machine := range machines {
+		// The provider looks at each VM once a minute, unless it is paused.
+		polled := p.site.machineObject(clusterapi.KubevirtMachineKind.Kind, machine.GetName())
+		err = errors.Join(err, client.IgnoreNotFound(fixture.Annotate(ctx, p.site.Management, polled, clusterv1.PausedAnnotation, "true")))
+	}
+	return errors.Join(err, listErr)
 }
 
 func (p *scenarioRun) meta(namespace, name string) metav1.ObjectMeta {

@@ -97,6 +97,9 @@ const (
 
 // Knobs on a host.
 const (
+	// NoHeartbeats, if "true", stops the heartbeats of the host and its guests, which all stay Ready. It saves
+	// the lab's CPU once a test has no more use for them.
+	NoHeartbeats = Prefix + "no-heartbeats"
 	// PoweredOff, if "true", ends the host and its VMs without warning. It boots when the knob is removed.
 	PoweredOff = Prefix + "powered-off"
 	// Reboot shuts the host down, and boots it after this time. The simulator then removes the knob.

@@ -56,6 +56,7 @@ type boot struct {
 	registered       bool
 	host, hostBootID string
 	lostPower        bool
+	noHeartbeats     bool
 	// migratedAt is zero until the first migration.
 	migratedAt, renewedAt time.Time
 	clockOffset           time.Duration
@@ -102,7 +103,7 @@ func (g *guests) run(ctx context.Context, vm *guest, vmi *kubevirtv1.VirtualMach
 			return result, err
 		}
 	}
-	if alive {
+	if alive && !vm.noHeartbeats {
 		result.RequeueAfter = vm.renewInterval()
 	}
 	return result, g.report(ctx, vm, alive)
@@ -128,6 +129,7 @@ func (g *guests) followHost(ctx context.Context, vm *guest, vmi *kubevirtv1.Virt
 	if host == nil {
 		return !vm.lostPower, nil // deleting a Node stops no machine
 	}
+	vm.noHeartbeats = knob.On(host, knob.NoHeartbeats)
 	if arrived {
 		vm.hostBootID = host.Status.NodeInfo.BootID
 	}

@@ -36,6 +36,8 @@ func (s *simulation) syncHost(ctx context.Context, host *corev1.Node) (reconcile
 	// A heartbeat that is missing counts as a very old one.
 	heartbeat, _ := time.Parse(time.RFC3339, host.Annotations[kubevirtv1.VirtHandlerHeartbeat])
 	switch {
+	case knob.On(host, knob.NoHeartbeats):
+		return reconcile.Result{}, nil
 	case knob.Has(host, knob.Reboot):
 		// virt-handler says so when it is stopped in an orderly way.
 		return reconcile.Result{}, s.Change(ctx, host, func() { setSchedulable(host, false) })
