@@ -44,7 +44,17 @@ type measuredSource struct {
 
 func (s *measuredSource) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	s.forgetAll()
-	listed, err := listInPages(ctx, options, s.next.ListWithContext, func(object runtime.Object) error { return s.admit(object) })
+	total := 0
+	listed, err := listInPages(ctx, options, s.next.ListWithContext, func(object runtime.Object) error {
+		if err := s.admit(object); err != nil {
+			return err
+		}
+		// The cache counts each name once, but a list keeps every item.
+		if total += memorySize(object); total > s.limit.maxBytes {
+			return s.limit.exceed()
+		}
+		return nil
+	})
 	if errors.Is(err, errResponseTooLarge) {
 		s.limit.exceeded(errResponseTooLarge)
 	}
@@ -84,8 +94,12 @@ func (s *measuredSource) resize(object any, size int) error {
 	if s.limit.total <= s.limit.maxBytes {
 		return nil
 	}
-	err = tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations take more than the limit of %d MiB", s.limit.maxBytes>>20))
-	s.limit.exceeded(err)
+	return s.limit.exceed()
+}
+
+func (l *cacheLimit) exceed() error {
+	err := tooLarge(fmt.Sprintf("its Nodes, Machines, policies and Evacuations take more than the limit of %d MiB", l.maxBytes>>20))
+	l.exceeded(err)
 	return err
 }
 

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -15,9 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -42,9 +41,7 @@ func (w nodeWatch) send(event watch.EventType, name string) {
 func (w nodeWatch) sendNode(event watch.EventType, node *corev1.Node) {
 	node.APIVersion, node.Kind = "v1", "Node"
 	// A fault in the encoding would fail the test, and a write fails once the client has had enough.
-	raw, _ := runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), node)
-	frame, _ := (&metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Raw: raw}}).Marshal()
-	_, _ = protobuf.LengthDelimitedFramer.NewFrameWriter(w.out).Write(frame)
+	_ = json.NewEncoder(w.out).Encode(metav1.WatchEvent{Type: string(event), Object: runtime.RawExtension{Object: node}})
 	w.out.(http.Flusher).Flush()
 }
 
@@ -63,7 +60,7 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 	}{
 		"changes without end": {serve: func(w nodeWatch, nth int64) bool {
 			w.send(watch.Bookmark, "")
-			for range (maxCacheBytes + maxResponseBytes) >> 20 {
+			for range maxResponseBytes>>20 + fitting {
 				w.send(watch.Modified, "a")
 			}
 			if nth == 1 {
@@ -103,7 +100,6 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 			return true
 		}},
 		"an event without end": {exceeded: "a response", serve: func(w nodeWatch, _ int64) bool {
-			w.out.Header().Set("Content-Type", runtime.ContentTypeJSON)
 			_, _ = fmt.Fprintf(w.out, `{"type": "%s`, strings.Repeat("x", maxResponseBytes))
 			w.out.(http.Flusher).Flush()
 			return true
@@ -113,7 +109,7 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 			g := NewWithT(t)
 			var version, watches atomic.Int64
 			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
-				out.Header().Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
+				out.Header().Set("Content-Type", runtime.ContentTypeJSON)
 				if c.serve(nodeWatch{out, &version}, watches.Add(1)) {
 					<-request.Context().Done()
 				}
@@ -140,4 +136,18 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 				And(HaveField("Reason", v1alpha1.UserClusterTooLarge), HaveField("Message", ContainSubstring(c.exceeded))))
 		})
 	}
+}
+
+func TestAListThatRepeatsOneObjectWithoutEndIsCutOff(t *testing.T) {
+	var exceeded error
+	source := &measuredSource{
+		limit: &cacheLimit{maxBytes: 4 << 20, exceeded: func(err error) { exceeded = err }}, sizes: map[toolscache.ObjectName]int{},
+		next: &toolscache.ListWatch{ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) {
+			same := corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "same", Annotations: map[string]string{"padding": strings.Repeat("x", 1<<20)}}}
+			return &corev1.NodeList{ListMeta: metav1.ListMeta{Continue: "more"}, Items: []corev1.Node{same}}, nil
+		}},
+	}
+	g := NewWithT(t)
+	g.Expect(source.list(t.Context(), metav1.ListOptions{})).Error().To(MatchError(ContainSubstring("its Nodes")))
+	g.Expect(exceeded).To(HaveOccurred())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -50,6 +51,8 @@ func newConnection(loaded *kubeconfig.Kubeconfig, changed func()) (*connection, 
 	}
 	c.config.Transport, c.config.TLSClientConfig, c.config.Proxy = c.transport, rest.TLSClientConfig{}, nil
 	c.config.UserAgent = "evacuator-hub/" + version.String()
+	// What a reply decodes to can be bounded only for JSON. In protobuf, many fields can each copy the same bytes.
+	c.config.ContentType, c.config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	// Warnings are dropped, so that a user cluster cannot write to the hub's log.
 	c.config.WarningHandlerWithContext = rest.NoWarnings{}
 

@@ -1,16 +1,12 @@
 package fleet
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -27,12 +23,7 @@ func (e tooLarge) Error() string {
 	return string(e) + "; delete objects that are not needed, or run a manager in the cluster instead"
 }
 
-var (
-	errResponseTooLarge = tooLarge(fmt.Sprintf("a response exceeds the limit of %d MiB, or could take over %d MiB once decoded", maxResponseBytes>>20, maxDecodedBytes>>20))
-	errNotProtobuf      = errors.New("the response is not the protobuf that its content type promises")
-
-	protobufPrefix = []byte("k8s\x00")
-)
+var errResponseTooLarge = tooLarge(fmt.Sprintf("a response exceeds the limit of %d MiB, or could take over %d MiB once decoded", maxResponseBytes>>20, maxDecodedBytes>>20))
 
 type tooLargeHandlerKey struct{}
 
@@ -43,118 +34,38 @@ func onTooLarge(ctx context.Context, handle func(error)) context.Context {
 
 // limitResponse makes the body fail before it passes on anything that exceeds a limit.
 func limitResponse(request *http.Request, response *http.Response) {
-	body := limitedBody{ReadCloser: response.Body, isWatch: response.StatusCode == http.StatusOK && isWatch(request)}
-	body.handle, _ = request.Context().Value(tooLargeHandlerKey{}).(func(error))
-	switch mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType {
-	case runtime.ContentTypeProtobuf:
-		response.Body = &protobufBody{limitedBody: body}
-		return
-	case runtime.ContentTypeJSON:
-	default:
-		// client-go would decode YAML too, though the hub never asks for it.
+	if mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); mediaType != runtime.ContentTypeJSON {
+		// client-go would decode protobuf and YAML too, though the hub asks only for JSON.
 		response.Header.Set("Content-Type", "text/plain")
 	}
-	response.Body = &jsonBody{limitedBody: body}
+	body := &limitedBody{ReadCloser: response.Body, isWatch: response.StatusCode == http.StatusOK && isWatch(request)}
+	body.handle, _ = request.Context().Value(tooLargeHandlerKey{}).(func(error))
+	response.Body = body
 }
 
+// limitedBody is measured as it passes, since a decoder begins only once it has a whole value.
 type limitedBody struct {
 	io.ReadCloser
 	isWatch bool
 	handle  func(error)
-}
 
-func (b *limitedBody) check(length, decoded int) error {
-	if length <= maxResponseBytes && decoded <= maxDecodedBytes {
-		return nil
-	}
-	if b.handle != nil {
-		b.handle(errResponseTooLarge)
-	}
-	return errResponseTooLarge
-}
-
-// jsonBody is measured as it passes, since a decoder begins only once it has a whole value.
-type jsonBody struct {
-	limitedBody
 	scanner         jsonScanner
 	length, decoded int
 }
 
-func (b *jsonBody) Read(buffer []byte) (int, error) {
+func (b *limitedBody) Read(buffer []byte) (int, error) {
 	read, err := b.ReadCloser.Read(buffer)
 	for _, next := range buffer[:read] {
 		size, ends := b.scanner.scan(next)
-		b.length, b.decoded = b.length+1, b.decoded+size
-		if err := b.check(b.length, b.decoded); err != nil {
-			return 0, err
+		if b.length, b.decoded = b.length+1, b.decoded+size; b.length > maxResponseBytes || b.decoded > maxDecodedBytes {
+			if b.handle != nil {
+				b.handle(errResponseTooLarge)
+			}
+			return 0, errResponseTooLarge
 		}
 		if ends && b.isWatch {
 			b.length, b.decoded = 0, 0
 		}
 	}
 	return read, err
-}
-
-// protobufBody holds each message back until it has been measured.
-type protobufBody struct {
-	limitedBody
-	unread []byte
-}
-
-func (b *protobufBody) Read(buffer []byte) (read int, err error) {
-	if len(b.unread) == 0 {
-		if b.unread, err = b.next(); err != nil {
-			b.unread = nil
-			return 0, err
-		}
-	}
-	read = copy(buffer, b.unread)
-	if b.unread = b.unread[read:]; len(b.unread) == 0 {
-		b.unread = nil // An idle watch keeps no message.
-	}
-	return read, nil
-}
-
-func (b *protobufBody) next() ([]byte, error) {
-	if b.isWatch {
-		return b.nextFrame()
-	}
-	message, err := io.ReadAll(io.LimitReader(b.ReadCloser, maxResponseBytes+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case len(message) == 0:
-		return nil, io.EOF
-	default:
-		return message, b.checkObject(message)
-	}
-}
-
-func (b *protobufBody) checkObject(encoded []byte) error {
-	message, isProtobuf := bytes.CutPrefix(encoded, protobufPrefix)
-	if !isProtobuf {
-		return errNotProtobuf // Discovery would decode it as JSON.
-	}
-	return b.check(len(encoded), protobufSize(message))
-}
-
-// nextFrame returns one event, with the length that precedes it.
-func (b *protobufBody) nextFrame() ([]byte, error) {
-	var header [4]byte
-	if _, err := io.ReadFull(b.ReadCloser, header[:]); err != nil {
-		return nil, err
-	}
-	length := int(min(binary.BigEndian.Uint32(header[:]), maxResponseBytes+1))
-	if err := b.check(length, 0); err != nil {
-		return nil, err
-	}
-	frame := append(header[:], make([]byte, length)...)
-	if _, err := io.ReadFull(b.ReadCloser, frame[len(header):]); err != nil {
-		return nil, err
-	}
-	var event metav1.WatchEvent
-	if err := event.Unmarshal(frame[len(header):]); err != nil {
-		return nil, err
-	}
-	return frame, b.checkObject(event.Object.Raw)
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -10,22 +9,15 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	"google.golang.org/protobuf/encoding/protowire"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"pgregory.net/rapid"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 )
-
-// field encodes one field of a protobuf message.
-func field(number protowire.Number, content []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), content)
-}
 
 func jsonSize(text string) (size int) {
 	var scanner jsonScanner
@@ -65,45 +57,6 @@ func TestNoReplyDecodesToMuchMoreThanItsEstimate(t *testing.T) {
 		g.Expect(json.Unmarshal([]byte(c.text), c.into)).To(Succeed(), name)
 		g.Expect(memorySize(c.into)).To(And(BeNumerically(">", 10*len(c.text)), BeNumerically("<", 2*jsonSize(c.text))), name)
 	}
-
-	emptyPods := bytes.Repeat(field(2, nil), count)
-	overflowingTag := append([]byte{0x92}, append(bytes.Repeat([]byte{0x80}, 8), 0x7e, 0)...)
-	for name, message := range map[string][]byte{
-		"empty Pods":       emptyPods,
-		"between metadata": bytes.Repeat(append(field(1, nil), field(2, nil)...), count),
-		"after a group":    append([]byte{0x7b, 0x7c}, emptyPods...),
-		"overflowing tags": bytes.Repeat(overflowingTag, count),
-		"before a fault":   append(bytes.Clone(emptyPods), 0x12, 0x7f),
-		"empty containers": field(2, field(2, bytes.Repeat(field(2, nil), count))),
-	} {
-		var pods corev1.PodList
-		_ = pods.Unmarshal(message) // What it has allocated before a fault counts too.
-		NewWithT(t).Expect(memorySize(&pods)).To(And(BeNumerically(">", 10*len(message)), BeNumerically("<", 2*protobufSize(message))), name)
-	}
-}
-
-func TestNoProtobufMessageDecodesToMuchMoreThanItsEstimate(t *testing.T) {
-	var message func(depth int) *rapid.Generator[[]byte]
-	message = func(depth int) *rapid.Generator[[]byte] {
-		if depth == 0 {
-			return rapid.SliceOfN(rapid.Byte(), 0, 2)
-		}
-		content := rapid.OneOf(rapid.Just([]byte{}), message(depth-1))
-		return rapid.Custom(func(t *rapid.T) (all []byte) {
-			for range rapid.IntRange(1, 4).Draw(t, "fields") {
-				one := field(protowire.Number(rapid.IntRange(1, 8).Draw(t, "number")), content.Draw(t, "content"))
-				all = append(all, bytes.Repeat(one, rapid.IntRange(1, 5).Draw(t, "times"))...)
-			}
-			return all
-		})
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		encoded, pods := bytes.Repeat(field(2, message(4).Draw(t, "pod")), 10), &corev1.PodList{}
-		_ = pods.Unmarshal(encoded) // What it has allocated before a fault counts too.
-		if taken, estimate := memorySize(pods), protobufSize(encoded); taken > 2*estimate {
-			t.Fatalf("%d bytes were estimated at %d", taken, estimate)
-		}
-	})
 }
 
 // coreClient returns a client that reaches the handler through the hub's transport.
@@ -118,15 +71,13 @@ func coreClient(t *testing.T, handler http.HandlerFunc) *corev1client.CoreV1Clie
 func TestAShortReplyThatWouldDecodeToTooMuchIsRefused(t *testing.T) {
 	const pods = 200_000
 	asJSON := `{"kind":"PodList","apiVersion":"v1","items":[` + strings.Repeat("{},", pods) + `{}]}`
-	asProtobuf := string(protobufPrefix) + string(field(2, bytes.Repeat(field(2, nil), pods)))
 	for name, c := range map[string]struct {
 		contentType, body string
 		want              OmegaMatcher
 	}{
-		"JSON":             {runtime.ContentTypeJSON, asJSON, MatchError(errResponseTooLarge)},
-		"protobuf":         {runtime.ContentTypeProtobuf, asProtobuf, MatchError(errResponseTooLarge)},
-		"JSON as protobuf": {runtime.ContentTypeProtobuf, asJSON, MatchError(errNotProtobuf)},
-		"YAML":             {runtime.ContentTypeYAML, "kind: PodList\napiVersion: v1\nitems:\n" + strings.Repeat("-\n", pods), MatchError(ContainSubstring("text/plain"))},
+		"JSON":     {runtime.ContentTypeJSON, asJSON, MatchError(errResponseTooLarge)},
+		"protobuf": {runtime.ContentTypeProtobuf, "k8s\x00", MatchError(ContainSubstring("text/plain"))},
+		"YAML":     {runtime.ContentTypeYAML, "kind: PodList\napiVersion: v1\nitems:\n" + strings.Repeat("-\n", pods), MatchError(ContainSubstring("text/plain"))},
 	} {
 		_, err := coreClient(t, func(out http.ResponseWriter, _ *http.Request) {
 			out.Header().Set("Content-Type", c.contentType)
