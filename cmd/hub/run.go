@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,9 @@ import (
 	"github.com/evacuator/evacuator/pkg/pause/kkp"
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
+
+// leaseDuration is controller-runtime's default.
+const leaseDuration = 15 * time.Second
 
 func (o *options) Run(ctx context.Context, log logr.Logger) error {
 	return o.Supervise(ctx, log, o.runManager, kubeconfig.Source{Cluster: "infra", Flag: "--kubeconfig", Path: o.kubeconfig})
@@ -50,6 +54,8 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 		return fmt.Errorf("making the infra cluster's client: %w", err)
 	}
 	caches.DefaultTransform = cache.TransformStripManagedFields()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	mgr, err := manager.New(infra, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         caches,
@@ -57,6 +63,8 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 		Logger:                        p.Log,
 		Metrics:                       metricsserver.Options{BindAddress: daemon.Off},
 		LeaderElection:                o.leaderElect,
+		LeaderElectionConfig:          supervise.GuardLease(infra, leaseDuration, stop),
+		LeaseDuration:                 new(leaseDuration),
 		LeaderElectionNamespace:       o.leaseNamespace,
 		LeaderElectionID:              o.leaseName(),
 		LeaderElectionReleaseOnCancel: true,
@@ -75,7 +83,7 @@ func (o *options) runManager(ctx context.Context, p *daemon.Process, kubeconfigs
 	}
 	p.PassedPreflight()
 	p.WatchRights(ctx, checkInfra)
-	return mgr.Start(ctx)
+	return supervise.Start(ctx, mgr)
 }
 
 func (o *options) fleetOptions(seed *kubeconfig.Kubeconfig) usercluster.Options {

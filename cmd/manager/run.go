@@ -68,6 +68,8 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 		return err
 	})
 
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	mgr, err := manager.New(user, manager.Options{
 		Scheme:                        controllers.NewScheme(),
 		MapperProvider:                controllers.NewMapper,
@@ -76,6 +78,7 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 		Logger:                        p.Log,
 		Metrics:                       metricsserver.Options{BindAddress: daemon.Off},
 		LeaderElection:                o.leaderElect,
+		LeaderElectionConfig:          supervise.GuardLease(user, leaseDuration, stop),
 		LeaderElectionNamespace:       access.LeaseNamespace,
 		LeaderElectionID:              access.LeaseName,
 		LeaderElectionReleaseOnCancel: true,
@@ -88,7 +91,7 @@ func (o *options) runManagers(ctx context.Context, p *daemon.Process, kubeconfig
 	if err := errors.Join(controllers.Add(ctx, mgr, infra, settings), mgr.Add(p.Readiness)); err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	return supervise.Start(ctx, mgr)
 }
 
 func (o *options) logStart(log logr.Logger, settings controllers.Options, featuresOff []access.Feature) {

@@ -121,7 +121,7 @@ func (m *clusterManager) runOnce(ctx context.Context) error {
 
 func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, abort func(error)) (manager.Manager, error) {
 	identity := fmt.Sprintf("evacuator-hub_%s_%s", m.cluster.fleet.identity, m.cluster.uid)
-	lease, err := newLease(cluster, identity, func(holder string) {
+	lease, err := newLease(supervise.GuardLease(cluster, leaseDuration, abort), identity, func(holder string) {
 		m.setState(Statef(v1alpha1.UserClusterLeaseHeld, "%s holds the lease %s/%s, so the hub stands by", phrase.Quote(holder), access.LeaseNamespace, access.LeaseName))
 	})
 	if err != nil {
