@@ -28,6 +28,15 @@ var oldManager = flag.String("old-manager", "", "the `path` of the first release
 // Both replicas run at once, as they do when the old one has yet to notice that it has lost the lease.
 // Each may write for only half of the VMs, so the budget holds only if each honours the other's claims.
 func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
+	t.Run("Delete", func(t *testing.T) {
+		drainWithBothReplicas(t, `{strategies: [Delete], maxUnavailable: 1}`, v1alpha1.OutcomeDeleted, 3)
+	})
+	t.Run("Replace", func(t *testing.T) {
+		drainWithBothReplicas(t, `{strategies: [Replace], maxSurge: 2}`, v1alpha1.OutcomeReplaced, 4)
+	})
+}
+
+func drainWithBothReplicas(t *testing.T, policy string, outcome v1alpha1.Outcome, fewestServing int) {
 	g, ctx := NewWithT(t), t.Context()
 	g.Expect(*oldManager).NotTo(BeEmpty(), "run make test-upgrade")
 	paths := []string{*oldManager, must(harness.Binary(ctx, "manager"))}
@@ -45,7 +54,8 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 	for i, path := range paths {
 		others, kubeconfig := []fixture.Member{members[1-i], members[3-i]}, filepath.Join(t.TempDir(), "user")
 		interceptAs(t, credentials.User, harness.Kubeconfig(kubeconfig), l.Tenants[0].Config, func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
-			if request.Writes() && slices.ContainsFunc(others, func(m fixture.Member) bool {
+			// An evacuation that ends also notes on the others' Machines which new one it has taken.
+			if request.Writes() && (request.Resource != "machines" || request.Verb == "delete") && slices.ContainsFunc(others, func(m fixture.Member) bool {
 				return strings.Contains(request.Name, m.VMI) || request.Verb == "create" && bytes.Contains(request.Body, []byte(m.VMI))
 			}) {
 				return proxy.Failure(http.StatusConflict, metav1.StatusReasonConflict, 0)
@@ -61,7 +71,7 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 			}
 		})
 	}
-	check(user.ApplyPolicy(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: all}, spec: {strategies: [Delete], maxUnavailable: 1}}`))
+	check(user.ApplyPolicy(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: all}, spec: `+policy+`}`))
 	watch := must(harness.Watch(ctx, site.User, harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: pool.Name}}))
 
 	check(infra.Drain(ctx, hosts[0]))
@@ -70,6 +80,6 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 		var list v1alpha1.EvacuationList
 		err := site.User.List(ctx, &list)
 		return list.Items, err
-	}).Should(And(HaveLen(4), HaveEach(HaveField("Status.Outcome", v1alpha1.OutcomeDeleted))))
-	g.Expect(watch.Report(ctx)).To(HaveField("FewestServing", 3))
+	}).Should(And(HaveLen(4), HaveEach(HaveField("Status.Outcome", outcome))))
+	g.Expect(watch.Report(ctx)).To(HaveField("FewestServing", fewestServing))
 }
