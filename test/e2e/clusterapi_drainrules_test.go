@@ -14,13 +14,14 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
-func (s *scene) drainRule(app *fixture.App, behavior clusterv1.MachineDrainRuleDrainBehavior, order *int32) {
+func (s *scene) drainRule(app *fixture.App, behavior clusterv1.MachineDrainRuleDrainBehavior, order *int32, machines ...clusterv1.MachineDrainRuleMachineSelector) {
 	s.t.Helper()
 	s.must(s.Management.Create(s.ctx, &clusterv1.MachineDrainRule{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Managed.Namespace, Name: app.Name},
 		Spec: clusterv1.MachineDrainRuleSpec{
-			Drain: clusterv1.MachineDrainRuleDrainConfig{Behavior: behavior, Order: order},
-			Pods:  []clusterv1.MachineDrainRulePodSelector{{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{fixture.AppLabel: app.Name}}}},
+			Drain:    clusterv1.MachineDrainRuleDrainConfig{Behavior: behavior, Order: order},
+			Machines: machines,
+			Pods:     []clusterv1.MachineDrainRulePodSelector{{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{fixture.AppLabel: app.Name}}}},
 		},
 	}))
 }

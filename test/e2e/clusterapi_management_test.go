@@ -63,7 +63,8 @@ func TestClusterAPIHyperShiftWithOnlyV1beta1(t *testing.T) {
 	inPlace, replaced := s.create(s.Pool("in-place").On(s.host, 1).InPlace()), s.create(s.workers(1, 0))
 	members := slices.Concat(inPlace.leaving, replaced.leaving)
 	app := s.deploy(inPlace.App("agent"))
-	s.drainRule(app, clusterv1.MachineDrainRuleDrainBehaviorSkip, nil)
+	// The rule selects by the very label that Replace removes.
+	s.drainRule(app, clusterv1.MachineDrainRuleDrainBehaviorSkip, nil, clusterv1.MachineDrainRuleMachineSelector{Selector: &s.setOf(members[0]).Spec.Selector})
 	s.policy(`strategies: [Replace]`)
 	generation := s.setOf(members[0]).Generation
 	inPlaceReport, replacedReport := s.watch(inPlace, app), s.watch(replaced, nil)

@@ -15,7 +15,7 @@ import (
 // holdUnlessExternal holds unless it is Evacuator's job to move the VMI.
 func holdUnlessExternal(e *strategy.Evaluation) strategy.Result {
 	switch evictionStrategy := eviction.StrategyOf(e.VMI, e.DefaultEvictionStrategy); {
-	case e.LeavesToProvider(e.VMI):
+	case e.LeavesToProvider(e.VMI) && (evictionStrategy == "" || evictionStrategy == kubevirtv1.EvictionStrategyExternal):
 		return strategy.Wait(v1alpha1.ReasonManagedByClusterAPI, "The VMI belongs to Cluster API's KubeVirt provider, which drains and restarts it by itself")
 	case evictionStrategy == "":
 		return strategy.Wait(v1alpha1.ReasonEvictionStrategyUnknown,

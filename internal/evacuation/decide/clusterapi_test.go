@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
+	kubevirtv1 "kubevirt.io/api/core/v1"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
@@ -78,6 +79,12 @@ func TestARequestIsOursAndAMarkIsTheProviders(t *testing.T) {
 		s.vm(1).vmi.Mark = "an-earlier-host"
 		s.requests(1)
 		s.waits(1, v1alpha1.ReasonManagedByClusterAPI, "")
+	})
+	t.Run("a mark that is KubeVirt's own", func(t *testing.T) {
+		s := newClusterAPIScene(t, four, "")
+		s.vm(1).vmi.EvictionStrategy = kubevirtv1.EvictionStrategyLiveMigrate
+		s.marks(1)
+		s.waits(1, v1alpha1.ReasonNotExternal, "")
 	})
 	t.Run("a marked node uses up the budget before the provider has cordoned it", func(t *testing.T) {
 		s := newClusterAPIScene(t, four, "{strategies: [Delete], maxUnavailable: 1}")

@@ -44,7 +44,7 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 		bound := belonging[i]
 		if !bound && options.Rules != nil {
 			pod.Rule, err = options.Rules(ctx, pod.Object)
-			bound = pod.Rule.Skip
+			bound, found.SkippedByRule = pod.Rule.Skip, found.SkippedByRule || pod.Rule.Skip
 		}
 		if err == nil && !bound {
 			pod.LastOf, err = lastReplicaOf(ctx, reader, pod)

@@ -12,6 +12,7 @@ import (
 	"github.com/evacuator/evacuator/internal/evacuation/placement"
 	"github.com/evacuator/evacuator/internal/evacuation/undo"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
+	"github.com/evacuator/evacuator/internal/machine"
 	"github.com/evacuator/evacuator/internal/process/access"
 )
 
@@ -27,10 +28,18 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 		options.Surge = len(missing) == 0
 	}
 	var err error
-	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.pass.reader(v.observer.Live.Machines, anyTime), v.userReader(anyTime), v.Machine); err != nil {
+	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.pass.reader(v.observer.Live.Machines, anyTime), v.userReader(anyTime), asAttached(v.Machine)); err != nil {
 		return nil, err
 	}
 	return drain.Survey(ctx, v.userReader(anyTime), v.Node.Name, options)
+}
+
+// asAttached puts back the label that a detach has removed, since a drain rule may select the Machine by it.
+func asAttached(m *machine.Machine) *machine.Machine {
+	if m == nil {
+		return nil
+	}
+	return undo.Reattach(m)
 }
 
 func (o *Observer) missingUserRights(ctx context.Context, rights []access.Right) ([]access.Right, error) {

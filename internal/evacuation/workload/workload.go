@@ -49,6 +49,8 @@ type OnNode struct {
 	Workloads map[Ref]*Workload
 	// Attached are the volumes that must still detach. They are looked up only once the pods have left.
 	Attached []string
+	// SkippedByRule is true if a rule of the Machine API keeps a pod out of Evictable.
+	SkippedByRule bool
 }
 
 // ByWorkload yields the pods of each workload, in a fixed order. Bare pods come under the zero Ref.

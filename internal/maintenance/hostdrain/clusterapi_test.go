@@ -85,6 +85,7 @@ func TestAVMGoesToItsProviderOnlyOnceNoManagerWorksOnIt(t *testing.T) {
 		"the manager has wound down": func(f *fixture) { delete(f.web.Annotations, v1alpha1.StatusAnnotation) },
 		"the manager has died":       func(f *fixture) { f.clock.Step(time.Hour) },
 		"the hub cannot reach it":    func(f *fixture) { f.report(v1alpha1.ReasonUserClusterUnreachable) },
+		"the hub has no access":      func(f *fixture) { f.report(v1alpha1.ReasonRightsMissing) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := beginServedDrain(t)
@@ -98,6 +99,30 @@ func TestAVMGoesToItsProviderOnlyOnceNoManagerWorksOnIt(t *testing.T) {
 			f.Expect(f.pass()).To(And(HaveField("VMs", BeEmpty()), HaveField("Pods", HaveLen(1)), HaveField("Drained", false)))
 			f.Expect(predicate.Request(f.web)).To(BeNil())
 			f.Expect(f.evictions).To(Equal(1))
+		})
+	}
+}
+
+func TestAMarkedVMThatItsProviderDoesNotMoveNeedsAPersonInTheEnd(t *testing.T) {
+	overdue := HaveField("Message", ContainSubstring("has not moved"))
+	for name, test := range map[string]struct {
+		served         bool
+		atFirst, later OmegaMatcher
+	}{
+		"served":     {true, HaveField("VMs", ConsistOf(HaveField("NeedsPerson", false))), HaveField("VMs", ConsistOf(And(HaveField("NeedsPerson", true), overdue)))},
+		"not served": {false, HaveField("Pods", ConsistOf(HaveField("Leaving", true))), HaveField("Pods", ConsistOf(And(HaveField("Blocked", true), HaveField("Leaving", false), overdue)))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := beginServedDrain(t)
+			if !test.served {
+				f.deleteLease()
+			}
+			f.Expect(f.pass()).Error().NotTo(HaveOccurred())
+			f.clock.Step(time.Hour)
+			f.web.Mark = "here"
+			f.Expect(f.pass()).To(test.atFirst)
+			f.clock.Step(providerTimeout)
+			f.Expect(f.pass()).To(test.later)
 		})
 	}
 }

@@ -54,6 +54,7 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 		if podState.Marked && !host.Running(pod) {
 			podState = PodState{UID: pod.UID}
 		}
+		podState.noteMark(c.vmIn(pod), d.Clock.Now())
 		remaining, tracked = append(remaining, pod), append(tracked, podState)
 	}
 	state.Pods = tracked
@@ -73,6 +74,9 @@ func (d *Drainer) evictPods(ctx context.Context, state *State, c *contents) ([]P
 		reason, message := c.waitsFor(pod, tracked[i].Refusal)
 		described := Pod{Namespace: pod.Namespace, Name: pod.Name, Reason: reason, Message: cmp.Or(postponed[pod.UID], message)}
 		described.Leaving, described.Blocked = c.outlook(pod, reason, tracked[i].Refusal, d.Clock.Now())
+		if why := tracked[i].whyOverdue(d.Clock.Now()); why != "" {
+			described.Leaving, described.Blocked, described.Message = false, true, why
+		}
 		pods = append(pods, described)
 	}
 	return pods, err

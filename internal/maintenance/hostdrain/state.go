@@ -37,6 +37,7 @@ type VMState struct {
 	ForceAt *metav1.Time `json:"forceAt,omitempty"`
 	// DeletedAt is when the VMI was deleted, or else when a pass first missed it.
 	DeletedAt *metav1.Time `json:"deletedAt,omitempty"`
+	ProviderState
 }
 
 // forced reports whether the VM was still running when its forcing deadline passed.
@@ -53,6 +54,7 @@ type PodState struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Marked is true once the pod's VM has had a mark. If the VM is still there without it later, someone has cancelled it.
 	Marked bool `json:"marked,omitempty"`
+	ProviderState
 }
 
 // vm returns nil for a VM that no pass has seen.

@@ -94,6 +94,7 @@ func (d *Drainer) noteDepartures(ctx context.Context, state *State, external []*
 		if j := slices.IndexFunc(external, func(v *vmi.VMI) bool { return v.UID == vm.UID }); j >= 0 {
 			vm.Left, vm.MigratedTo = false, ""
 			vm.ForceAt, vm.DeletedAt = forceAt(external[j]), external[j].DeletionTimestamp
+			vm.noteMark(external[j], d.Clock.Now())
 			continue
 		}
 		if vm.Left {
@@ -148,6 +149,9 @@ func (d *Drainer) describeVMs(state *State, external []*vmi.VMI) []progress.Entr
 		entry, found := progress.FromVMI(v, d.Clock.Now())
 		if !found || !entry.Requested && !entry.Marked {
 			entry = progress.Entry{Host: v.Host, Namespace: v.Namespace, VMI: v.Name, UID: v.UID, Phase: v1alpha1.PhaseWaiting, Message: "The request is not written yet"}
+		}
+		if known := state.vm(v.UID); known != nil && known.whyOverdue(d.Clock.Now()) != "" {
+			entry.NeedsPerson, entry.Message = true, known.whyOverdue(d.Clock.Now())
 		}
 		entries = append(entries, entry)
 	}

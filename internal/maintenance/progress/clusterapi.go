@@ -15,6 +15,8 @@ var silences = map[v1alpha1.Reason]string{
 	ReasonNoAnswer:                        "No manager has reported a status",
 	ReasonHeartbeatStopped:                "The tenant's manager has stopped reporting",
 	v1alpha1.ReasonUserClusterUnreachable: "Evacuator cannot reach the user cluster",
+	v1alpha1.ReasonRightsMissing:          "Evacuator lacks a right that it needs",
+	v1alpha1.ReasonNoRecord:               "Evacuator cannot create the Evacuation",
 }
 
 // WithProvider reports whether a mark has handed the VM to Cluster API's provider, whether or not Evacuator serves its cluster.

@@ -12,12 +12,9 @@ func skipSecondDrain(e *Evaluation) Result {
 	if e.Node == nil || e.Preview {
 		return Result{}
 	}
-	// If an essential pod has stayed, that second drain is what evicts it, so it must run.
-	podsReturned := e.Pods != nil && e.Status.Reached(v1alpha1.StepDrained) &&
-		len(e.PodsToMove()) == len(e.Pods.Evictable) && len(workload.Running(e.Pods.Evictable)) > 0
 	api, n, m := e.MachineAPI, e.Node, e.Machine
 	purpose := "let " + api.Controller + " do its own drain of %s after all"
-	if e.Forced || e.Policy != nil && (e.Dead() || podsReturned) {
+	if e.Forced || e.Policy != nil && (e.Dead() || secondDrainMayHang(e)) {
 		purpose = "tell " + api.Controller + " to skip its own drain of %s"
 		m = undo.Annotate(m, e.owner(), api.SkipDrainMachineAnnotations)
 		if api.SkipDrainAnnotation != "" {
@@ -33,4 +30,14 @@ func skipSecondDrain(e *Evaluation) Result {
 		return result
 	}
 	return updateMachine(e.Machine, m, purpose)
+}
+
+// secondDrainMayHang reports whether pods are left that the Machine controller would try to evict: those that have
+// come back, and those that a rule skips, since the rule may select the Machine by the label that a detach has removed.
+func secondDrainMayHang(e *Evaluation) bool {
+	// If an essential pod has stayed, that second drain is what evicts it, so it must run.
+	if e.Pods == nil || !e.Status.Reached(v1alpha1.StepDrained) || len(e.PodsToMove()) < len(e.Pods.Evictable) {
+		return false
+	}
+	return len(workload.Running(e.Pods.Evictable)) > 0 || e.Pods.SkippedByRule && e.detached()
 }
