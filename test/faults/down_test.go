@@ -65,6 +65,11 @@ func hostDiesInMidDrain(p *scenarioRun) {
 	p.ask(p.leaving...)
 	p.expectBlocker("HostDown", p.leaving...)
 	p.expectStalled()
+	// Otherwise the VM could restart elsewhere before a slow manager has forced it.
+	p.await("the Machine's deletion", func(user watcher.User, _ watcher.Infra) bool {
+		machine := user.Machines[p.leaving[0]]
+		return machine == nil || machine.DeletionTimestamp != nil
+	})
 	p.must("declaring the host out of service", func() error { return p.site.DeclareOutOfService(p.ctx, p.hosts[0]) })
 	p.idle() // for Kubernetes' pod collector
 }

@@ -135,7 +135,9 @@ func openWork(user User, infra Infra) (errs []error) {
 		}
 	}
 	for name, node := range user.Nodes {
-		if infra.VMIs[GuestOf(node)] == nil {
+		// Cluster API leaves the Node of a Machine that it deletes before it has linked the two. A cloud controller would remove it.
+		neverLinked := len(uids(PoolOf(node), user.KubevirtMachines)) > 0 && node.Annotations["cluster.x-k8s.io/machine"] == ""
+		if infra.VMIs[GuestOf(node)] == nil && !neverLinked {
 			errs = append(errs, fmt.Errorf("the Node %s has no VMI", name))
 		}
 	}
