@@ -54,6 +54,8 @@ func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
 	g.Expect(names(client.MatchingLabels{"even": "true"})).To(And(HaveLen(nodes/2), Not(ContainElement("node-01"))))
 	g.Expect(names(client.MatchingFields{metav1.ObjectNameField: "node-07"})).To(ConsistOf("node-07"))
 	g.Expect(names(client.Limit(1))).To(ConsistOf("node-00"))
+	metadata := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
+	g.Expect(live.Get(ctx, client.ObjectKey{Name: "node-00"}, metadata)).To(Succeed(), "this client would ask for protobuf")
 	g.Expect(pagingReader{live, nodes * nodeBytes / 2}.List(ctx, &list)).To(MatchError(errListTooLarge))
 
 	for _, streaming := range []bool{true, false} {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -46,9 +48,10 @@ func (t *transport) dial(ctx context.Context, network, address string) (net.Conn
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = utilnet.CloneRequest(request)
+	request.Header.Set("Accept", withoutProtobuf(request.Header.Get("Accept")))
 	if isWatch(request) {
 		// A compressed watch would keep about 40 kB for as long as it is open, and each cluster has eight.
-		request = utilnet.CloneRequest(request)
 		request.Header.Set("Accept-Encoding", "identity")
 	}
 	response, err := t.next.RoundTrip(request)
@@ -60,6 +63,11 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	limitResponse(request, response)
 	return response, nil
+}
+
+// withoutProtobuf is for client-go's client of metadata, which prefers protobuf whatever its config says.
+func withoutProtobuf(accept string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(accept, ","), func(mediaType string) bool { return strings.Contains(mediaType, "protobuf") }), ",")
 }
 
 func isWatch(request *http.Request) bool { return request.URL.Query().Get("watch") == "true" }
