@@ -1,7 +1,7 @@
 # `make test-all` runs a small part of the first two. None needs a lab.
 .PHONY: test-model
 test-model: ## Check every interleaving of two evacuations against the invariants. RUN=pattern picks.
-	GOGC=400 go test ./internal/evacuation/decide -count=1 -timeout 1h -v -run '^TestModel/$(value RUN)' -whole-model
+	GOMEMLIMIT=11GiB go test ./internal/evacuation/decide -count=1 -timeout 3h -v -run '^TestModel/$(value RUN)' -whole-model
 
 .PHONY: test-simulation
 test-simulation: ## Run the reconciler against clusters in memory, 10,000 times. SEED=n RUNS=1 replays.

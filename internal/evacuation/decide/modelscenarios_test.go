@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var wholeModel = flag.Bool("whole-model", false, "Check the model within all its bounds, which takes long and more than 12 GiB.")
+var wholeModel = flag.Bool("whole-model", false, "Check the model within all its bounds, which takes most of an hour and about 11 GiB.")
 
 var (
 	three           = poolShape{size: 3, machines: true}
