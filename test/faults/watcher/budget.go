@@ -57,7 +57,8 @@ func (t *checker) mayStillServe(s *takenStep, m moment[User]) bool {
 func (t *checker) replacedWhileDown(s *takenStep, m moment[User], serving []string) bool {
 	taken := sets.New[string]()
 	for _, earlier := range t.taken {
-		if earlier.takesNode() && earlier.pool == s.pool && earlier.vmi != s.vmi {
+		// One that serves again, as after a cancel, needs no new node.
+		if earlier.takesNode() && earlier.pool == s.pool && earlier.vmi != s.vmi && !slices.Contains(serving, earlier.vmi) {
 			taken.Insert(earlier.vmi)
 		}
 	}
