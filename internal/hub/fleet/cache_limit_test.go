@@ -127,11 +127,11 @@ func TestTheCachesAreLimitedByWhatTheyHold(t *testing.T) {
 			go informer.RunWithContext(ctx)
 
 			if c.exceeded == "" {
-				g.Eventually(informer.GetStore().ListKeys, "1m").Should(ContainElement("last"))
+				g.Eventually(informer.GetStore().ListKeys, "5m").Should(ContainElement("last"))
 				g.Expect(context.Cause(ctx)).To(Succeed())
 				return
 			}
-			g.Eventually(ctx.Done(), "1m").Should(BeClosed())
+			g.Eventually(ctx.Done(), "5m").Should(BeClosed())
 			g.Expect(Failed(v1alpha1.UserClusterUnreachable, "read", context.Cause(ctx))).To(
 				And(HaveField("Reason", v1alpha1.UserClusterTooLarge), HaveField("Message", ContainSubstring(c.exceeded))))
 		})

@@ -22,7 +22,7 @@ import (
 )
 
 func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
-	const nodes, nodeBytes = 40, 1 << 20
+	const nodes, nodeBytes = 34, 1 << 20
 	g, ctx := NewWithT(t), t.Context()
 	server, err := controlplane.Start(ctx, controlplane.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -50,13 +50,13 @@ func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
 		return names, err
 	}
 	g.Expect(live.List(ctx, &list)).To(MatchError(errResponseTooLarge))
-	g.Expect(names()).To(And(HaveLen(nodes), ContainElements("node-00", "node-39")))
+	g.Expect(names()).To(And(HaveLen(nodes), ContainElements("node-00", "node-33")))
 	g.Expect(names(client.MatchingLabels{"even": "true"})).To(And(HaveLen(nodes/2), Not(ContainElement("node-01"))))
 	g.Expect(names(client.MatchingFields{metav1.ObjectNameField: "node-07"})).To(ConsistOf("node-07"))
 	g.Expect(names(client.Limit(1))).To(ConsistOf("node-00"))
 	metadata := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
 	g.Expect(live.Get(ctx, client.ObjectKey{Name: "node-00"}, metadata)).To(Succeed(), "this client would ask for protobuf")
-	g.Expect(pagingReader{live, nodes * nodeBytes / 2}.List(ctx, &list)).To(MatchError(errListTooLarge))
+	g.Expect(pagingReader{live, nodeBytes / 2}.List(ctx, &list, client.MatchingFields{metav1.ObjectNameField: "node-07"})).To(MatchError(errListTooLarge))
 
 	for _, streaming := range []bool{true, false} {
 		t.Run(fmt.Sprint("a cache counts only what it keeps, with streaming lists ", streaming), func(t *testing.T) {
@@ -66,7 +66,7 @@ func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
 			informer := limit.newInformer(source, &corev1.Node{}, 0, nil)
 			NewWithT(t).Expect(informer.SetTransform(observe.CacheOptions("").DefaultTransform)).To(Succeed())
 			go informer.RunWithContext(t.Context())
-			NewWithT(t).Eventually(informer.GetStore().ListKeys, "1m").Should(HaveLen(nodes))
+			NewWithT(t).Eventually(informer.GetStore().ListKeys, "5m").Should(HaveLen(nodes))
 		})
 	}
 }

@@ -26,8 +26,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/evacuator/evacuator/internal/process/relist"
 )
 
 const workers = 4
@@ -56,8 +54,7 @@ func Connect(config *rest.Config, log logr.Logger) (*Cluster, error) {
 		Scheme:  Scheme(),
 		Logger:  log,
 		Metrics: metricsserver.Options{BindAddress: "0"},
-		// This stands in for the restart that real controllers get after a restore of etcd.
-		Cache: cache.Options{NewInformer: relist.AfterRestore(nil)},
+		Cache:   cache.Options{NewInformer: newInformer},
 		NewClient: func(config *rest.Config, opts client.Options) (client.Client, error) {
 			opts.Cache = nil
 			return client.New(config, opts)
