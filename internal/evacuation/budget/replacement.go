@@ -42,8 +42,8 @@ func (p *Pool) replacements(now time.Time) map[string]Member {
 	return replacements
 }
 
-// hasRuledOut reports whether the named member's undo note says that the new one has replaced another. A pairing
-// can rest on a read from just before that was noted, since its only precondition is on the new Node.
+// hasRuledOut reports whether the named member's Machine notes that this replacement has gone to another member.
+// The two can be paired all the same, if the pairing was decided just before that note was written.
 func (p *Pool) hasRuledOut(name string, replacement Member) bool {
 	return replacement.Machine != nil && slices.ContainsFunc(append([]Member{p.Self}, p.Others...), func(m Member) bool {
 		if m.Name != name {

@@ -143,7 +143,7 @@ func recheckAfter(e *strategy.Evaluation, result strategy.Result) time.Duration 
 	}
 	after := MaxRecheck
 	if !result.PollSince.IsZero() {
-		after = max(PollAfter(e.Now.Sub(result.PollSince)), result.PollAtLeastApart)
+		after = max(PollAfter(e.Now.Sub(result.PollSince)), result.MinPollInterval)
 	}
 	for _, moment := range []time.Time{result.Until, result.RecheckAt, timeOf(e.Status.Deadline), timeOf(e.Status.ForceAt)} {
 		if moment.After(e.Now) {

@@ -68,20 +68,16 @@ const (
 	partsReader                  = firstWriter + marks
 )
 
-func newModel(s scenario, b bounds) *model {
-	return &model{
-		scenario: s, bounds: b, faults: []string{""},
-		eventOutcomes: map[int32][]outcome{}, writeOutcomes: map[[2]int32]outcome{}, firstReadsIn: map[[2]int32]int32{}, decisionsIn: map[[2]int32]int32{},
-	}
-}
-
 func checkModel(t *testing.T, s scenario, b bounds) statespace.Report {
 	t.Helper()
 	w := newScene(t, s.shape, s.policy).world
 	if s.prepare != nil {
 		s.prepare(w)
 	}
-	m := newModel(s, b)
+	m := &model{
+		scenario: s, bounds: b, faults: []string{""},
+		eventOutcomes: map[int32][]outcome{}, writeOutcomes: map[[2]int32]outcome{}, firstReadsIn: map[[2]int32]int32{}, decisionsIn: map[[2]int32]int32{},
+	}
 	first, _ := m.stages.keep(stage{world: w}, &world{})
 	return statespace.Check(m, state{stage: first})
 }

@@ -31,7 +31,8 @@ type scope struct {
 	selector client.MatchingLabels
 	// expectedNodes are those that the caches show in the pool or under evacuation.
 	expectedNodes sets.Set[string]
-	// mayGiveBack is true in a clean-up, which must not overlook data on a Node that has only just joined.
+	// mayGiveBack is true if a replacement may be deleted. Its Node is then looked for even if its Machine
+	// names none yet, since that Node may hold a local volume.
 	mayGiveBack bool
 	// liveNodes names the Nodes that have been read live, or found to be gone.
 	liveNodes sets.Set[string]
@@ -107,11 +108,10 @@ func (s *scope) complete(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		// One that has the labels is newer than the list. It is left out, since the list may also lack its
-		// cause: a replacement would be seen beside a Machine that does not seem to be detached.
-		unlabelled := slices.DeleteFunc(existing(found), func(m machine.Machine) bool {
-			return labels.SelectorFromSet(labels.Set(s.selector)).Matches(labels.Set(m.Labels))
-		})
+		// A Machine that matches the selector was created after the list, and is left out. Otherwise a
+		// replacement could be seen beside the Machine that it replaces, as that was before its detach.
+		selector := labels.SelectorFromSet(labels.Set(s.selector))
+		unlabelled := slices.DeleteFunc(existing(found), func(m machine.Machine) bool { return selector.Matches(labels.Set(m.Labels)) })
 		s.Machines = overlay(s.Machines, unlabelled, missed, vmiOf)
 	}
 	return s.readNodes(ctx, s.neededNodes())

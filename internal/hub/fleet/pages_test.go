@@ -56,7 +56,7 @@ func TestAClusterThatExceedsOneResponseIsReadWhole(t *testing.T) {
 	g.Expect(names(client.Limit(1))).To(ConsistOf("node-00"))
 	metadata := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
 	g.Expect(live.Get(ctx, client.ObjectKey{Name: "node-00"}, metadata)).To(Succeed(), "this client would ask for protobuf")
-	g.Expect(pagingReader{live, nodeBytes / 2}.List(ctx, &list, client.MatchingFields{metav1.ObjectNameField: "node-07"})).To(MatchError(errListTooLarge))
+	g.Expect(pagingReader{live, nodes * nodeBytes / 2}.List(ctx, &list)).To(MatchError(errListTooLarge))
 
 	for _, streaming := range []bool{true, false} {
 		t.Run(fmt.Sprint("a cache counts only what it keeps, with streaming lists ", streaming), func(t *testing.T) {

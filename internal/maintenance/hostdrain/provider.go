@@ -11,8 +11,8 @@ import (
 	"github.com/evacuator/evacuator/pkg/vmi"
 )
 
-// providerTimeout is three times what Cluster API's provider gives one VM, since it drains only ten at once.
-// It has no limit of its own while it is down, or while it does not take the VM for Ready.
+// providerTimeout is how long Cluster API's provider may take to move a marked VM. The provider allows each VM
+// ten minutes, but drains only ten at once, and never begins while it is down or the VM is not Ready.
 const providerTimeout = 30 * time.Minute
 
 // ProviderState is what a drain remembers of a VM that a mark has handed to Cluster API's provider.

@@ -150,8 +150,10 @@ func (d *Drainer) describeVMs(state *State, external []*vmi.VMI) []progress.Entr
 		if !found || !entry.Requested && !entry.Marked {
 			entry = progress.Entry{Host: v.Host, Namespace: v.Namespace, VMI: v.Name, UID: v.UID, Phase: v1alpha1.PhaseWaiting, Message: "The request is not written yet"}
 		}
-		if known := state.vm(v.UID); known != nil && known.whyOverdue(d.Clock.Now()) != "" {
-			entry.NeedsPerson, entry.Message = true, known.whyOverdue(d.Clock.Now())
+		if known := state.vm(v.UID); known != nil {
+			if why := known.whyOverdue(d.Clock.Now()); why != "" {
+				entry.NeedsPerson, entry.Message = true, why
+			}
 		}
 		entries = append(entries, entry)
 	}

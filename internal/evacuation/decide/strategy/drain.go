@@ -130,7 +130,7 @@ func evictInOrder(e *Evaluation, pods []workload.Pod) Result {
 	explained := workload.Filter(next, func(pod workload.Pod) bool { return pod.Terminating || round.evicts(pod) })
 	reason, message := workload.Explain(explained, e.cordonedAt(), e.Now)
 	result := worst(append(round.waits, Wait(reason, "%s", message))).pollSince(round.lastProgress)
-	result.PollAtLeastApart = round.pollSpacing()
+	result.MinPollInterval = round.pollSpacing()
 	if len(round.claims) > 0 {
 		result.RecheckAt = e.Now.Add(time.Millisecond) // Those claims are next.
 	}

@@ -46,8 +46,8 @@ type Result struct {
 	Until   time.Time
 	// PollSince is set for a wait whose end no watch reports, to when it began.
 	PollSince time.Time
-	// PollAtLeastApart is set if those polls are costly.
-	PollAtLeastApart time.Duration
+	// MinPollInterval is the shortest time between two of those polls. It is set where each is costly.
+	MinPollInterval time.Duration
 	// RecheckAt is when the wait may end with no event to tell of it.
 	RecheckAt time.Time
 	// Needs is a part of the snapshot without which the stage cannot tell.

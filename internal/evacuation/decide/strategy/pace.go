@@ -157,7 +157,8 @@ func (r *round) claimOrEvict(w *workload.Workload, state replicas, chosen, next 
 	var claimed, wanted []types.UID
 	evicted := sets.New(stored.Pods...)
 	for _, pod := range workload.Running(w.Pods) {
-		if evicted.Delete(pod.UID); slices.Contains(stored.Pods, pod.UID) && r.Now.Sub(stored.At.Time) < claimUsableFor {
+		evicted.Delete(pod.UID)
+		if slices.Contains(stored.Pods, pod.UID) && r.Now.Sub(stored.At.Time) < claimUsableFor {
 			claimed = append(claimed, pod.UID)
 		}
 	}

@@ -38,7 +38,7 @@ func rollBack(e *Evaluation, pool *budget.Pool) Result {
 	if _, chosen := givenBack(e, pool); e.Machine.AwaitsRemediation && !chosen {
 		return reattach(e)
 	}
-	// Whoever else has set out to move the VM may have drained its pods onto the replacement.
+	// Someone else, such as Cluster API's provider, may have drained the Node's pods onto the replacement.
 	if (e.Status.Reached(v1alpha1.StepLeftHost) || e.MachineAPI.LeavesCordons) && e.Node != nil && e.Node.Spec.Unschedulable {
 		return Wait(v1alpha1.ReasonRollbackBlocked,
 			"Someone else has left Node %s cordoned, so its replacement stays; uncordon the Node to remove the replacement, or delete Machine %s to keep it", e.Node.Name, e.Machine.Name)
