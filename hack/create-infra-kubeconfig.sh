@@ -45,7 +45,7 @@ for feature in watch "${all_features[@]}"; do
 		binding=(clusterrolebinding "$name-hosts-$namespace") kind=--clusterrole
 	fi
 	if [[ ,watch,$features, == *,$feature,* ]]; then
-		role "infra/$feature.yaml" | k apply --filename - >&2
+		role "infra/$feature.yaml" | apply
 		ensure "${binding[@]}" "$kind=evacuator-$feature" "--serviceaccount=$namespace:$name"
 	else
 		remove "${binding[@]}"
@@ -55,7 +55,7 @@ done
 # This role names one Cluster's Lease, and Clusters may share a namespace, so each has its own.
 if [[ -n $cluster_api ]]; then
 	served=served-$cluster_api
-	role infra/served.yaml | sed "s/name: evacuator-served/name: evacuator-$served/; s/CLUSTER/$cluster_api/" | k apply --filename - >&2
+	role infra/served.yaml | sed "s/name: evacuator-served/name: evacuator-$served/; s/CLUSTER/$cluster_api/" | apply
 	ensure rolebinding "$name-$served" "--role=evacuator-$served" "--serviceaccount=$namespace:$name"
 fi
 

@@ -22,6 +22,6 @@ name=evacuator-management
 parse_arguments "--name --server" "the Cluster" "$@"
 
 ensure_account
-role management/role.yaml | k apply --filename - >&2
+role management/role.yaml | apply
 ensure rolebinding "$name" --role=evacuator-management "--serviceaccount=$namespace:$name"
 print_kubeconfig management

@@ -38,8 +38,11 @@ parse_arguments() {
 
 k() { kubectl --namespace "$namespace" "$@"; }
 
+# Accounts share their roles. With a client-side apply, one of two runs at the same time would fail to create them.
+apply() { k apply --server-side --force-conflicts --filename - >&2; }
+
 # `kubectl create` alone would fail on a second run.
-ensure() { k create "$@" --dry-run=client --output yaml | k apply --filename - >&2; }
+ensure() { k create "$@" --dry-run=client --output yaml | apply; }
 
 ensure_account() {
 	command -v kubectl >/dev/null || fail "kubectl is not on the PATH"
@@ -55,7 +58,7 @@ current() { kubectl config view --minify --flatten --output "jsonpath={.clusters
 print_kubeconfig() {
 	local token
 	# This kind of token lasts until its Secret is deleted.
-	k apply --filename - >&2 <<SECRET
+	apply <<SECRET
 apiVersion: v1
 kind: Secret
 type: kubernetes.io/service-account-token
