@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -130,7 +131,7 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 	return manager.New(cluster, manager.Options{
 		Scheme:         userScheme,
 		MapperProvider: lookup.NewSmallMapper,
-		Cache:          m.cacheOptions(abort),
+		Cache:          m.cacheOptions(ctx, abort),
 		NewCache:       supervise.StoppableCache(ctx),
 		BaseContext:    func() context.Context { return ctx },
 		// The manager's log is dropped, since it reports each stop as a lost election. Its errors are reported
@@ -149,9 +150,12 @@ func (m *clusterManager) newManager(ctx context.Context, cluster *rest.Config, a
 	})
 }
 
-func (m *clusterManager) cacheOptions(abort func(error)) cache.Options {
+func (m *clusterManager) cacheOptions(ctx context.Context, abort func(error)) cache.Options {
 	options := controllers.CacheOptions(m.Options.MachineNamespace)
-	options.NewInformer = (&cacheLimit{maxBytes: maxCacheBytes, exceeded: abort}).newInformer
+	limit := &cacheLimit{maxBytes: maxCacheBytes, exceeded: abort}
+	options.NewInformer = func(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		return backgroundInformer{SharedIndexInformer: limit.newInformer(source, kind, resync, indexers), lifetime: ctx}
+	}
 	options.DefaultWatchErrorHandler = func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 		if apierrors.IsNotFound(err) {
 			m.cluster.noteDrift() // One of our CRDs may have been deleted.

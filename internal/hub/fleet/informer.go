@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
@@ -69,6 +70,17 @@ func (i *informer) AddEventHandler(handler toolscache.ResourceEventHandler) (too
 
 func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
 	return i.AddEventHandler(handler)
+}
+
+// backgroundInformer runs until its lifetime ends, whatever the cache tells it. An informer that a
+// controller-runtime cache can stop takes two more goroutines, and each cluster has eight informers.
+type backgroundInformer struct {
+	toolscache.SharedIndexInformer
+	lifetime context.Context
+}
+
+func (i backgroundInformer) RunWithContext(ctx context.Context) {
+	go i.SharedIndexInformer.RunWithContext(logr.NewContext(i.lifetime, logr.FromContextOrDiscard(ctx)))
 }
 
 // syncSignal is closed once the store has been filled.
