@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -61,7 +62,9 @@ func cluster(all ...client.Object) client.WithWatch {
 	builder := fake.NewClientBuilder().WithIndex(&corev1.Pod{}, "spec.nodeName", func(object client.Object) []string {
 		return []string{object.(*corev1.Pod).Spec.NodeName}
 	})
-	builder.WithIndex(&appsv1.Deployment{}, metav1.ObjectNameField, func(object client.Object) []string { return []string{object.GetName()} })
+	for _, kind := range (objects{&appsv1.Deployment{}, &storagev1.VolumeAttachment{}}) {
+		builder.WithIndex(kind, metav1.ObjectNameField, func(object client.Object) []string { return []string{object.GetName()} })
+	}
 	for _, object := range all {
 		builder.WithRuntimeObjects(object.DeepCopyObject())
 	}

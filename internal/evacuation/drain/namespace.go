@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,9 +22,6 @@ import (
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
-
-// maxByName is the most workloads of one kind and namespace that are read one by one. For more, one list is cheaper.
-const maxByName = 8
 
 // namespace is what is known of a namespace that has pods on the node.
 type namespace struct {
@@ -57,51 +55,35 @@ func (ns *namespace) read(ctx context.Context, reader client.Reader, refs []work
 	return group.Wait()
 }
 
-// readControllers lists even to find one, since the manager has no right to get them. The right to list is
+// readControllers lists each by its name, since the manager has no right to get them. The right to list is
 // optional too. Without it, a workload's size is told from its pods.
 func (ns *namespace) readControllers(ctx context.Context, reader client.Reader, refs []workload.Ref) error {
-	type request struct {
-		list    client.ObjectList
-		refs    []workload.Ref
-		options []client.ListOption
-	}
-	var requests []request
-	for kind, newList := range map[string]func() client.ObjectList{
-		workload.KindDeployment: func() client.ObjectList { return &appsv1.DeploymentList{} },
-		"StatefulSet":           func() client.ObjectList { return &appsv1.StatefulSetList{} },
-	} {
-		ofKind := slices.DeleteFunc(slices.Clone(refs), func(ref workload.Ref) bool { return ref.Kind != kind })
-		if len(ofKind) > maxByName {
-			requests = append(requests, request{newList(), ofKind, nil})
-			continue
-		}
-		for _, ref := range ofKind {
-			requests = append(requests, request{newList(), []workload.Ref{ref}, []client.ListOption{client.MatchingFields{metav1.ObjectNameField: ref.Name}}})
-		}
-	}
-	forbidden := make([]bool, len(requests))
-	err := forEach(requests, func(i int, r request) error {
-		err := reader.List(ctx, r.list, append(r.options, client.InNamespace(ns.name))...)
-		if forbidden[i] = apierrors.IsForbidden(err); forbidden[i] {
+	var mu sync.Mutex
+	ns.controllers = map[workload.Ref]client.Object{}
+	return forEach(refs, func(_ int, ref workload.Ref) error {
+		var list client.ObjectList
+		switch ref.Kind {
+		case workload.KindDeployment:
+			list = &appsv1.DeploymentList{}
+		case "StatefulSet":
+			list = &appsv1.StatefulSetList{}
+		default:
 			return nil
 		}
-		return err
-	})
-	ns.controllers = map[workload.Ref]client.Object{}
-	for i, r := range requests {
-		if forbidden[i] {
-			continue
+		switch err := reader.List(ctx, list, client.InNamespace(ns.name), client.MatchingFields{metav1.ObjectNameField: ref.Name}); {
+		case apierrors.IsForbidden(err):
+			return nil
+		case err != nil:
+			return err
 		}
-		listed := map[string]client.Object{}
-		_ = meta.EachListItem(r.list, func(item runtime.Object) error { // It is a list of objects.
-			listed[item.(client.Object).GetName()] = item.(client.Object)
+		mu.Lock()
+		defer mu.Unlock()
+		ns.controllers[ref] = nil
+		return meta.EachListItem(list, func(item runtime.Object) error {
+			ns.controllers[ref] = item.(client.Object)
 			return nil
 		})
-		for _, ref := range r.refs {
-			ns.controllers[ref] = listed[ref.Name]
-		}
-	}
-	return err
+	})
 }
 
 func (ns *namespace) readPods(ctx context.Context, reader client.Reader, refs []workload.Ref) error {

@@ -4,6 +4,7 @@ package drain
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,6 +22,8 @@ import (
 type Options struct {
 	// Attached looks up the volumes that must still detach, once the pods have left.
 	Attached bool
+	// LastAttachments are the Attachments of an earlier survey. They only make this one cheaper.
+	LastAttachments []string
 	// Surge works out which Deployments could run a second pod.
 	Surge bool
 	// Rules is nil if the cluster's Machine API has none.
@@ -61,7 +64,9 @@ func Survey(ctx context.Context, reader client.Reader, nodeName string, options 
 		return nil, err
 	}
 	if options.Attached && !slices.ContainsFunc(found.Evictable, func(pod workload.Pod) bool { return pod.LastOf == "" && !pod.IgnoresCordon }) {
-		found.Attached, err = detachingVolumes(ctx, reader, nodeName, staying)
+		var detaching map[string]string
+		detaching, err = detachingVolumes(ctx, reader, nodeName, options.LastAttachments, staying)
+		found.Attached, found.Attachments = slices.Sorted(maps.Keys(detaching)), slices.Sorted(maps.Values(detaching))
 	}
 	return found, err
 }

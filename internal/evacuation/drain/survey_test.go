@@ -199,10 +199,11 @@ func TestWhatAPodDisruptionBudgetAllows(t *testing.T) {
 	}
 }
 
+func attachment(volume, node string) *storagev1.VolumeAttachment {
+	return with(&storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "csi-" + volume}}, "spec: {nodeName: "+node+", source: {persistentVolumeName: "+volume+"}}")
+}
+
 func TestWhichVolumesMustStillDetach(t *testing.T) {
-	attachment := func(volume, node string) *storagev1.VolumeAttachment {
-		return with(&storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: volume}}, "spec: {nodeName: "+node+", source: {persistentVolumeName: "+volume+"}}")
-	}
 	for name, test := range map[string]struct {
 		objects objects
 		want    []string
@@ -215,4 +216,33 @@ func TestWhichVolumesMustStillDetach(t *testing.T) {
 			NewWithT(t).Expect(survey(t, cluster(append(test.objects, attachment("pv-1", "node-1"))...)).Attached).To(ConsistOf(test.want))
 		})
 	}
+}
+
+func TestAllAttachmentsAreListedOnlyOnceTheLastSeenAreGone(t *testing.T) {
+	g := NewWithT(t)
+	first, second := attachment("pv-1", "node-1"), attachment("pv-2", "node-1")
+	c, wholeLists := cluster(first, attachment("pv-3", "node-2")), 0
+	reader := interceptor.NewClient(c, interceptor.Funcs{List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+		if _, ofAttachments := list.(*storagev1.VolumeAttachmentList); ofAttachments && len(options) == 0 {
+			wholeLists++
+		}
+		return c.List(ctx, list, options...)
+	}})
+	options := drain.Options{Attached: true}
+	poll := func() []string {
+		found, err := drain.Survey(t.Context(), reader, "node-1", options)
+		g.Expect(err).NotTo(HaveOccurred())
+		options.LastAttachments = found.Attachments
+		return found.Attached
+	}
+	for range 3 {
+		g.Expect(poll()).To(ConsistOf("pv-1"))
+	}
+	g.Expect(wholeLists).To(Equal(1))
+
+	g.Expect(c.Create(t.Context(), second)).To(Succeed())
+	g.Expect(c.Delete(t.Context(), first)).To(Succeed())
+	g.Expect(poll()).To(ConsistOf("pv-2"))
+	g.Expect(c.Delete(t.Context(), second)).To(Succeed())
+	g.Expect(poll()).To(BeEmpty())
 }

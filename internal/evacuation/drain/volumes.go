@@ -8,12 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/component-helpers/storage/ephemeral"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
@@ -84,42 +80,6 @@ func volumesAreShared(ctx context.Context, reader client.Reader, pod workload.Po
 		}
 	}
 	return true, nil
-}
-
-// detachingVolumes returns the volumes attached to a node, but for those of the pods that stay, which never detach.
-func detachingVolumes(ctx context.Context, reader client.Reader, nodeName string, staying []workload.Pod) ([]string, error) {
-	var attachments storagev1.VolumeAttachmentList
-	if err := reader.List(ctx, &attachments); err != nil {
-		return nil, fmt.Errorf("listing VolumeAttachments: %w", err)
-	}
-	attached := sets.New[string]()
-	for i := range attachments.Items {
-		if attachment := &attachments.Items[i]; attachment.Spec.NodeName == nodeName {
-			attached.Insert(ptr.Deref(attachment.Spec.Source.PersistentVolumeName, attachment.Name))
-		}
-	}
-	for i := 0; i < len(staying) && attached.Len() > 0; i++ {
-		for _, name := range slices.Concat(staying[i].Claims, ephemeralClaimNames(staying[i].Object)) {
-			claim, err := findClaim(ctx, reader, types.NamespacedName{Namespace: staying[i].Namespace, Name: name})
-			if err != nil {
-				return nil, err
-			}
-			if claim != nil {
-				attached.Delete(claim.Spec.VolumeName)
-			}
-		}
-	}
-	return sets.List(attached), nil
-}
-
-func ephemeralClaimNames(pod *corev1.Pod) []string {
-	var names []string
-	for i, volume := range pod.Spec.Volumes {
-		if volume.Ephemeral != nil {
-			names = append(names, ephemeral.VolumeClaimName(pod, &pod.Spec.Volumes[i]))
-		}
-	}
-	return names
 }
 
 // findClaim returns nil if there is no such claim.

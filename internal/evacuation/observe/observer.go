@@ -49,7 +49,7 @@ type Observer struct {
 	InfraRights *access.Checker
 	// UserRights may be nil, if the caller's rights say nothing about the manager's.
 	UserRights *access.Checker
-	// Recent, if set, lets views reuse a recent read of the PersistentVolumes or of a VMI that is starting, and repeat the last queries.
+	// Recent, if set, lets views reuse a recent read of volumes or of a VMI that is starting, and repeat the last queries.
 	Recent       *utilcache.Expiring
 	PauseSources []pause.Source
 }

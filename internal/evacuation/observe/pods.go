@@ -18,6 +18,9 @@ import (
 
 const parallelReads = 16
 
+// attachmentsOf is the key in Observer.Recent for the VolumeAttachments that a node's drain waits for.
+type attachmentsOf string
+
 func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 	options := drain.Options{Attached: undo.ChangesOf(v.Node).Draining}
 	if governing := v.Policies.For(v.NodeLabels()); governing != nil && governing.SurgeSingleReplica {
@@ -31,7 +34,18 @@ func (v *View) pods(ctx context.Context) (*workload.OnNode, error) {
 	if options.Rules, err = v.observer.Machines.DrainRules(ctx, v.pass.reader(v.observer.Live.Machines, anyTime), v.userReader(anyTime), asAttached(v.Machine)); err != nil {
 		return nil, err
 	}
-	return drain.Survey(ctx, v.userReader(anyTime), v.Node.Name, options)
+	recent, key := v.observer.Recent, attachmentsOf(v.Node.Name)
+	if recent == nil {
+		return drain.Survey(ctx, v.userReader(anyTime), v.Node.Name, options)
+	}
+	if last, found := recent.Get(key); found {
+		options.LastAttachments = last.([]string)
+	}
+	found, err := drain.Survey(ctx, v.userReader(anyTime), v.Node.Name, options)
+	if err == nil {
+		recent.Set(key, found.Attachments, volumesKeptFor)
+	}
+	return found, err
 }
 
 // asAttached puts back the label that a detach has removed, since a drain rule may select the Machine by it.

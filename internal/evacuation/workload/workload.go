@@ -49,6 +49,8 @@ type OnNode struct {
 	Workloads map[Ref]*Workload
 	// Attached are the volumes that must still detach. They are looked up only once the pods have left.
 	Attached []string
+	// Attachments are the names of their VolumeAttachments.
+	Attachments []string
 	// SkippedByRule is true if a rule of the Machine API keeps a pod out of Evictable.
 	SkippedByRule bool
 }
