@@ -10,8 +10,8 @@ import (
 	"time"
 
 	clusterv1alpha1 "github.com/kubermatic/machine-controller/pkg/apis/cluster/v1alpha1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,13 +30,10 @@ const (
 	policyName            = "delete"
 )
 
-// appNamespaces are shared by all pools, so they grow with the cluster.
-var appNamespaces = []string{metav1.NamespaceDefault, metav1.NamespacePublic}
-
 // pooledSite is a site under a policy, whose user cluster is made of equal pools.
 type pooledSite struct {
 	*site
-	pools, records int
+	pools, records, volumes int
 	// managedFields has for each kind what the API server gave the first object of it.
 	managedFields map[string][]metav1.ManagedFieldsEntry
 }
@@ -49,7 +46,7 @@ func newPooledSite(s *site, poolsWithVMIs int) *pooledSite {
 		ObjectMeta: metav1.ObjectMeta{Name: policyName}, Spec: v1alpha1.EvacuationPolicySpec{Strategies: []v1alpha1.Strategy{v1alpha1.StrategyDelete}},
 	}))
 	p := &pooledSite{site: s, managedFields: map[string][]metav1.ManagedFieldsEntry{}}
-	for _, object := range poolObjects(0) {
+	for _, object := range append(poolObjects(0), volumeObjects(0)...) {
 		if kind := fmt.Sprintf("%T", object); p.managedFields[kind] == nil {
 			if pod, isPod := object.(*corev1.Pod); isPod {
 				pod.Spec.NodeName = "" // The scheduler's binding leaves no trace in the managedFields.
@@ -76,6 +73,16 @@ func (p *pooledSite) growTo(nodes, finishedRecords int) {
 	}
 }
 
+func (p *pooledSite) growVolumesTo(volumes int) {
+	p.b.Helper()
+	p.each(p.volumes, volumes, 2, func(ctx context.Context, i int) error { return p.put(ctx, volumeObjects(i)...) })
+	p.volumes = volumes
+	p.await("the API server to serve the volumes", func(ctx context.Context) bool {
+		var attachments storagev1.VolumeAttachmentList
+		return p.user.List(ctx, &attachments) == nil && len(attachments.Items) == volumes
+	})
+}
+
 func (p *pooledSite) put(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
 		kind, err := apiutil.GVKForObject(object, p.user.Scheme())
@@ -92,7 +99,7 @@ func (p *pooledSite) put(ctx context.Context, objects ...client.Object) error {
 		folder := strings.ToLower(kind.Kind) + "s"
 		if kind.Kind == "Node" {
 			folder = "minions"
-		} else if strings.Contains(kind.Group, ".") {
+		} else if strings.Contains(kind.Group, ".") && kind.Group != storagev1.GroupName {
 			folder = kind.Group + "/" + folder
 		}
 		if err := p.userServer.Restore(ctx, strings.ReplaceAll(folder+"/"+object.GetNamespace()+"/"+object.GetName(), "//", "/"), stored.Bytes()); err != nil {
@@ -133,30 +140,7 @@ func poolObjects(pool int) []client.Object {
 		objects = append(objects, machine, node)
 	}
 	for app := range appsPerPool {
-		objects = append(objects, appObjects(fmt.Sprintf("%s-app-%d", name, app), appNamespaces[app%len(appNamespaces)], pool)...)
-	}
-	return objects
-}
-
-// appObjects returns a Deployment and its pods. These have no grace period, since no kubelet would end them.
-func appObjects(name, namespace string, pool int) []client.Object {
-	labels := map[string]string{"app": name}
-	spec := corev1.PodSpec{TerminationGracePeriodSeconds: new(int64(0)), Containers: []corev1.Container{{Name: "web", Image: "web"}}}
-	objects := []client.Object{&appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
-		Spec: appsv1.DeploymentSpec{
-			Replicas: new(int32(poolSize - 1)), Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: spec},
-		},
-	}}
-	for replica := 1; replica < poolSize; replica++ {
-		pod := &corev1.Pod{Spec: *spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: fmt.Sprintf("%s-7c6b9-%d", name, replica), Labels: map[string]string{"app": name, appsv1.DefaultDeploymentUniqueLabelKey: "7c6b9"},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: name + "-7c6b9", UID: types.UID(name), Controller: new(true)}},
-		}}
-		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
-		pod.Spec.NodeName = vmName(pool*poolSize + replica)
-		objects = append(objects, pod)
+		objects = append(objects, appObjects(fmt.Sprintf("%s-app-%d", name, app), pool)...)
 	}
 	return objects
 }

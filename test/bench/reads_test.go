@@ -28,6 +28,8 @@ const (
 	managerMemoryLimit, hubMemoryLimit = 512, 2048
 
 	marksAtOnce = 20
+	// The pools before this one are for single evacuations.
+	firstMarkedPool = 7
 	// The first node of a pool has no pods, and the second has one of each app.
 	emptyNode, busyNode = 0, 1
 )
@@ -44,7 +46,7 @@ func TestTheCostOfAnEvacuationFollowsItsPool(t *testing.T) {
 	g.Expect(bare.rounds).To(BeNumerically("<=", maxInSequence), "%s", bare)
 	g.Expect(large.bytes).To(BeNumerically("<=", flatCost*float64(small.bytes)), "%s", large)
 	g.Expect(large.requests).To(BeNumerically("<=", flatCost*float64(small.requests)), "%s", large)
-	g.Expect(large.log).NotTo(ContainElement(MatchRegexp(`list (pods|nodes|machines|evacuations) $`)), "each of these lists has a selector")
+	g.Expect(large.log).NotTo(ContainElement(MatchRegexp(`list (pods|deployments|nodes|machines|evacuations) $`)), "each of these lists has a selector")
 	var volumeLists []string
 	g.Expect(large.log).To(ContainElement(ContainSubstring("list persistentvolumes"), &volumeLists))
 	g.Expect(len(volumeLists)).To(BeNumerically("<=", 3), "at the start, before the cordon and before the deletion")
@@ -54,14 +56,15 @@ func TestTheCostOfAnEvacuationFollowsItsPool(t *testing.T) {
 // BenchmarkReads measures one Delete under a policy as the cluster grows, and the memory for many at
 // once in the largest cluster that Kubernetes supports. It fails where a target is missed.
 func BenchmarkReads(b *testing.B) {
-	p := newPooledSite(newSite(b), 6+2*marksAtOnce)
+	p := newPooledSite(newSite(b), firstMarkedPool+2*marksAtOnce)
+	p.growVolumesTo(100)
 	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 	type measured struct {
 		bare, busy cost
 		memory     float64
 	}
 	var sizes []measured
-	for i, size := range []struct{ nodes, records int }{{100, 0}, {1_000, 0}, {5_000, 2_000}} {
+	for i, size := range []struct{ nodes, records int }{{100, 0}, {1_000, 0}, {5_000, 14_000}} {
 		p.growTo(size.nodes, size.records)
 		manager, m := p.startMetered()
 		p.awaitArchive()
@@ -83,10 +86,19 @@ func BenchmarkReads(b *testing.B) {
 		table.end()
 	}
 
+	p.growVolumesTo(5_000)
+	manager, m := p.startMetered()
+	manyVolumes := p.evacuate(m, firstMarkedPool-1, busyNode)
+	manager.Kill()
+	table.begin("The same, with a volume for each Node", "100 Nodes", "5,000")
+	table.row("Read (kB)", float64(small.busy.bytes)/1000, float64(manyVolumes.bytes)/1000, flatCost)
+	table.row("Requests", float64(small.busy.requests), float64(manyVolumes.requests), flatCost)
+	table.end()
+
 	table.begin(fmt.Sprintf("%d marks at 5,000 Nodes", marksAtOnce), "limit", "peak")
-	manager := p.startManager(harness.Kubeconfig(p.userServer.Kubeconfig), harness.Kubeconfig(p.infraServer.Kubeconfig))
-	table.row("The manager's memory (MiB)", managerMemoryLimit, p.memoryForMarks(manager, 6), 1)
-	table.row("The hub's memory (MiB)", hubMemoryLimit, p.memoryForMarks(p.startHub(), 6+marksAtOnce), 1)
+	manager = p.startManager(harness.Kubeconfig(p.userServer.Kubeconfig), harness.Kubeconfig(p.infraServer.Kubeconfig))
+	table.row("The manager's memory (MiB)", managerMemoryLimit, p.memoryForMarks(manager, firstMarkedPool), 1)
+	table.row("The hub's memory (MiB)", hubMemoryLimit, p.memoryForMarks(p.startHub(), firstMarkedPool+marksAtOnce), 1)
 	table.end()
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(large.busy.bytes)/float64(small.busy.bytes), "bytes-ratio")

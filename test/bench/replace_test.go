@@ -2,9 +2,12 @@ package bench
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"testing"
+	"text/tabwriter"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -16,9 +19,12 @@ import (
 	"github.com/evacuator/evacuator/test/lab/knob"
 )
 
+// replaceTarget limits the time until the host is free, as a multiple of a boot and a drain.
+const replaceTarget = 1.15
+
 // BenchmarkReplace empties a host that has three of a pool's four nodes, and
 // compares the time with that of one boot plus one drain, measured in the same
-// lab without Evacuator. The target for "ratio" is at most 1.15.
+// lab without Evacuator. It fails if the target is missed.
 func BenchmarkReplace(b *testing.B) {
 	for _, bootDelay := range []string{"10s", "30s"} {
 		b.Run("boot="+bootDelay, func(b *testing.B) { benchmarkReplace(b, bootDelay) })
@@ -47,10 +53,12 @@ func benchmarkReplace(b *testing.B, bootDelay string) {
 	g.Expect(err).NotTo(HaveOccurred())
 	b.Log("\n" + regexp.MustCompile(`[\d-]+T|000Z`).ReplaceAllString(steps, ""))
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(boot.Seconds()/float64(b.N), "boot-s")
-	b.ReportMetric(drain.Seconds()/float64(b.N), "drain-s")
-	b.ReportMetric(hostFree.Seconds()/float64(b.N), "host-free-s")
-	b.ReportMetric(hostFree.Seconds()/(boot+drain).Seconds(), "ratio")
+	best, took := (boot+drain).Seconds()/float64(b.N), hostFree.Seconds()/float64(b.N)
+	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	table.begin(fmt.Sprintf("Replace, with a boot of %.1f s", boot.Seconds()/float64(b.N)), "a boot and a drain", "Evacuator")
+	table.row("Host free (s)", best, took, replaceTarget)
+	table.end()
+	b.ReportMetric(took/best, "ratio")
 }
 
 // replaceTrial is a pool of four whose pods shut down in 2 s.
