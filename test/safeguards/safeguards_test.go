@@ -1,5 +1,5 @@
-// Package safeguards shows that the model check and the simulation can fail. It builds the operator without one
-// safeguard at a time, through an overlay that leaves the source alone, and expects the check to find harm.
+// Package safeguards shows that the model check, the simulation and the fault suite can fail. It builds the operator
+// without one safeguard at a time, through an overlay that leaves the source alone, and expects the check to find harm.
 package safeguards
 
 import (
@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/evacuator/evacuator/test/harness"
 )
 
 var remove = flag.Bool("remove", false, "Run the checks without each safeguard. Otherwise only look that each is still where it was.")
@@ -31,14 +33,24 @@ var (
 		"Compare(m.Record, p.Self.Record) < 0", "Compare(m.Record, p.Self.Record) != 0"}
 	precondition = safeguard{"internal/evacuation/act/act.go",
 		"client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})", "client.MergeFrom(before)"}
-	liveReads = safeguard{"controllers/setup.go", "Infra: infra.GetAPIReader()", "Infra: infra.GetCache()"}
-	sendBy    = safeguard{"internal/evacuation/act/sendby.go", "if !limited {", "if !limited || !sendBy.IsZero() {"}
+	liveReads      = safeguard{"controllers/setup.go", "Infra: infra.GetAPIReader()", "Infra: infra.GetCache()"}
+	sendBy         = safeguard{"internal/evacuation/act/sendby.go", "if !limited {", "if !limited || !sendBy.IsZero() {"}
+	budget         = safeguard{"internal/evacuation/decide/strategy/claim.go", "if remaining-len(ahead) >= floor {", "if remaining >= 0 {"}
+	goneVMs        = safeguard{"internal/evacuation/decide/strategy/claim.go", "if e.Cluster.VMIs == nil && ", "if false && "}
+	pinnedDeletion = safeguard{"internal/machine/machinecontroller/provider.go",
+		", client.Preconditions{UID: &m.UID, ResourceVersion: &m.ResourceVersion}", ""}
 
 	model      = []string{"./internal/evacuation/decide", "-run", "^TestModel$/^Delete-small$"}
 	simulation = []string{"./test/simulation", "-run", "^TestNoRun", "-runs", "10000"}
 	// Without live reads, most runs first fail on a kind that is not cached.
 	pastFirstFault = []string{"./test/simulation", "-run", "^TestNoRun", "-runs", "20", "-keep-going"}
 )
+
+const faultSuite = "./test/faults"
+
+func faults(run string) []string {
+	return []string{faultSuite, "-run", run, "-extent", "full", "-machine-api", "machine-controller", "-patience", "1m"}
+}
 
 func TestTheChecksFailWithoutASafeguard(t *testing.T) {
 	for _, test := range []struct {
@@ -55,20 +67,36 @@ func TestTheChecksFailWithoutASafeguard(t *testing.T) {
 		{"simulation/precondition", precondition, simulation, `harm: `},
 		{"simulation/live-reads", liveReads, pastFirstFault, `risk: .* without a live read`},
 		{"simulation/send-by", sendBy, simulation, `(harm|risk): `},
+		{"faults/budget", budget, faults("^TestFaults$//^delete$/^none$"), `harm: cordon .* serving nodes, and it must keep`},
+		{"faults/gone-vms", goneVMs, faults("^TestRestores$//^user$"), `harm: cordon .* serving nodes, and it must keep`},
+		{"faults/precondition", pinnedDeletion, faults("^TestTraps$//^no-policy$/^recreated-in-flight$"), `harm: .* hit another object`},
+		{"faults/live-reads", liveReads, faults("^TestTraps$//^no-policy$/^withdrawn-unseen$"), `harm: .* which was not marked`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			g, overlay := NewWithT(t), test.overlay(t)
 			if !*remove {
 				return
 			}
-			command := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"test", "-count=1", "-vet=off", "-timeout=1h", "-overlay", overlay}, test.check)...)
-			command.Dir = root
-			output, err := command.CombinedOutput()
+			if test.check[0] == faultSuite {
+				// That suite runs the built manager, and keeps the logs of a failure in a temporary directory.
+				programs := t.TempDir()
+				output, err := runGo(t, "build", "-overlay", overlay, "-o", programs, "./cmd/manager")
+				g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+				t.Setenv(harness.BinVariable, programs)
+				t.Setenv("TMPDIR", t.TempDir())
+			}
+			output, err := runGo(t, slices.Concat([]string{"test", "-count=1", "-vet=off", "-timeout=1h", "-overlay", overlay}, test.check)...)
 			t.Logf("%s", output)
 			g.Expect(err).To(HaveOccurred(), "the check passed without the safeguard")
 			g.Expect(regexp.MustCompile(test.finds).Match(output)).To(BeTrue(), "the check did not find %q", test.finds)
 		})
 	}
+}
+
+func runGo(t *testing.T, args ...string) ([]byte, error) {
+	command := exec.CommandContext(t.Context(), "go", args...)
+	command.Dir = root
+	return command.CombinedOutput()
 }
 
 // overlay returns a file for go's flag of that name.
