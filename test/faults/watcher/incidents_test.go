@@ -1,12 +1,17 @@
 package watcher
 
 import (
+	"maps"
 	"net/http"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	kubevirtv1 "kubevirt.io/api/core/v1"
+
+	"github.com/evacuator/evacuator/test/lab/simulator"
 )
 
 // silence dates the condition long ago, as a wrong clock would.
@@ -68,5 +73,47 @@ func TestViolationsInIncidents(t *testing.T) {
 		}, ""},
 		"a refusal that is retried at once": {func(s *fakeRun) { s.refusedEvery(50 * time.Millisecond) }, "was refused more than"},
 		"a refusal that is retried slowly":  {func(s *fakeRun) { s.refusedEvery(time.Second) }, ""},
+	})
+}
+
+// addLikeA gives the pool another Ready node.
+func (s *fakeRun) addLikeA(name string) {
+	node, vmi := s.user.Nodes["node-pool-a"].DeepCopy(), s.infra.VMIs["pool-a"].DeepCopy()
+	node.Name, node.Annotations[simulator.GuestOf], node.Status.NodeInfo.BootID = "node-"+name, name, "vmi-"+name
+	vmi.Name, vmi.UID = name, types.UID("vmi-"+name)
+	s.user.Nodes, s.infra.VMIs = maps.Clone(s.user.Nodes), maps.Clone(s.infra.VMIs)
+	s.user.Nodes[node.Name], s.infra.VMIs[name] = node, vmi
+	s.tick()
+}
+
+func TestANodeThatIsDownGoesOnlyOnceANewOneServesForIt(t *testing.T) {
+	// Of a pool of three, a is detached. After the given steps, a and c go down, and a is deleted.
+	deleteAfter := func(steps ...func(*fakeRun)) func(*fakeRun) {
+		return func(s *fakeRun) {
+			s.onlyReplace()
+			set := &MachineOwner{}
+			set.Spec.Replicas, set.Spec.Selector.MatchLabels = 3, map[string]string{"attached": "true"}
+			s.user.Sets, s.user.Machines["pool-a"].OwnerReferences = map[string]*MachineOwner{"pool": set}, []metav1.OwnerReference{{Name: "pool", Controller: new(true)}}
+			s.addLikeA("pool-c")
+			s.first = s.user
+			for _, step := range steps {
+				step(s)
+			}
+			s.silence("pool-a", "pool-c")
+			s.prepare("pool-a")
+			s.deleteA()
+		}
+	}
+	setB := func(s *fakeRun, unschedulable bool) {
+		edit(s, &s.user.Nodes, "node-pool-b", func(n *corev1.Node) { n.Spec.Unschedulable = unschedulable })
+	}
+	join := func(s *fakeRun) { s.addLikeA("pool-d") }
+	cordonB := func(s *fakeRun) { s.cordon("pool-b"); setB(s, true) }
+	cancelB := func(s *fakeRun) { setB(s, false) }
+	expectViolations(t, map[string]scriptedRun{
+		"no new node":                      {deleteAfter(), "must keep 3"},
+		"a new node":                       {deleteAfter(join), ""},
+		"a new node that another has used": {deleteAfter(join, cordonB), "must keep 3"},
+		"which was then cancelled":         {deleteAfter(join, cordonB, cancelB), ""},
 	})
 }
