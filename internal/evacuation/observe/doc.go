@@ -13,5 +13,6 @@
 //     just after any read anyway.
 //
 // A control-plane node, a node that is down and one without a MachineDeployment depend on the whole
-// cluster, so their steps list all of it.
+// cluster, so their steps list all of it. No selector finds one node's PersistentVolumes or VolumeAttachments, or one
+// pod's PodDisruptionBudgets, so those are listed too; see docs/performance.md.
 package observe
