@@ -70,10 +70,13 @@ func (r *run) stage(p plot) {
 	for _, name := range marked {
 		r.at(time.Second+r.Between(0, spread), name+" is marked", func() { r.Mark(name, true) })
 	}
-	incidents := []func(time.Duration, string){r.cancel, r.cancel, r.pause, r.crashReplica, r.silence, r.deleteEvacuation}
+	incidents := []func(time.Duration, string){r.cancel, r.cancel, r.pause, r.crashReplica, r.silence, r.deleteEvacuation, r.scaleUp}
 	// The watcher holds Replace to the pool's size, which the tenant's cordon of another node would take from it.
 	if p.marks == 1 || !slices.Equal(p.strategies, []v1alpha1.Strategy{replace}) {
 		incidents = append(incidents, r.cordon)
+	}
+	if !p.rivals && len(p.strategies) > 0 {
+		incidents = append(incidents, r.markNewNode)
 	}
 	for range r.IntN(4) {
 		world.Pick(r.Agenda, incidents...)(r.Between(time.Second, spread+world.Pick(r.Agenda, 3*time.Second, 20*time.Second)), world.Pick(r.Agenda, marked...))
@@ -97,6 +100,29 @@ func (r *run) cancel(at time.Duration, vmi string) {
 		r.at(at+r.Between(0, 10*time.Second), vmi+" is marked again", func() { r.Mark(vmi, true) })
 	}
 }
+
+// markNewNode drains the host of the first new node a moment after it has joined, often as the given VMI's mark is cleared.
+func (r *run) markNewNode(at time.Duration, vmi string) {
+	var marked bool
+	cancels := r.Chance(70)
+	for delay := at; delay < at+30*time.Second; delay += r.Between(time.Second, 3*time.Second) {
+		cancelAfter := r.Between(0, 3*time.Second)
+		r.at(delay, "a new node is looked for", func() {
+			nodes := world.All[corev1.Node](r.User)
+			i := slices.IndexFunc(nodes, func(n *corev1.Node) bool { return !slices.Contains(r.vmis, n.Name) })
+			if marked || i < 0 {
+				return
+			}
+			marked, r.newAndMarked = true, append(r.newAndMarked, nodes[i].Name)
+			r.at(0, nodes[i].Name+" is marked", func() { r.MarkNew(nodes[i].Name) })
+			if cancels {
+				r.cancel(cancelAfter, vmi)
+			}
+		})
+	}
+}
+
+func (r *run) scaleUp(at time.Duration, _ string) { r.at(at, "the pool is scaled up", r.ScaleUp) }
 
 func (r *run) pause(at time.Duration, _ string) {
 	annotate := func(annotations map[string]string) func() {

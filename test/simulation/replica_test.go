@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,7 +77,7 @@ func (p *replica) notice(change world.Change) {
 	if i := strings.LastIndexByte(name, '-'); change.Resource == "evacuations" {
 		name = name[:i]
 	}
-	for _, vmi := range p.vmis {
+	for _, vmi := range slices.Concat(p.vmis, p.newAndMarked) {
 		if w := p.work[vmi]; vmi == name {
 			p.enqueue(vmi, p.Between(0, 20*time.Millisecond))
 		} else if w != nil && w.open && change.Resource != "virtualmachineinstances" {

@@ -34,9 +34,9 @@ type run struct {
 	// present has the objects that the journal has told of.
 	present map[string]bool
 
-	// vmis are the pool's VMIs at the start.
-	vmis     []string
-	replicas []*replica
+	// vmis are the pool's VMIs at the start, and newAndMarked the later ones that have been marked.
+	vmis, newAndMarked []string
+	replicas           []*replica
 	// calmAt is when the last incident is over.
 	calmAt time.Time
 

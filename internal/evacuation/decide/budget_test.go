@@ -228,6 +228,30 @@ func TestACancelKeepsAReplacementThatAnotherEvacuationHasJustTaken(t *testing.T)
 	}
 }
 
+func TestACancelGivesNothingBackWhileItsReplacementIsBeingReplaced(t *testing.T) {
+	s := newScene(t, four, "strategies: [Replace]")
+	s.pdbBlocks = true
+	s.marks(1)
+	s.runSet()
+	s.boot(s.vm(5))
+	s.pass(time.Second)
+	s.mark(s.vm(5), true)
+	late := s.delayMachineUpdate(5)
+
+	// The cancel chooses the newest Machine, which a scale-up has brought, just before its replacement is detached.
+	s.scale(5)
+	s.runSet()
+	s.mark(s.vm(1), false)
+	s.reconcile(func(i *intention) bool { return i.vm == s.vm(1) && !s.vm(6).machine.DeleteFirst && s.counting(i) })
+	s.carryOut(late)
+
+	s.pdbBlocks = false
+	s.playOut()
+	s.playOut()
+	s.ended(v1alpha1.OutcomeCancelled, 1)
+	s.ended(v1alpha1.OutcomeReplaced, 5)
+}
+
 func TestEveryQueuedNodeIsTaintedBeforeTheFirstDrain(t *testing.T) {
 	s := newScene(t, four, "strategies: [Delete]")
 	s.mark(s.vm(1), true)

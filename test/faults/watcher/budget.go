@@ -120,6 +120,9 @@ func (t *checker) floor(s *takenStep, m moment[User]) int {
 		return 0
 	case policy.mayShrinkPool():
 		unavailable, _ := intstr.GetScaledValueFromIntOrPercent(&policy.Spec.MaxUnavailable, size, true) // What cannot be read allows nothing.
+		if m.state.detached(s.vmi) {
+			size = min(size, t.first.Size(s.pool)) // Replace need not wait for a scale-up.
+		}
 		return size - unavailable
 	default:
 		// Replace must keep the pool's size. It need not wait for a scale-up, or make up for Machines that

@@ -72,6 +72,13 @@ func (w *World) Mark(name string, marked bool) {
 	})
 }
 
+// MarkNew marks a running VMI that was not there at the start, as a drain of its host would.
+func (w *World) MarkNew(name string) {
+	if vmi := Get[VMI](w.Infra, name); vmi != nil && vmi.Status.Phase == kubevirtv1.Running && vmi.DeletionTimestamp == nil {
+		Edit(w.Infra, vmi, func(vmi *VMI) { vmi.Status.EvacuationNodeName = vmi.Status.NodeName })
+	}
+}
+
 // runMigrations fails one in three. One that is deleted while it runs is aborted, unless it ends first.
 func (w *World) runMigrations() {
 	for _, m := range All[migration](w.Infra) {

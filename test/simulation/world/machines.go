@@ -37,6 +37,15 @@ func (w *World) createPool() {
 	w.User.Create(set)
 }
 
+// ScaleUp adds a node to a pool of Machines.
+func (w *World) ScaleUp() {
+	if deployment := Get[machinev1.MachineDeployment](w.User, Pool); deployment != nil {
+		replicas := new(*deployment.Spec.Replicas + 1)
+		Edit(w.User, deployment, func(d *machinev1.MachineDeployment) { d.Spec.Replicas = replicas })
+		Edit(w.User, Get[machinev1.MachineSet](w.User, setName), func(s *machinev1.MachineSet) { s.Spec.Replicas = replicas })
+	}
+}
+
 func controlledBy(owner client.Object) []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GetObjectKind().GroupVersionKind())}
 }

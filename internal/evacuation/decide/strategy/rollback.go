@@ -61,13 +61,16 @@ func shortSince(e *Evaluation, pool *budget.Pool) time.Time {
 }
 
 func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblings []budget.Member) Result {
+	given, chosen := givenBack(e, pool)
 	// The replacement is waiting for a replacement of its own, which this cancel could otherwise give
-	// back.
+	// back. One that was given back just before does not count as serving, so both would wait for ever.
 	if chained := pool.BeingReplaced(newcomers); len(chained) > 0 {
+		if chosen {
+			return updateMachine(given.Machine, undo.Keep(given.Machine), "keep Machine %s while the replacement is being evacuated itself")
+		}
 		return Wait(v1alpha1.ReasonRollingBack, "The replacement is being evacuated itself, and that must end first: %s", machineNames(chained))
 	}
 	spare := budget.Filter(pool.Unpaired(newcomers), func(m budget.Member) bool { return e.Set.Counts(m.Machine) })
-	given, chosen := givenBack(e, pool)
 	// To give a replacement back is a write to its Machine, and to take it one to its Node, so no precondition keeps them apart.
 	if chosen && !slices.ContainsFunc(spare, func(m budget.Member) bool { return m.Name == given.Name }) {
 		return updateMachine(given.Machine, undo.Keep(given.Machine), "keep Machine %s, which another evacuation has taken as its replacement")
