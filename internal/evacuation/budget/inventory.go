@@ -1,9 +1,8 @@
 package budget
 
 import (
-	"cmp"
-	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -23,38 +22,62 @@ type Inventory struct {
 	Nodes    []corev1.Node
 	// VMIs has the VMIs of some members by name, with nil for one that is known to be missing. It is nil until they are read.
 	VMIs map[string]*vmi.VMI
+
+	// members is set in a copy that Joined has made.
+	members []Member
 }
 
-// Members joins Machines, Nodes and records by VMI, in order of name.
+// Joined returns a copy that has worked out its Members once, which takes milliseconds in a large cluster.
+func (inv *Inventory) Joined() *Inventory {
+	joined := *inv
+	joined.members = slices.Clip(inv.Members())
+	return &joined
+}
+
+// Members joins Machines, Nodes and records by VMI, in order of name. The result must not be changed.
 func (inv *Inventory) Members() []Member {
-	members, vmiOfNode := map[string]Member{}, map[string]string{}
+	if inv.members != nil {
+		return inv.members
+	}
+	size := max(len(inv.Machines), len(inv.Nodes)) + len(inv.Records)
+	members, indexOf, vmiOfNode := make([]Member, 0, size), make(map[string]int, size), make(map[string]string, size)
+	named := func(name string) *Member {
+		i, found := indexOf[name]
+		if !found {
+			i, indexOf[name] = len(members), len(members)
+			members = append(members, Member{Name: name})
+		}
+		return &members[i]
+	}
 	for i := range inv.Records {
 		record := &inv.Records[i]
-		members[record.Spec.VMI.Name] = Member{Name: record.Spec.VMI.Name, Record: record}
+		named(record.Spec.VMI.Name).Record = record
 		if record.Status.Node != nil {
 			vmiOfNode[record.Status.Node.Name] = record.Spec.VMI.Name
 		}
 	}
 	for i := range inv.Machines {
 		m := &inv.Machines[i]
-		members[m.VMIName] = Member{Name: m.VMIName, Machine: m, Record: members[m.VMIName].Record}
-		vmiOfNode[m.NodeName] = m.VMIName
+		named(m.VMIName).Machine, vmiOfNode[m.NodeName] = m, m.VMIName
 	}
 	for i := range inv.Nodes {
 		n := &inv.Nodes[i]
-		name := cmp.Or(vmiOfNode[n.Name], node.VMIName(n))
-		if m := members[name].Machine; m != nil && m.NodeName != "" && m.NodeName != n.Name {
-			// It only shares its name with a Machine that has another Node.
-			name = "node/" + n.Name
+		name := vmiOfNode[n.Name]
+		if name == "" {
+			name = node.VMIName(n)
 		}
-		member := members[name]
-		member.Name, member.Node = name, n
-		if instance, read := inv.VMIs[name]; read {
+		member := named(name)
+		if m := member.Machine; m != nil && m.NodeName != "" && m.NodeName != n.Name {
+			// It only shares its name with a Machine that has another Node.
+			member = named("node/" + n.Name)
+		}
+		member.Node = n
+		if instance, read := inv.VMIs[member.Name]; read {
 			member.OutlivesVM = outlives(n, instance)
 		}
-		members[name] = member
 	}
-	return slices.SortedFunc(maps.Values(members), func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Name, b.Name) })
+	return members
 }
 
 // outlives reports whether a Node's status comes from a guest that no longer runs. It takes nil for a missing VMI.
@@ -68,7 +91,7 @@ func outlives(n *corev1.Node, instance *vmi.VMI) bool {
 }
 
 func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {
-	deployments := map[types.UID]types.UID{}
+	deployments := make(map[types.UID]types.UID, len(inv.Sets))
 	for i := range inv.Sets {
 		deployments[inv.Sets[i].UID] = inv.Sets[i].DeploymentUID
 	}
@@ -78,7 +101,7 @@ func (inv *Inventory) deploymentsBySet() map[types.UID]types.UID {
 // SchedulableNodes returns the nodes that take pods, but for the named one. Those that stay
 // have no evacuation. The newest come first, since they tend to be the emptiest.
 func (inv *Inventory) SchedulableNodes(except string) (staying, queued []*corev1.Node) {
-	members := Filter(inv.Members(), func(m Member) bool { return m.Serves() && m.Node.Name != except })
+	members := slices.DeleteFunc(slices.Clone(inv.Members()), func(m Member) bool { return !m.Serves() || m.Node.Name == except })
 	slices.SortStableFunc(members, func(a, b Member) int { return b.Node.CreationTimestamp.Compare(a.Node.CreationTimestamp.Time) })
 	for _, m := range members {
 		if m.Record == nil {

@@ -34,8 +34,8 @@ type Pool struct {
 // that have the same policy and no MachineDeployment. Control-plane nodes form a pool of their own.
 func NewPool(inventory *Inventory, self Member, deployment *machine.Deployment, policies policy.Set) *Pool {
 	pool := &Pool{Self: self, deployment: deployment, deployments: inventory.deploymentsBySet()}
-	pool.Everyone = Filter(inventory.Members(), func(m Member) bool {
-		return m.Name != self.Name && (m.Node == nil || self.Node == nil || m.Node.Name != self.Node.Name)
+	pool.Everyone = slices.DeleteFunc(slices.Clone(inventory.Members()), func(m Member) bool {
+		return m.Name == self.Name || m.Node != nil && self.Node != nil && m.Node.Name == self.Node.Name
 	})
 	if deployment == nil {
 		pool.Name = nameByPolicy(self, policies)

@@ -48,6 +48,16 @@ func RestrictedVolumes(ctx context.Context, reader client.Reader, n *corev1.Node
 	return volumes, nil
 }
 
+// TrimVolume drops what RestrictedVolumes does not read.
+func TrimVolume(volume *corev1.PersistentVolume) {
+	trimmed := corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.Name}}
+	if spec := &volume.Spec; spec.NodeAffinity != nil {
+		trimmed.Spec.NodeAffinity, trimmed.Spec.ClaimRef = spec.NodeAffinity, spec.ClaimRef
+		trimmed.Spec.Local, trimmed.Spec.HostPath = spec.Local, spec.HostPath
+	}
+	*volume = trimmed
+}
+
 // underAnotherName returns a Node like a replacement for this one: it has the same labels, such as the
 // zone, but for those that identify a node. A volume that it cannot reach is tied to the node itself.
 func underAnotherName(n *corev1.Node) *corev1.Node {

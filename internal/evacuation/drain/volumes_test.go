@@ -43,6 +43,7 @@ func TestWhichVolumesLiveOnTheNode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
+			drain.TrimVolume(test.objects[0].(*corev1.PersistentVolume))
 			volumes, err := drain.RestrictedVolumes(t.Context(), cluster(test.objects...), node)
 			g.Expect(err).NotTo(HaveOccurred())
 			if test.want == unrestricted {

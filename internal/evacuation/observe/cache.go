@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
+	"github.com/evacuator/evacuator/internal/evacuation/drain"
 	"github.com/evacuator/evacuator/internal/machine/machinecontroller"
 )
 
@@ -55,6 +56,8 @@ func trim(cached any) (any, error) {
 			Conditions: object.Status.Conditions, Allocatable: object.Status.Allocatable, Addresses: object.Status.Addresses,
 			NodeInfo: corev1.NodeSystemInfo{BootID: object.Status.NodeInfo.BootID},
 		}
+	case *corev1.PersistentVolume:
+		drain.TrimVolume(object)
 	case *machinecontroller.Machine:
 		machinecontroller.Trim(object)
 	}

@@ -87,8 +87,12 @@ func (d domains) refusal(n *corev1.Node) string {
 // antiAffinityDomains returns where the pod may not go, by its own anti-affinity or by that of the pods that are there.
 func (p *placer) antiAffinityDomains(pod workload.Pod) domains {
 	found := domains{}
-	for _, n := range p.Nodes {
-		for _, other := range p.onNode[n.Name] {
+	for name, present := range p.onNode {
+		n, isCandidate := p.byName[name]
+		if !isCandidate {
+			continue
+		}
+		for _, other := range present {
 			for _, key := range slices.Concat(avoids(pod, other), avoids(other, pod)) {
 				found.add(n, key)
 			}

@@ -86,9 +86,12 @@ func (r Room) NodesToRead(pods []workload.Pod) []string {
 // Place returns those of the pods that would fit nowhere once the pods ahead, which
 // are leaving other nodes, have been placed.
 func (r Room) Place(pods, ahead []workload.Pod) []Unplaced {
-	p := &placer{Room: r, onNode: map[string][]workload.Pod{}}
+	p := &placer{Room: r, onNode: map[string][]workload.Pod{}, byName: make(map[string]*corev1.Node, len(r.Nodes))}
 	for _, n := range r.Nodes {
-		p.onNode[n.Name] = workload.Running(r.Pods[n.Name])
+		p.byName[n.Name] = n
+	}
+	for name, present := range r.Pods {
+		p.onNode[name] = workload.Running(present)
 	}
 	for _, w := range r.Workloads {
 		for _, sibling := range workload.Running(w.Pods) {
@@ -112,6 +115,7 @@ func (r Room) Place(pods, ahead []workload.Pod) []Unplaced {
 type placer struct {
 	Room
 	onNode map[string][]workload.Pod
+	byName map[string]*corev1.Node
 }
 
 // hardestFirst keeps a pod that could go anywhere from taking the only place of another.

@@ -26,7 +26,7 @@ func (e *Evaluation) LocalVolumes() ([]workload.Volume, Result) {
 		if e.Cluster == nil {
 			return nil, Result{Needs: snapshot.PartCluster}
 		}
-		if !slices.ContainsFunc(e.Cluster.Members(), func(m budget.Member) bool {
+		if !slices.ContainsFunc(e.inventory().Members(), func(m budget.Member) bool {
 			return node.Ready(m.Node) && m.Node.Name != e.LastKnownNode().Name && m.Record == nil && (m.Machine == nil || m.Machine.Alive()) && volume.ReachableFrom(m.Node)
 		}) {
 			local = append(local, volume)

@@ -34,6 +34,9 @@ type Evaluation struct {
 	Preview bool
 
 	knownDrains *drains
+	// joined is the inventory of joinedFrom.
+	joined     *budget.Inventory
+	joinedFrom *snapshot.Cluster
 }
 
 // Result is what a stage asks for: a step, a wait, or more of the snapshot. The zero Result lets the next
@@ -95,8 +98,16 @@ func withPool(stage func(*Evaluation, *budget.Pool) Result) Stage {
 		if e.Cluster == nil {
 			return Result{Needs: snapshot.PartCluster}
 		}
-		return stage(e, budget.NewPool(&e.Cluster.Inventory, e.Self(), e.Deployment, e.Policies))
+		return stage(e, budget.NewPool(e.inventory(), e.Self(), e.Deployment, e.Policies))
 	}
+}
+
+// inventory needs the snapshot's Cluster. Many stages of one decision ask for its members.
+func (e *Evaluation) inventory() *budget.Inventory {
+	if e.joinedFrom != e.Cluster {
+		e.joined, e.joinedFrom = e.Cluster.Joined(), e.Cluster
+	}
+	return e.joined
 }
 
 // Self is the evacuation's own member, with the status that it has so far.

@@ -42,7 +42,7 @@ type drains struct {
 func (e *Evaluation) drains() *drains {
 	if e.knownDrains == nil {
 		e.knownDrains = &drains{members: map[string]budget.Member{}, claims: map[string]map[string]undo.EvictionClaim{}}
-		for _, m := range append(e.Cluster.Members(), e.Self()) {
+		for _, m := range append(e.inventory().Members(), e.Self()) {
 			if m.Node == nil {
 				continue
 			}

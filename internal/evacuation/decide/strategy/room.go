@@ -36,14 +36,14 @@ func (e *Evaluation) Unplaced(pods []workload.Pod, targets Targets) ([]placement
 	case e.Neighbours == nil:
 		return nil, Result{Needs: snapshot.PartNeighbours}
 	}
-	nodes, queued := e.Cluster.SchedulableNodes(e.Node.Name)
+	nodes, queued := e.inventory().SchedulableNodes(e.Node.Name)
 	if targets == OnAnySchedulableNode {
 		nodes = append(nodes, queued...)
 	}
 	// The pods of drains that are ahead of this one need room too.
 	var ahead []workload.Pod
 	self := e.Self()
-	for _, m := range e.Cluster.Members() {
+	for _, m := range e.inventory().Members() {
 		if m.Node != nil && m.Node.Name != e.Node.Name && m.Claimed() && (undo.ChangesOf(m.Node).Draining || budget.Compare(m.Record, self.Record) < 0) {
 			ahead = append(ahead, workload.Filter(e.Neighbours[m.Node.Name], func(pod workload.Pod) bool {
 				return pod.Workload.Kind != "DaemonSet" && pod.Workload.Kind != "Node" && pod.Surged == nil
