@@ -52,8 +52,7 @@ func BenchmarkFleet(b *testing.B) {
 	b.Cleanup(manager.Kill)
 	kubeconfig, err := harness.SetupHub(ctx, b.TempDir(), harness.Kubeconfig(s.infraServer.Kubeconfig))
 	s.must(err)
-	// The hub sets this much by itself in a container with that limit.
-	b.Setenv("GOMEMLIMIT", fmt.Sprint(fleetMemory*9/10, "MiB"))
+	limitMemory(b, fleetMemory)
 	hub, err := harness.StartHub(ctx, harness.HubOptions{Kubeconfig: kubeconfig, LogFile: filepath.Join(b.TempDir(), "log")})
 	s.must(err)
 	b.Cleanup(hub.Kill)

@@ -96,14 +96,19 @@ func BenchmarkReads(b *testing.B) {
 	table.end()
 
 	table.begin(fmt.Sprintf("%d marks at 5,000 Nodes", marksAtOnce), "limit", "peak")
+	limitMemory(b, managerMemoryLimit)
 	manager = p.startManager(harness.Kubeconfig(p.userServer.Kubeconfig), harness.Kubeconfig(p.infraServer.Kubeconfig))
 	table.row("The manager's memory (MiB)", managerMemoryLimit, p.memoryForMarks(manager, firstMarkedPool), 1)
+	limitMemory(b, hubMemoryLimit)
 	table.row("The hub's memory (MiB)", hubMemoryLimit, p.memoryForMarks(p.startHub(), firstMarkedPool+marksAtOnce), 1)
 	table.end()
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(large.busy.bytes)/float64(small.busy.bytes), "bytes-ratio")
 	b.ReportMetric(float64(large.busy.requests)/float64(small.busy.requests), "requests-ratio")
 }
+
+// limitMemory gives the programs that start next the GOMEMLIMIT that they would set in a container of so many MiB.
+func limitMemory(b *testing.B, limit int) { b.Setenv("GOMEMLIMIT", fmt.Sprint(limit*9/10, "MiB")) }
 
 func (p *pooledSite) startManager(user, infra harness.Kubeconfig) *harness.Manager {
 	p.b.Helper()
