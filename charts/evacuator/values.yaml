@@ -90,7 +90,7 @@ imagePullSecrets: []
 # One replica is the leader. The other takes over when the leader's own node is
 # evacuated.
 replicas: 2
-# The request covers about 1,000 nodes, and the limit 5,000; see docs/performance.md.
+# The request covers about 1,000 nodes. For more, see docs/performance.md.
 resources:
   requests: {cpu: 10m, memory: 64Mi}
   limits: {memory: 512Mi}

@@ -46,7 +46,7 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 5
-          # The request covers about 1,000 nodes, and the limit 5,000; see docs/performance.md.
+          # The request covers about 1,000 nodes. For more, see docs/performance.md.
           resources:
             requests: {cpu: 10m, memory: 64Mi}
             limits: {memory: 512Mi}
