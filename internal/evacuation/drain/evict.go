@@ -32,6 +32,10 @@ func Evict(ctx context.Context, core corev1client.CoreV1Interface, pods []worklo
 			ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 			DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
 		}
+		if !pod.Ready {
+			// Its workload was not counting on it, which no longer holds if it has become Ready since.
+			eviction.DeleteOptions.Preconditions.ResourceVersion = &pod.Object.ResourceVersion
+		}
 		// The typed client would sleep through each Retry-After, holding the worker.
 		err := core.RESTClient().Post().
 			Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
@@ -54,7 +58,7 @@ func Delete(ctx context.Context, core corev1client.CoreV1Interface, pods []workl
 	})
 }
 
-// gone takes a conflict as success: the UID precondition has spared a newer pod of the same name.
+// gone takes a conflict as success: a precondition has spared a pod that the next decision will see as it is now.
 func gone(err error) bool {
 	return err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err)
 }

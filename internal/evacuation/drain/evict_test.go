@@ -21,11 +21,13 @@ func TestEvictAsksOnceAndReportsOnlyUnexpectedRefusals(t *testing.T) {
 	byBudget := &metav1.StatusDetails{Causes: []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause}}}
 	for name, test := range map[string]struct {
 		response metav1.Status
+		unready  bool
 		err      string
 	}{
 		"it is accepted":                   {response: metav1.Status{Code: http.StatusCreated}},
 		"the pod is gone":                  {response: metav1.Status{Code: http.StatusNotFound}},
 		"a newer pod has its name":         {response: metav1.Status{Code: http.StatusConflict}},
+		"it may have become Ready":         {response: metav1.Status{Code: http.StatusConflict}, unready: true},
 		"a PodDisruptionBudget refuses it": {response: metav1.Status{Code: http.StatusTooManyRequests, Details: byBudget}},
 		"a webhook refuses it": {
 			response: metav1.Status{Code: http.StatusTooManyRequests, Message: "a backup is running"},
@@ -50,14 +52,20 @@ func TestEvictAsksOnceAndReportsOnlyUnexpectedRefusals(t *testing.T) {
 			defer server.Close()
 
 			core := corev1client.NewForConfigOrDie(&rest.Config{Host: server.URL})
-			err := drain.Evict(t.Context(), core, []workload.Pod{{NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web-1"}, UID: "uid-1"}})
+			err := drain.Evict(t.Context(), core, []workload.Pod{{
+				NamespacedName: types.NamespacedName{Namespace: "shop", Name: "web-1"}, UID: "uid-1", Ready: !test.unready, Object: pod("web-1", "metadata: {resourceVersion: '7'}"),
+			}})
 			if test.err == "" {
 				g.Expect(err).NotTo(HaveOccurred())
 			} else {
 				g.Expect(err).To(MatchError(test.err))
 			}
 			g.Expect(received).To(HaveLen(1))
-			g.Expect((<-received).DeleteOptions.Preconditions.UID).To(HaveValue(BeEquivalentTo("uid-1")))
+			want := metav1.NewUIDPreconditions("uid-1")
+			if test.unready {
+				want.ResourceVersion = new("7")
+			}
+			g.Expect((<-received).DeleteOptions.Preconditions).To(Equal(want))
 		})
 	}
 }
