@@ -179,6 +179,7 @@ func TestWhichNodeIsTheReplacement(t *testing.T) {
 		"a new node":                         {[]budget.Member{member("new", newcomer)}, "new", 1},
 		"not while it has a start-up taint":  {[]budget.Member{member("new", newcomer, tainted)}, "", 0},
 		"the first in line gets the first":   {[]budget.Member{first, member("new", newcomer)}, "", 1},
+		"also while it has no Evacuation":    {[]budget.Member{member("first", detached), member("new", newcomer)}, "", 1},
 		"and the second gets the second":     {[]budget.Member{first, member("new", newcomer), member("newer", newcomer)}, "newer", 2},
 		"a pairing stands whoever is ahead":  {[]budget.Member{first, member("new", newcomer, pairedWith("self"))}, "new", 2},
 		"another's replacement is not taken": {[]budget.Member{member("new", newcomer, pairedWith("gone"))}, "", 1},

@@ -54,12 +54,12 @@ func (p *Pool) hasRuledOut(name string, replacement Member) bool {
 	})
 }
 
+// waitingForReplacement puts first those whose Evacuation has been deleted. It will be back, and a new Machine was created for them too.
 func (p *Pool) waitingForReplacement() []Member {
-	waiting := Filter(append([]Member{p.Self}, p.Others...), func(m Member) bool {
-		return undo.DetachedOf(m.Machine) != nil && m.uses(v1alpha1.StrategyReplace)
-	})
-	slices.SortFunc(waiting, func(a, b Member) int { return Compare(a.Record, b.Record) })
-	return waiting
+	detached := Filter(append([]Member{p.Self}, p.Others...), func(m Member) bool { return undo.DetachedOf(m.Machine) != nil })
+	queued := Filter(detached, func(m Member) bool { return m.uses(v1alpha1.StrategyReplace) })
+	slices.SortFunc(queued, func(a, b Member) int { return Compare(a.Record, b.Record) })
+	return append(Filter(detached, func(m Member) bool { return m.Record == nil }), queued...)
 }
 
 func attached(m Member) bool {
