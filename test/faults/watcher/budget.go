@@ -57,8 +57,10 @@ func (t *checker) mayStillServe(s *takenStep, m moment[User]) bool {
 func (t *checker) replacedWhileDown(s *takenStep, m moment[User], serving []string) bool {
 	taken := sets.New[string]()
 	for _, earlier := range t.taken {
-		// One that serves again, as after a cancel, needs no new node.
-		if earlier.takesNode() && earlier.pool == s.pool && earlier.vmi != s.vmi && !slices.Contains(serving, earlier.vmi) {
+		// One that is restarted needs no new node, nor does one that serves again, as after a cancel.
+		evacuation := earlier.users.last().OpenEvacuationOf(earlier.vmi)
+		restarted := evacuation != nil && evacuation.Status.Strategy == "Restart"
+		if earlier.takesNode() && !restarted && earlier.pool == s.pool && earlier.vmi != s.vmi && !slices.Contains(serving, earlier.vmi) {
 			taken.Insert(earlier.vmi)
 		}
 	}

@@ -94,12 +94,17 @@ func (d deadline) forceAt() time.Time {
 // waitsEnd is rounded down to a second, as the time that the manager shows is.
 func (d deadline) waitsEnd() time.Time { return d.at.Add(-d.lead).Truncate(time.Second) }
 
-// noteForce works out whether a deadline forced the step.
+// readsUsableFor is the longest time between the manager's reads and the step that rests on them.
+const readsUsableFor = 10 * time.Second
+
+// noteForce works out whether a deadline forced the step. Someone may have deleted its Evacuation since that was read.
 func (t *checker) noteForce(s *takenStep) {
-	u := s.users.last()
-	if evacuation := u.OpenEvacuationOf(s.vmi); evacuation != nil {
-		s.forceAt = earliestOf(t.deadlinesOf(evacuation, u.Policies[s.pool]), deadline.forceAt)
-		s.forced = !s.forceAt.IsZero() && !s.at.Before(s.forceAt)
+	for _, m := range slices.Backward(t.users.until(s.userRevision).since(s.at.Add(-readsUsableFor))) {
+		if evacuation := m.state.OpenEvacuationOf(s.vmi); evacuation != nil {
+			s.forceAt = earliestOf(t.deadlinesOf(evacuation, m.state.Policies[s.pool]), deadline.forceAt)
+			s.forced = !s.forceAt.IsZero() && !s.at.Before(s.forceAt)
+			return
+		}
 	}
 }
 

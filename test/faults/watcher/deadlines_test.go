@@ -57,3 +57,19 @@ func TestDeadlines(t *testing.T) {
 		}, ""},
 	})
 }
+
+func TestAForceMayRestOnAnEvacuationThatHasJustBeenDeleted(t *testing.T) {
+	forceAfterDeletion := func(wait time.Duration) func(*fakeRun) {
+		return func(s *fakeRun) {
+			forceAfterPause(time.Minute, 10*time.Minute, "04:10")(s)
+			s.user.Evacuations = nil
+			s.tick()
+			s.clock = s.clock.Add(wait)
+			s.call("delete", "pods", "shop-0", pinned, "")
+		}
+	}
+	expectViolations(t, map[string]scriptedRun{
+		"a second later": {forceAfterDeletion(time.Second), ""},
+		"a minute later": {forceAfterDeletion(time.Minute), "no forcing deadline"},
+	})
+}

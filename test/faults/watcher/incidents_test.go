@@ -109,11 +109,16 @@ func TestANodeThatIsDownGoesOnlyOnceANewOneServesForIt(t *testing.T) {
 	}
 	join := func(s *fakeRun) { s.addLikeA("pool-d") }
 	cordonB := func(s *fakeRun) { s.cordon("pool-b"); setB(s, true) }
+	restartB := func(s *fakeRun) {
+		s.store("pool-b-1", `{"strategy":"Restart"}`)
+		s.user.Evacuations["pool-b-1"].Spec.VMI.Name = "pool-b"
+	}
 	cancelB := func(s *fakeRun) { setB(s, false) }
 	expectViolations(t, map[string]scriptedRun{
 		"no new node":                      {deleteAfter(), "must keep 3"},
 		"a new node":                       {deleteAfter(join), ""},
 		"a new node that another has used": {deleteAfter(join, cordonB), "must keep 3"},
+		"which was only restarted":         {deleteAfter(join, restartB, cordonB), ""},
 		"which was then cancelled":         {deleteAfter(join, cordonB, cancelB), ""},
 	})
 }
