@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +41,7 @@ func BenchmarkFleet(b *testing.B) {
 	shared.grow(0, sharedNodes, 0)
 	s.must(shared.user.Create(b.Context(), &v1alpha1.EvacuationPolicy{ObjectMeta: metav1.ObjectMeta{Name: "default"}}))
 	proxy, ctx := s.newClusterProxy(shared.userServer), b.Context()
-	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	table := newTable(b)
 
 	manager, err := harness.StartManager(ctx, harness.ManagerOptions{
 		Credentials: harness.Credentials{User: harness.Kubeconfig(shared.userServer.Kubeconfig), Infra: harness.Kubeconfig(s.infraServer.Kubeconfig)},

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -58,7 +57,7 @@ func TestTheCostOfAnEvacuationFollowsItsPool(t *testing.T) {
 func BenchmarkReads(b *testing.B) {
 	p := newPooledSite(newSite(b), firstMarkedPool+2*marksAtOnce)
 	p.growVolumesTo(100)
-	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	table := newTable(b)
 	type measured struct {
 		bare, busy cost
 		memory     float64

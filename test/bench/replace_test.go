@@ -3,11 +3,9 @@ package bench
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -53,9 +51,12 @@ func benchmarkReplace(b *testing.B, bootDelay string) {
 	g.Expect(err).NotTo(HaveOccurred())
 	b.Log("\n" + regexp.MustCompile(`[\d-]+T|000Z`).ReplaceAllString(steps, ""))
 	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(boot.Seconds()/float64(b.N), "boot-s")
+	b.ReportMetric(drain.Seconds()/float64(b.N), "drain-s")
+	b.ReportMetric(hostFree.Seconds()/float64(b.N), "host-free-s")
 	best, took := (boot+drain).Seconds()/float64(b.N), hostFree.Seconds()/float64(b.N)
-	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
-	table.begin(fmt.Sprintf("Replace, with a boot of %.1f s", boot.Seconds()/float64(b.N)), "a boot and a drain", "Evacuator")
+	table := newTable(b)
+	table.begin(fmt.Sprintf("Replace, where a boot takes %.1f s and a drain %.1f s", boot.Seconds()/float64(b.N), drain.Seconds()/float64(b.N)), "a boot and a drain", "Evacuator")
 	table.row("Host free (s)", best, took, replaceTarget)
 	table.end()
 	b.ReportMetric(took/best, "ratio")

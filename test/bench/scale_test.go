@@ -32,7 +32,7 @@ var (
 func BenchmarkScale(b *testing.B) {
 	s := newSite(b)
 	baseline, evacuator := s.programs()
-	table := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	table := newTable(b)
 
 	s.grow(fewVMIs, someMembers, fewPods)
 	few := s.compare(*rounds, evacuator)[0]
@@ -72,6 +72,10 @@ type table struct {
 	b     *testing.B
 	out   *tabwriter.Writer
 	title string
+}
+
+func newTable(b *testing.B) *table {
+	return &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
 }
 
 func (t *table) begin(title, first, second string) {

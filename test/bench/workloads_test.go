@@ -3,10 +3,8 @@ package bench
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -186,7 +184,7 @@ func (r *workloadsRun) print(b *testing.B) {
 		b.Errorf("the times do not count, because these workloads lost more than one replica at once: %v", hurried)
 	}
 
-	t := &table{b: b, out: tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)}
+	t := newTable(b)
 	t.begin("Emptying a host under 100 workloads", "at best", "Evacuator")
 	t.row("First eviction (s)", r.best.firstEviction.Seconds(), r.measured.firstEviction.Seconds(), noTarget)
 	t.row("Last eviction (s)", r.best.lastEviction.Seconds(), r.measured.lastEviction.Seconds(), noTarget)

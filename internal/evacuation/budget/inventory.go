@@ -27,7 +27,7 @@ type Inventory struct {
 	members []Member
 }
 
-// Joined returns a copy that has worked out its Members once, which takes milliseconds in a large cluster.
+// Joined returns a copy whose Members are worked out only once, since that takes milliseconds in a large cluster.
 func (inv *Inventory) Joined() *Inventory {
 	joined := *inv
 	joined.members = slices.Clip(inv.Members())

@@ -54,7 +54,8 @@ func (p *Pool) hasRuledOut(name string, replacement Member) bool {
 	})
 }
 
-// waitingForReplacement puts first those whose Evacuation has been deleted. It will be back, and a new Machine was created for them too.
+// waitingForReplacement returns the detached members in the order in which they get new nodes. A member whose
+// Evacuation has been deleted comes first: the manager will recreate that, and its set has made a new Machine for it too.
 func (p *Pool) waitingForReplacement() []Member {
 	detached := Filter(append([]Member{p.Self}, p.Others...), func(m Member) bool { return undo.DetachedOf(m.Machine) != nil })
 	queued := Filter(detached, func(m Member) bool { return m.uses(v1alpha1.StrategyReplace) })

@@ -33,7 +33,7 @@ func Evict(ctx context.Context, core corev1client.CoreV1Interface, pods []worklo
 			DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
 		}
 		if !pod.Ready {
-			// Its workload was not counting on it, which no longer holds if it has become Ready since.
+			// Evictions of such pods are not paced, so this one must fail if the pod has become Ready since it was read.
 			eviction.DeleteOptions.Preconditions.ResourceVersion = &pod.Object.ResourceVersion
 		}
 		// The typed client would sleep through each Retry-After, holding the worker.

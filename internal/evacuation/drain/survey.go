@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// Attached looks up the volumes that must still detach, once the pods have left.
 	Attached bool
-	// LastAttachments are the Attachments of an earlier survey. They only make this one cheaper.
+	// LastAttachments names the VolumeAttachments that the previous survey found. While any is left, no others are read.
 	LastAttachments []string
 	// Surge works out which Deployments could run a second pod.
 	Surge bool

@@ -102,7 +102,7 @@ func withPool(stage func(*Evaluation, *budget.Pool) Result) Stage {
 	}
 }
 
-// inventory needs the snapshot's Cluster. Many stages of one decision ask for its members.
+// inventory returns the snapshot's Cluster, which must have been read, with its members worked out once for all stages.
 func (e *Evaluation) inventory() *budget.Inventory {
 	if e.joinedFrom != e.Cluster {
 		e.joined, e.joinedFrom = e.Cluster.Joined(), e.Cluster

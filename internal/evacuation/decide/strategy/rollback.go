@@ -63,7 +63,8 @@ func shortSince(e *Evaluation, pool *budget.Pool) time.Time {
 func giveBack(e *Evaluation, pool *budget.Pool, newcomers undo.Newcomers, siblings []budget.Member) Result {
 	given, chosen := givenBack(e, pool)
 	// The replacement is waiting for a replacement of its own, which this cancel could otherwise give
-	// back. One that was given back just before does not count as serving, so both would wait for ever.
+	// back. A Machine that this cancel has marked for deletion does not count as serving, so that mark is
+	// removed. Otherwise the two evacuations could wait for each other for ever.
 	if chained := pool.BeingReplaced(newcomers); len(chained) > 0 {
 		if chosen {
 			return updateMachine(given.Machine, undo.Keep(given.Machine), "keep Machine %s while the replacement is being evacuated itself")
