@@ -86,14 +86,47 @@ func (s *fakeRun) addLikeA(name string) {
 	s.tick()
 }
 
+// scaleTo gives the pool a set of that size.
+func (s *fakeRun) scaleTo(replicas int) {
+	set := &MachineOwner{}
+	set.Spec.Replicas, set.Spec.Selector.MatchLabels = replicas, map[string]string{"attached": "true"}
+	s.user.Sets = map[string]*MachineOwner{"pool": set}
+	s.tick()
+}
+
+// detachA makes a's Machine one that its set owns and does not select.
+func (s *fakeRun) detachA() {
+	s.user.Machines["pool-a"].OwnerReferences = []metav1.OwnerReference{{Name: "pool", Controller: new(true)}}
+}
+
+func TestOnlyReplaceMayIgnoreAScaleUp(t *testing.T) {
+	// A pool of two, of which one may be unavailable, is scaled to four. After the given steps, a is cordoned.
+	cordonAfter := func(steps ...func(*fakeRun)) func(*fakeRun) {
+		return func(s *fakeRun) {
+			s.scaleTo(2)
+			s.first = s.user
+			s.scaleTo(4)
+			for _, step := range steps {
+				step(s)
+			}
+			s.cordon("pool-a")
+		}
+	}
+	loseB := func(s *fakeRun) { s.silence("pool-b") }
+	expectViolations(t, map[string]scriptedRun{
+		"Delete":                           {cordonAfter(), "must keep 3"},
+		"Replace":                          {cordonAfter((*fakeRun).detachA), ""},
+		"Replace below the earlier budget": {cordonAfter((*fakeRun).detachA, loseB), "must keep 1"},
+	})
+}
+
 func TestANodeThatIsDownGoesOnlyOnceANewOneServesForIt(t *testing.T) {
 	// Of a pool of three, a is detached. After the given steps, a and c go down, and a is deleted.
 	deleteAfter := func(steps ...func(*fakeRun)) func(*fakeRun) {
 		return func(s *fakeRun) {
 			s.onlyReplace()
-			set := &MachineOwner{}
-			set.Spec.Replicas, set.Spec.Selector.MatchLabels = 3, map[string]string{"attached": "true"}
-			s.user.Sets, s.user.Machines["pool-a"].OwnerReferences = map[string]*MachineOwner{"pool": set}, []metav1.OwnerReference{{Name: "pool", Controller: new(true)}}
+			s.scaleTo(3)
+			s.detachA()
 			s.addLikeA("pool-c")
 			s.first = s.user
 			for _, step := range steps {
