@@ -36,7 +36,7 @@ var (
 	liveReads      = safeguard{"controllers/setup.go", "Infra: infra.GetAPIReader()", "Infra: infra.GetCache()"}
 	sendBy         = safeguard{"internal/evacuation/act/sendby.go", "if !limited {", "if !limited || !sendBy.IsZero() {"}
 	budget         = safeguard{"internal/evacuation/decide/strategy/claim.go", "if remaining-len(ahead) >= floor {", "if remaining >= 0 {"}
-	goneVMs        = safeguard{"internal/evacuation/decide/strategy/claim.go", "if e.Cluster.VMIs == nil && ", "if false && "}
+	goneVMs        = safeguard{"internal/evacuation/budget/inventory.go", "= outlives(n, instance)", "= false && outlives(n, instance)"}
 	pinnedDeletion = safeguard{"internal/machine/machinecontroller/provider.go",
 		", client.Preconditions{UID: &m.UID, ResourceVersion: &m.ResourceVersion}", ""}
 

@@ -44,6 +44,11 @@ func (m Member) Serves() bool {
 		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
 }
 
+// Up reports whether the member's pods and disks are there, and its Machine is not being deleted.
+func (m Member) Up() bool {
+	return node.Ready(m.Node) && !m.OutlivesVM && (m.Machine == nil || m.Machine.Alive())
+}
+
 // leftToProvider reports whether Cluster API's provider is about to drain the member, whatever the budget says.
 func (m Member) leftToProvider() bool {
 	return m.Record != nil && m.Record.Status.Blocker != nil && m.Record.Status.Blocker.Reason == v1alpha1.ReasonManagedByClusterAPI

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -65,6 +66,28 @@ func (p *Pool) deploymentOf(m Member) types.UID {
 		return ""
 	}
 	return p.deployments[m.Machine.MachineSetUID]
+}
+
+// CountsOn returns the serving members that Self's budget counts on, and for a control-plane node those that the quorum does.
+func (p *Pool) CountsOn() []Member {
+	members := p.Others
+	if p.Self.controlPlane() {
+		members = slices.Concat(members, p.otherControlPlane())
+	}
+	return Filter(members, Member.Serves)
+}
+
+// MadeAlike reports whether a member's Machine has the same maker as Self's: a MachineDeployment, or another
+// controller, such as that of a control plane.
+func (p *Pool) MadeAlike(m Member) bool {
+	if p.deployment != nil {
+		return p.deploymentOf(m) == p.deployment.UID
+	}
+	if m.Machine == nil || p.Self.Machine == nil {
+		return false
+	}
+	own, other := metav1.GetControllerOfNoCopy(p.Self.Machine), metav1.GetControllerOfNoCopy(m.Machine)
+	return own != nil && other != nil && own.UID == other.UID
 }
 
 // InSameDeployment returns the members of another member's MachineDeployment. It is for when Self's Machine, and so

@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -126,6 +127,8 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 		s.Starting = w.vmisByName()
 	case snapshot.PartPoolVMIs:
 		s.Cluster.VMIs = w.vmisByName()
+		// A missing VMI proves nothing about a node that has no Machine.
+		maps.DeleteFunc(s.Cluster.VMIs, func(name string, instance *vmi.VMI) bool { return instance == nil && w.vms[name].machine == nil })
 	case snapshot.PartVM:
 		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways

@@ -42,7 +42,7 @@ func TestAReadyNodeWithoutAVMDoesNotCount(t *testing.T) {
 			s.ended(v1alpha1.OutcomeDeleted, 1)
 		})
 		t.Run(name+", towards the quorum", func(t *testing.T) {
-			s := newScene(t, threeControlling, "{strategies: [Restart], maxUnavailable: 100%}")
+			s := newScene(t, poolShape{size: 3, controlPlane: true, machines: true}, "{strategies: [Restart], maxUnavailable: 100%}")
 			lose(s, s.vm(2))
 			s.marks(1)
 			s.waits(1, v1alpha1.ReasonControlPlaneGuard, "A control-plane node goes only while every other one serves; not serving: node-vm02")

@@ -4,6 +4,7 @@
 //
 //  1. The caches only suggest what to read: each Evacuation that is in effect, each member of the pool and each
 //     other Node that a step counts on is read from the API server, so a stale cache costs a request and no more.
+//     Their VMIs are read too, since a Node stays Ready for a while without its VM.
 //  2. An evacuation stores its claim before those reads begin, so of two that race, at least one sees the other.
 //  3. Reads that began ahead of need are used only if the evacuation's own claims were known before they began, and
 //     turn out to be unchanged.

@@ -11,39 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/evacuator/evacuator/internal/evacuation/decide"
-	"github.com/evacuator/evacuator/internal/evacuation/workload"
 )
 
 // hostnamesPerList keeps a request's URL within the 8 KiB that proxies commonly allow.
 const hostnamesPerList = 100
-
-// unconfirmed names the Nodes from the cache that a decision to take the node down may have counted on: those
-// that run other replicas, those that have room for its pods, and those that share its local volumes.
-func (v *View) unconfirmed(decision decide.Decision) sets.Set[string] {
-	if v.scope == nil || !decision.Status.Claimed || !decision.NeedsLiveSnapshot() {
-		return nil
-	}
-	names := sets.KeySet(v.Neighbours)
-	if v.Pods != nil {
-		for _, w := range v.Pods.Workloads {
-			for _, pod := range workload.Running(w.Pods) {
-				names.Insert(pod.Node)
-			}
-		}
-	}
-	if v.Storage != nil {
-		for _, volume := range v.Storage.Volumes {
-			for i := 0; volume.OnNodeDisk && i < len(v.Cluster.Nodes); i++ {
-				if volume.ReachableFrom(&v.Cluster.Nodes[i]) {
-					names.Insert(v.Cluster.Nodes[i].Name)
-				}
-			}
-		}
-	}
-	return names.Delete("").Difference(v.scope.liveNodes)
-}
 
 // readNodes reads those of the Nodes that have not been read yet. No selector takes a set of
 // names, so it lists them by the hostname labels that the cache shows, and gets the others one by one.

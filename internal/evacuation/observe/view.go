@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
@@ -26,6 +27,8 @@ type View struct {
 	pass *pass
 	// scope is set if only some of the Cluster was read live.
 	scope *scope
+	// soughtVMIs names the other members whose VMI has been looked for.
+	soughtVMIs sets.Set[string]
 }
 
 func (o *Observer) newView(vmiName string, live *pass) *View {
@@ -56,11 +59,11 @@ func (v *View) Decide(ctx context.Context, next decide.Func, now time.Time) (dec
 				group.Go(func() error { return v.Fill(ctx, part) })
 			}
 		default:
-			unconfirmed := v.unconfirmed(decision)
-			if len(unconfirmed) == 0 {
+			if again, err := v.confirm(ctx, decision); err != nil {
+				return decide.Decision{}, err
+			} else if !again {
 				return decision, nil
 			}
-			group.Go(func() error { return v.scope.readNodes(ctx, unconfirmed) })
 		}
 		if err := group.Wait(); err != nil {
 			return decide.Decision{}, err
@@ -130,7 +133,7 @@ func (v *View) Fill(ctx context.Context, part snapshot.Part) (err error) {
 	case snapshot.PartStarting:
 		v.Starting, err = v.starting(ctx)
 	case snapshot.PartPoolVMIs:
-		v.Cluster.VMIs, err = v.poolVMIs(ctx)
+		return v.readVMIs(ctx, v.wantedVMIs(nil))
 	case snapshot.PartVM:
 		v.VM, err = v.vm(ctx)
 	case snapshot.PartVMILabels:

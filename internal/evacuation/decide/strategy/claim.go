@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
@@ -63,7 +62,7 @@ func awaitBudget(e *Evaluation, pool *budget.Pool, ahead []budget.Member) Result
 // confirmVMs comes after a check that has counted on other nodes. It has their VMIs read, and the next
 // decision then makes that check again without the nodes whose VM is gone.
 func confirmVMs(e *Evaluation, pool *budget.Pool) Result {
-	if e.Cluster.VMIs == nil && slices.ContainsFunc(pool.Others, budget.Member.Serves) {
+	if e.Cluster.VMIs == nil && len(pool.CountsOn()) > 0 {
 		return Result{Needs: snapshot.PartPoolVMIs}
 	}
 	return Result{}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/evacuator/evacuator/api/v1alpha1"
 	"github.com/evacuator/evacuator/internal/evacuation/budget"
-	"github.com/evacuator/evacuator/internal/evacuation/node"
 	"github.com/evacuator/evacuator/internal/evacuation/snapshot"
 	"github.com/evacuator/evacuator/internal/evacuation/workload"
 	"github.com/evacuator/evacuator/internal/phrase"
@@ -27,7 +26,7 @@ func (e *Evaluation) LocalVolumes() ([]workload.Volume, Result) {
 			return nil, Result{Needs: snapshot.PartCluster}
 		}
 		if !slices.ContainsFunc(e.inventory().Members(), func(m budget.Member) bool {
-			return node.Ready(m.Node) && m.Node.Name != e.LastKnownNode().Name && m.Record == nil && (m.Machine == nil || m.Machine.Alive()) && volume.ReachableFrom(m.Node)
+			return m.Up() && m.Node.Name != e.LastKnownNode().Name && m.Record == nil && volume.ReachableFrom(m.Node)
 		}) {
 			local = append(local, volume)
 		}

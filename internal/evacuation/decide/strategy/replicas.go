@@ -69,12 +69,11 @@ func (d *drains) goingDown(pod workload.Pod) bool {
 	return m.Node.Spec.Unschedulable && cordoned && pod.CameAfter(cordonedAt)
 }
 
-// nodeGoingDown reports whether a node is not Ready, or its VM is being removed.
+// nodeGoingDown reports whether a node is not Ready, or its VM is gone or being removed.
 func (d *drains) nodeGoingDown(nodeName string) bool {
 	m := d.members[nodeName]
 	// A restarted node is uncordoned once it is back, and its new pods are then as good as any.
-	return !node.Ready(m.Node) || m.Machine != nil && !m.Machine.Alive() ||
-		m.Record != nil && m.Node.Spec.Unschedulable && m.Record.Status.Reached(v1alpha1.StepDeleted)
+	return !m.Up() || m.Record != nil && m.Node.Spec.Unschedulable && m.Record.Status.Reached(v1alpha1.StepDeleted)
 }
 
 // replicasOf needs the snapshot's Cluster.
