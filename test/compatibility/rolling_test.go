@@ -20,6 +20,7 @@ import (
 	"github.com/evacuator/evacuator/test/fixture"
 	"github.com/evacuator/evacuator/test/harness"
 	"github.com/evacuator/evacuator/test/lab"
+	"github.com/evacuator/evacuator/test/lab/knob"
 	"github.com/evacuator/evacuator/test/lab/process"
 )
 
@@ -32,7 +33,7 @@ func TestAnOldAndANewReplicaShareABudget(t *testing.T) {
 		drainWithBothReplicas(t, `{strategies: [Delete], maxUnavailable: 1}`, v1alpha1.OutcomeDeleted, 3)
 	})
 	t.Run("Replace", func(t *testing.T) {
-		drainWithBothReplicas(t, `{strategies: [Replace], maxSurge: 2}`, v1alpha1.OutcomeReplaced, 4)
+		drainWithBothReplicas(t, `{strategies: [Replace], maxSurge: 1}`, v1alpha1.OutcomeReplaced, 4)
 	})
 }
 
@@ -51,6 +52,7 @@ func drainWithBothReplicas(t *testing.T, policy string, outcome v1alpha1.Outcome
 	hosts := must(scenario.AddHosts(ctx, 2))
 	pool := must(scenario.Pool("workers").On(hosts[0], 4).Create(ctx))
 	members := must(pool.Members(ctx))
+	check(pool.SetKnob(ctx, knob.BootDelay, "2s")) // Two boots that a budget forbids would overlap.
 	for i, path := range paths {
 		others, kubeconfig := []fixture.Member{members[1-i], members[3-i]}, filepath.Join(t.TempDir(), "user")
 		interceptAs(t, credentials.User, harness.Kubeconfig(kubeconfig), l.Tenants[0].Config, func(request *proxy.Request, forward func() proxy.Reply) proxy.Reply {
@@ -72,7 +74,8 @@ func drainWithBothReplicas(t *testing.T, policy string, outcome v1alpha1.Outcome
 		})
 	}
 	check(user.ApplyPolicy(ctx, `{apiVersion: evacuator.dev/v1alpha1, kind: EvacuationPolicy, metadata: {name: all}, spec: `+policy+`}`))
-	watch := must(harness.Watch(ctx, site.User, harness.Subject{Nodes: client.MatchingLabels{fixture.PoolLabel: pool.Name}}))
+	inPool := client.MatchingLabels{fixture.PoolLabel: pool.Name}
+	watch := must(harness.Watch(ctx, site.User, harness.Subject{Nodes: inPool, Machines: inPool}))
 
 	check(infra.Drain(ctx, hosts[0]))
 
@@ -81,5 +84,5 @@ func drainWithBothReplicas(t *testing.T, policy string, outcome v1alpha1.Outcome
 		err := site.User.List(ctx, &list)
 		return list.Items, err
 	}).Should(And(HaveLen(4), HaveEach(HaveField("Status.Outcome", outcome))))
-	g.Expect(watch.Report(ctx)).To(HaveField("FewestServing", fewestServing))
+	g.Expect(watch.Report(ctx)).To(And(HaveField("FewestServing", fewestServing), HaveField("MostBooting", 1)))
 }

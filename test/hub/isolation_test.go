@@ -100,8 +100,8 @@ func TestManyClustersThatStallDelayNoPolicyEdit(t *testing.T) {
 	for i := range stalling {
 		w.join(fmt.Sprint("stalling-", i), "", `kubeconfigSecretRef: {name: stalling}`)
 	}
-	// A cluster's two CRDs are applied at once, each over a connection of its own.
-	w.Eventually(func() int { return len(maps.Collect(stalled.Range)) }).Should(BeNumerically(">=", 2*stalling))
+	// A cluster's three CRDs are applied at once, each over a connection of its own.
+	w.Eventually(func() int { return len(maps.Collect(stalled.Range)) }).Should(BeNumerically(">=", 3*stalling))
 
 	w.patch(infra, healthy, `spec: {policies: [{name: default, spec: {priority: 7}}]}`)
 	w.awaitReason(healthy, v1alpha1.UserClusterSucceeded)

@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"context"
 	"errors"
+	"flag"
 	"math"
 	"runtime/debug"
 	"testing"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 )
@@ -33,4 +36,28 @@ func TestTheGarbageCollectorFollowsTheContainersLimit(t *testing.T) {
 			g.Expect(warned).To(Equal(c.warns))
 		})
 	}
+}
+
+// gcProbe is a program that notes the garbage collector's setting.
+type gcProbe struct {
+	Flags
+	percent int
+}
+
+func (*gcProbe) Bind(*flag.FlagSet) {}
+
+func (*gcProbe) Validate() error { return nil }
+
+func (p *gcProbe) Run(context.Context, logr.Logger) error {
+	p.percent = debug.SetGCPercent(100)
+	return nil
+}
+
+func TestAProgramRunsWithTheGarbageCollectorTuned(t *testing.T) {
+	t.Setenv("GOGC", "")
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	g, program := NewWithT(t), &gcProbe{}
+	g.Expect(Main(t.Context(), "probe", "", program, nil)).To(BeZero())
+	g.Expect(program.percent).To(Equal(gcPercent))
 }
