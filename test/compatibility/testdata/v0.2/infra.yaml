@@ -1,13 +1,13 @@
 apiVersion: evacuator.dev/v1alpha1
 kind: UserCluster
 metadata:
-  creationTimestamp: "2026-12-31T04:04:39Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   finalizers:
   - evacuator.dev/offboard
   generation: 1
   name: acme
   namespace: cluster-acme
-  uid: efaaba17-6969-4eed-beb0-60480ea497cf
+  uid: e664a332-a119-4911-9be3-82962fcc1412
 spec:
   hookNamespaces:
   - default
@@ -177,25 +177,25 @@ spec:
 status:
   appliedGeneration: 1
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:39Z"
-    message: Connected to https://127.0.0.1:34723
+  - lastTransitionTime: "2026-12-31T14:05:43Z"
+    message: Connected to https://127.0.0.1:43663
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Connected
-  - lastTransitionTime: "2026-12-31T04:04:40Z"
+  - lastTransitionTime: "2026-12-31T14:05:43Z"
     message: Applied 9 objects
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Applied
-  - lastTransitionTime: "2026-12-31T04:04:41Z"
+  - lastTransitionTime: "2026-12-31T14:05:45Z"
     message: The hub holds the lease and evacuates the cluster
     observedGeneration: 1
     reason: Succeeded
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-31T04:04:41Z"
+  - lastTransitionTime: "2026-12-31T14:05:45Z"
     message: The hub holds the lease and evacuates the cluster
     observedGeneration: 1
     reason: Succeeded
@@ -225,20 +225,20 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Command
 metadata:
-  creationTimestamp: "2026-12-31T04:04:52Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   finalizers:
   - evacuator.dev/audit
   generation: 1
-  name: c0a7dd02b586813460c9-01-migrate
+  name: fc64a7d8b02bbceca594-01-migrate
   namespace: cluster-acme
-  uid: c5fb1472-b60a-4fbc-b7b7-a0a10effd4e2
+  uid: 13c3fc7c-329f-4f6e-94b8-fb486403b485
 spec:
   action: Migrate
-  expiresAt: "2026-12-31T05:04:52Z"
+  expiresAt: "2026-12-31T15:05:55Z"
   force: false
   origin:
     actor: tickets
-    keyFingerprint: 9633676e43b3f0e8
+    keyFingerprint: 9000caf502496a95
     messageID: "9001"
     requestID: CHG-1
   target:
@@ -248,19 +248,19 @@ status:
   attempt:
     host: command-host-1
     reply: Accepted
-    sentAt: "2026-12-31T04:04:52.105000Z"
-    vmiUID: 9268c651-7d15-4dba-a539-6d898cb4642b
+    sentAt: "2026-12-31T14:05:55.708000Z"
+    vmiUID: feab796a-debe-44ec-9cd4-4a0ebba8b76f
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:52Z"
-    message: Migration command-c5fb1472-b60a-4fbc-b7b7-a0a10effd4e2 is Running
+  - lastTransitionTime: "2026-12-31T14:05:55Z"
+    message: Migration command-13c3fc7c-329f-4f6e-94b8-fb486403b485 is Running
     observedGeneration: 1
     reason: InProgress
     status: "False"
     type: Finished
-  message: Migration command-c5fb1472-b60a-4fbc-b7b7-a0a10effd4e2 is Running
+  message: Migration command-13c3fc7c-329f-4f6e-94b8-fb486403b485 is Running
   phase: Running
   reason: InProgress
-  startedAt: "2026-12-31T04:04:52.061000Z"
+  startedAt: "2026-12-31T14:05:55.688000Z"
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: HostMaintenance
@@ -268,12 +268,12 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"evacuator.dev/v1alpha1","kind":"HostMaintenance","metadata":{"annotations":{},"name":"night"},"spec":{"hostSelector":{"matchLabels":{"maintained":"true"}},"maxUnavailable":1,"work":{"doneWhen":"Annotated"}}}
-  creationTimestamp: "2026-12-31T04:04:50Z"
+  creationTimestamp: "2026-12-31T14:05:53Z"
   finalizers:
   - evacuator.dev/release-hosts
   generation: 1
   name: night
-  uid: 661604bf-3a5d-4b95-b750-1ca2cd7890d7
+  uid: b2fb82a7-3deb-42aa-ba90-2013f6e03d3a
 spec:
   drain:
     skipAfter: 30m
@@ -287,13 +287,13 @@ spec:
     timeout: 1h
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:50Z"
+  - lastTransitionTime: "2026-12-31T14:05:54Z"
     message: 0 of 2 hosts are done; at work on night-host-1
     observedGeneration: 1
     reason: Progressing
     status: "True"
     type: Reconciling
-  - lastTransitionTime: "2026-12-31T04:04:50Z"
+  - lastTransitionTime: "2026-12-31T14:05:54Z"
     message: 0 of 2 hosts are done; at work on night-host-1
     observedGeneration: 1
     reason: Progressing
@@ -302,29 +302,29 @@ status:
   done: 0
   failed: 0
   hosts:
-  - emptyAt: "2026-12-31T04:04:50.490000Z"
+  - emptyAt: "2026-12-31T14:05:54.221000Z"
     message: 'Once the work is done, run: kubectl annotate --overwrite node night-host-1
       evacuator.dev/maintenance-done=night'
     name: night-host-1
     phase: Empty
     reason: AwaitingAnnotation
-    startedAt: "2026-12-31T04:04:50.382000Z"
+    startedAt: "2026-12-31T14:05:54.048000Z"
     work:
-      bootID: bbb0e693-16f5-4a48-b1fd-77faaaeb2e34
+      bootID: 56228aa3-6dd8-476b-90cd-05065cc2e954
   - name: night-host-2
     phase: Pending
   observedGeneration: 1
   phase: Running
-  startedAt: "2026-12-31T04:04:50.382000Z"
+  startedAt: "2026-12-31T14:05:54.048000Z"
   total: 2
 ---
 apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    evacuator.dev/maintenance: '{"name":"night","uid":"661604bf-3a5d-4b95-b750-1ca2cd7890d7","cordoned":true}'
-    kubevirt.io/heartbeat: "2026-12-31T04:04:49Z"
-  creationTimestamp: "2026-12-31T04:04:49Z"
+    evacuator.dev/maintenance: '{"name":"night","uid":"b2fb82a7-3deb-42aa-ba90-2013f6e03d3a","cordoned":true}'
+    kubevirt.io/heartbeat: "2026-12-31T14:05:52Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   labels:
     cpu-model-migration.node.kubevirt.io/Icelake-Server: "true"
     evacuator.dev/empty: night
@@ -334,14 +334,14 @@ metadata:
     kubevirt.io/schedulable: "true"
     maintained: "true"
   name: night-host-1
-  uid: 3398c571-79a1-4c09-87da-c9e3cbdfd367
+  uid: 9df31331-5a18-4dc6-8c09-500466f2464b
 spec:
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/maintenance-pending
   - effect: NoSchedule
     key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-31T04:04:50Z"
+    timeAdded: "2026-12-31T14:05:54Z"
   unschedulable: true
 status:
   allocatable:
@@ -353,19 +353,19 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:49Z"
-    lastTransitionTime: "2026-12-31T04:04:49Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:52Z"
+    lastTransitionTime: "2026-12-31T14:05:52Z"
     reason: KubeletReady
     status: "True"
     type: Ready
-  - lastHeartbeatTime: "2026-12-31T04:04:50Z"
-    lastTransitionTime: "2026-12-31T04:04:50Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:54Z"
+    lastTransitionTime: "2026-12-31T14:05:54Z"
     message: HostMaintenance night has this host
     reason: HostMaintenance
     status: "True"
     type: MaintenanceInProgress
-  - lastHeartbeatTime: "2026-12-31T04:04:50Z"
-    lastTransitionTime: "2026-12-31T04:04:50Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:54Z"
+    lastTransitionTime: "2026-12-31T14:05:54Z"
     message: HostMaintenance night has emptied this host
     reason: HostMaintenance
     status: "True"
@@ -375,7 +375,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: bbb0e693-16f5-4a48-b1fd-77faaaeb2e34
+    bootID: 56228aa3-6dd8-476b-90cd-05065cc2e954
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -389,8 +389,8 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    kubevirt.io/heartbeat: "2026-12-31T04:04:49Z"
-  creationTimestamp: "2026-12-31T04:04:49Z"
+    kubevirt.io/heartbeat: "2026-12-31T14:05:52Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   labels:
     cpu-model-migration.node.kubevirt.io/Icelake-Server: "true"
     fixture.evacuator.dev/scenario: night
@@ -399,7 +399,7 @@ metadata:
     kubevirt.io/schedulable: "true"
     maintained: "true"
   name: night-host-2
-  uid: 47dcf6fc-598f-4c81-b86b-759b87617d10
+  uid: 691ebe10-a2d6-4210-a489-4e1bdf6beeef
 spec:
   taints:
   - effect: PreferNoSchedule
@@ -414,13 +414,13 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:49Z"
-    lastTransitionTime: "2026-12-31T04:04:49Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:52Z"
+    lastTransitionTime: "2026-12-31T14:05:52Z"
     reason: KubeletReady
     status: "True"
     type: Ready
-  - lastHeartbeatTime: "2026-12-31T04:04:50Z"
-    lastTransitionTime: "2026-12-31T04:04:50Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:54Z"
+    lastTransitionTime: "2026-12-31T14:05:54Z"
     message: HostMaintenance night will drain this host
     reason: HostMaintenance
     status: "True"
@@ -430,7 +430,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: c8321efd-03b8-4d51-89db-eba5b70a5529
+    bootID: 74c61309-2025-45db-a9d6-eb5ca4ed9e50
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -444,14 +444,14 @@ apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
   annotations:
-    evacuator.dev/keep-until: "2026-12-31T06:04:52Z"
+    evacuator.dev/keep-until: "2026-12-31T16:05:55Z"
     evacuator.dev/settled: "true"
-  creationTimestamp: "2026-12-31T04:04:52Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   labels:
     evacuator.dev/receipt: "true"
   name: receipt-04fae065836cf24a83da
   namespace: cluster-acme
-  uid: f1306875-1781-4d14-87ed-30cd1a3c5a8d
+  uid: 64a96da7-1ff9-4162-9f74-362acc0f52cd
 spec:
   holderIdentity: "9001"
 ---
@@ -463,7 +463,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:53Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -474,12 +474,12 @@ metadata:
     fixture.evacuator.dev/scenario: cancel
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: cancel-vm-dfdf949b8-nnmjd
+    kubevirt.io/vm: cancel-vm-dfdf949b8-88gt9
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-nnmjd
+  name: cancel-vm-dfdf949b8-88gt9
   namespace: cluster-acme
-  uid: daaa9519-5c92-4a9e-a4ab-f3a4267ae1d1
+  uid: 5912238b-d6f0-4a4a-b49c-d1d9a648d06b
 spec:
   runStrategy: Once
   template:
@@ -496,7 +496,7 @@ spec:
         fixture.evacuator.dev/scenario: cancel
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: cancel-vm-dfdf949b8-nnmjd
+        kubevirt.io/vm: cancel-vm-dfdf949b8-88gt9
         machine-template-hash: "898950564"
         md: cancel-vm
     spec:
@@ -518,11 +518,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: cancel-vm-dfdf949b8-nnmjd
+          name: cancel-vm-dfdf949b8-88gt9
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-cancel-vm-dfdf949b8-nnmjd
+            name: userdata-cancel-vm-dfdf949b8-88gt9
         name: cloudinitdisk
 status:
   created: true
@@ -537,7 +537,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -548,12 +548,12 @@ metadata:
     fixture.evacuator.dev/scenario: cancel
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: cancel-vm-dfdf949b8-nvv84
+    kubevirt.io/vm: cancel-vm-dfdf949b8-r7nnt
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-nvv84
+  name: cancel-vm-dfdf949b8-r7nnt
   namespace: cluster-acme
-  uid: 90fe2dea-a0c8-4b5d-a451-01ee6bc97cb3
+  uid: 30ac8bb0-32d7-47fa-add3-4513dea853b8
 spec:
   runStrategy: Once
   template:
@@ -570,7 +570,7 @@ spec:
         fixture.evacuator.dev/scenario: cancel
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: cancel-vm-dfdf949b8-nvv84
+        kubevirt.io/vm: cancel-vm-dfdf949b8-r7nnt
         machine-template-hash: "898950564"
         md: cancel-vm
     spec:
@@ -592,11 +592,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: cancel-vm-dfdf949b8-nvv84
+          name: cancel-vm-dfdf949b8-r7nnt
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-cancel-vm-dfdf949b8-nvv84
+            name: userdata-cancel-vm-dfdf949b8-r7nnt
         name: cloudinitdisk
 status:
   created: true
@@ -606,7 +606,7 @@ status:
 apiVersion: kubevirt.io/v1
 kind: VirtualMachine
 metadata:
-  creationTimestamp: "2026-12-31T04:04:51Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -615,7 +615,7 @@ metadata:
     fixture.evacuator.dev/scenario: command
   name: command-vm-1
   namespace: cluster-acme
-  uid: cea36910-25f9-4940-9c32-4a956ca07bca
+  uid: 652c59ea-5f03-408c-9340-47976e6aec65
 spec:
   runStrategy: Always
   template:
@@ -667,7 +667,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:50Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -678,12 +678,12 @@ metadata:
     fixture.evacuator.dev/scenario: ended
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: ended-vm-7fbc4f4979-fpfpj
+    kubevirt.io/vm: ended-vm-7fbc4f4979-5d9zs
     machine-template-hash: "3967090535"
     md: ended-vm
-  name: ended-vm-7fbc4f4979-fpfpj
+  name: ended-vm-7fbc4f4979-5d9zs
   namespace: cluster-acme
-  uid: 0f8ae176-a947-46e1-b4f2-484501594345
+  uid: 04ba4cf8-4cf8-467e-989d-1c5aa52868ca
 spec:
   runStrategy: Once
   template:
@@ -700,7 +700,7 @@ spec:
         fixture.evacuator.dev/scenario: ended
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: ended-vm-7fbc4f4979-fpfpj
+        kubevirt.io/vm: ended-vm-7fbc4f4979-5d9zs
         machine-template-hash: "3967090535"
         md: ended-vm
     spec:
@@ -722,11 +722,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: ended-vm-7fbc4f4979-fpfpj
+          name: ended-vm-7fbc4f4979-5d9zs
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-ended-vm-7fbc4f4979-fpfpj
+            name: userdata-ended-vm-7fbc4f4979-5d9zs
         name: cloudinitdisk
 status:
   created: true
@@ -741,7 +741,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -752,12 +752,12 @@ metadata:
     fixture.evacuator.dev/scenario: hook
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: hook-vm-6849f5c9c7-n7r2p
+    kubevirt.io/vm: hook-vm-6849f5c9c7-5cpkw
     machine-template-hash: "2405917573"
     md: hook-vm
-  name: hook-vm-6849f5c9c7-n7r2p
+  name: hook-vm-6849f5c9c7-5cpkw
   namespace: cluster-acme
-  uid: 010df37a-ec82-44a8-9aa1-ddb840054a4c
+  uid: 34a1e7bf-1f9a-4d0d-b42f-8a431fc9eaba
 spec:
   runStrategy: Once
   template:
@@ -774,7 +774,7 @@ spec:
         fixture.evacuator.dev/scenario: hook
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: hook-vm-6849f5c9c7-n7r2p
+        kubevirt.io/vm: hook-vm-6849f5c9c7-5cpkw
         machine-template-hash: "2405917573"
         md: hook-vm
     spec:
@@ -796,11 +796,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: hook-vm-6849f5c9c7-n7r2p
+          name: hook-vm-6849f5c9c7-5cpkw
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-hook-vm-6849f5c9c7-n7r2p
+            name: userdata-hook-vm-6849f5c9c7-5cpkw
         name: cloudinitdisk
 status:
   created: true
@@ -810,7 +810,7 @@ status:
 apiVersion: kubevirt.io/v1
 kind: VirtualMachine
 metadata:
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:45Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -819,7 +819,7 @@ metadata:
     fixture.evacuator.dev/scenario: migrate
   name: migrate-vm-1
   namespace: cluster-acme
-  uid: 36f68db5-3f16-47a0-8a40-a72743f2920d
+  uid: 479534b6-c263-429c-8458-32bfcf5a94f3
 spec:
   runStrategy: Always
   template:
@@ -871,7 +871,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:43Z"
+  creationTimestamp: "2026-12-31T14:05:51Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -882,12 +882,12 @@ metadata:
     fixture.evacuator.dev/scenario: replace
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: replace-vm-6b996fb64-pkwnz
+    kubevirt.io/vm: replace-vm-6b996fb64-cwz5p
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-pkwnz
+  name: replace-vm-6b996fb64-cwz5p
   namespace: cluster-acme
-  uid: 082239d0-9e2a-4a13-9120-1a0cdc916719
+  uid: 6a5ecb63-6607-47b1-b96f-5c51f81c3c0b
 spec:
   runStrategy: Once
   template:
@@ -904,7 +904,7 @@ spec:
         fixture.evacuator.dev/scenario: replace
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: replace-vm-6b996fb64-pkwnz
+        kubevirt.io/vm: replace-vm-6b996fb64-cwz5p
         machine-template-hash: "265529620"
         md: replace-vm
     spec:
@@ -926,11 +926,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: replace-vm-6b996fb64-pkwnz
+          name: replace-vm-6b996fb64-cwz5p
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-replace-vm-6b996fb64-pkwnz
+            name: userdata-replace-vm-6b996fb64-cwz5p
         name: cloudinitdisk
 status:
   created: true
@@ -945,7 +945,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:49Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -956,12 +956,12 @@ metadata:
     fixture.evacuator.dev/scenario: replace
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/vm: replace-vm-6b996fb64-rpqzc
+    kubevirt.io/vm: replace-vm-6b996fb64-p59kz
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-rpqzc
+  name: replace-vm-6b996fb64-p59kz
   namespace: cluster-acme
-  uid: d538eda2-e2a8-4c9a-b291-f09229196894
+  uid: 1706d557-76e6-4a76-b0e9-c0d374b32953
 spec:
   runStrategy: Once
   template:
@@ -978,7 +978,7 @@ spec:
         fixture.evacuator.dev/scenario: replace
         kubermatic.k8c.io/cluster-id: acme
         kubermatic.k8c.io/project-id: project-of-acme
-        kubevirt.io/vm: replace-vm-6b996fb64-rpqzc
+        kubevirt.io/vm: replace-vm-6b996fb64-p59kz
         machine-template-hash: "265529620"
         md: replace-vm
     spec:
@@ -1000,11 +1000,11 @@ spec:
       terminationGracePeriodSeconds: 30
       volumes:
       - dataVolume:
-          name: replace-vm-6b996fb64-rpqzc
+          name: replace-vm-6b996fb64-p59kz
         name: datavolumedisk
       - cloudInitNoCloud:
           secretRef:
-            name: userdata-replace-vm-6b996fb64-rpqzc
+            name: userdata-replace-vm-6b996fb64-p59kz
         name: cloudinitdisk
 status:
   created: true
@@ -1016,7 +1016,7 @@ kind: VirtualMachine
 metadata:
   annotations:
     lab.evacuator.dev/hold-restart: "true"
-  creationTimestamp: "2026-12-31T04:04:46Z"
+  creationTimestamp: "2026-12-31T14:05:46Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   generation: 1
@@ -1025,7 +1025,7 @@ metadata:
     fixture.evacuator.dev/scenario: restart
   name: restart-vm-1
   namespace: cluster-acme
-  uid: ea485a00-a808-4169-a4fd-ee64435d8968
+  uid: 25149678-0c5b-4661-9f1b-311e2c172934
 spec:
   runStrategy: Always
   template:
@@ -1074,7 +1074,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:46Z"
+  creationTimestamp: "2026-12-31T14:05:53Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1087,19 +1087,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: cancel-host-2
-    kubevirt.io/vm: cancel-vm-dfdf949b8-nnmjd
+    kubevirt.io/vm: cancel-vm-dfdf949b8-88gt9
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-nnmjd
+  name: cancel-vm-dfdf949b8-88gt9
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: cancel-vm-dfdf949b8-nnmjd
-    uid: daaa9519-5c92-4a9e-a4ab-f3a4267ae1d1
-  uid: ed94b46d-04e6-4902-bb31-82dee0c50d99
+    name: cancel-vm-dfdf949b8-88gt9
+    uid: 5912238b-d6f0-4a4a-b49c-d1d9a648d06b
+  uid: f73de8ce-c39e-4c26-928d-627dc7d42b48
 spec:
   domain:
     cpu:
@@ -1121,18 +1121,18 @@ spec:
   terminationGracePeriodSeconds: 30
   volumes:
   - dataVolume:
-      name: cancel-vm-dfdf949b8-nnmjd
+      name: cancel-vm-dfdf949b8-88gt9
     name: datavolumedisk
   - cloudInitNoCloud:
       secretRef:
-        name: userdata-cancel-vm-dfdf949b8-nnmjd
+        name: userdata-cancel-vm-dfdf949b8-88gt9
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:46Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:46Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -1144,13 +1144,13 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/request: '{"vmiUID":"89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5","host":"cancel-host-1","at":"2026-12-31T04:04:45Z","deadline":"2026-12-31T10:04:45Z","owner":"admin"}'
-    evacuator.dev/status: '{"version":1,"vmiUID":"89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5","clusterName":"acme","phase":"Draining","strategy":"Replace","reason":"PDBNeverAllows","startedAt":"2026-12-31T04:04:45Z","since":"2026-12-31T04:04:47Z","deadline":"2026-12-31T10:04:45Z","forceAt":"2026-12-31T10:04:45Z","heartbeat":"2026-12-31T04:04:48Z"}'
+    evacuator.dev/request: '{"vmiUID":"90d246d6-a557-4dc3-9566-c918f7e63077","host":"cancel-host-1","at":"2026-12-31T14:05:51Z","deadline":"2026-12-31T20:05:51Z","owner":"admin"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"90d246d6-a557-4dc3-9566-c918f7e63077","clusterName":"acme","phase":"Draining","strategy":"Replace","reason":"PDBNeverAllows","startedAt":"2026-12-31T14:05:52Z","since":"2026-12-31T14:05:54Z","deadline":"2026-12-31T20:05:51Z","forceAt":"2026-12-31T20:05:51Z","heartbeat":"2026-12-31T14:05:55Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1163,19 +1163,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: cancel-host-1
-    kubevirt.io/vm: cancel-vm-dfdf949b8-nvv84
+    kubevirt.io/vm: cancel-vm-dfdf949b8-r7nnt
     machine-template-hash: "898950564"
     md: cancel-vm
-  name: cancel-vm-dfdf949b8-nvv84
+  name: cancel-vm-dfdf949b8-r7nnt
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: cancel-vm-dfdf949b8-nvv84
-    uid: 90fe2dea-a0c8-4b5d-a451-01ee6bc97cb3
-  uid: 89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5
+    name: cancel-vm-dfdf949b8-r7nnt
+    uid: 30ac8bb0-32d7-47fa-add3-4513dea853b8
+  uid: 90d246d6-a557-4dc3-9566-c918f7e63077
 spec:
   domain:
     cpu:
@@ -1197,18 +1197,18 @@ spec:
   terminationGracePeriodSeconds: 30
   volumes:
   - dataVolume:
-      name: cancel-vm-dfdf949b8-nvv84
+      name: cancel-vm-dfdf949b8-r7nnt
     name: datavolumedisk
   - cloudInitNoCloud:
       secretRef:
-        name: userdata-cancel-vm-dfdf949b8-nvv84
+        name: userdata-cancel-vm-dfdf949b8-r7nnt
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastTransitionTime: "2026-12-31T14:05:50Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastTransitionTime: "2026-12-31T14:05:50Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -1225,7 +1225,7 @@ metadata:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-labels: fixture.evacuator.dev/pool=command-vm,fixture.evacuator.dev/scenario=command,still=command
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:51Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1243,8 +1243,8 @@ metadata:
     controller: true
     kind: VirtualMachine
     name: command-vm-1
-    uid: cea36910-25f9-4940-9c32-4a956ca07bca
-  uid: 9268c651-7d15-4dba-a539-6d898cb4642b
+    uid: 652c59ea-5f03-408c-9340-47976e6aec65
+  uid: feab796a-debe-44ec-9cd4-4a0ebba8b76f
 spec:
   domain:
     cpu:
@@ -1274,19 +1274,19 @@ spec:
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastTransitionTime: "2026-12-31T14:05:55Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastTransitionTime: "2026-12-31T14:05:55Z"
     status: "True"
     type: LiveMigratable
   migrationState:
-    migrationUid: 44d863f1-4af7-44f6-aa2f-fe82494b73b4
+    migrationUid: e2c289e4-b5ca-4d4e-889d-e937ff8b1758
     sourceNode: command-host-1
-    sourcePod: virt-launcher-command-vm-1-9268c
-    startTimestamp: "2026-12-31T04:04:52Z"
+    sourcePod: virt-launcher-command-vm-1-feab7
+    startTimestamp: "2026-12-31T14:05:55Z"
     targetNode: command-host-2
-    targetPod: virt-launcher-command-vm-1-44d86
+    targetPod: virt-launcher-command-vm-1-e2c28
   nodeName: command-host-1
   phase: Running
 ---
@@ -1298,7 +1298,7 @@ metadata:
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:51Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1311,19 +1311,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: ended-host-2
-    kubevirt.io/vm: ended-vm-7fbc4f4979-fpfpj
+    kubevirt.io/vm: ended-vm-7fbc4f4979-5d9zs
     machine-template-hash: "3967090535"
     md: ended-vm
-  name: ended-vm-7fbc4f4979-fpfpj
+  name: ended-vm-7fbc4f4979-5d9zs
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: ended-vm-7fbc4f4979-fpfpj
-    uid: 0f8ae176-a947-46e1-b4f2-484501594345
-  uid: a097c9bf-0289-4153-8790-838cec2095f7
+    name: ended-vm-7fbc4f4979-5d9zs
+    uid: 04ba4cf8-4cf8-467e-989d-1c5aa52868ca
+  uid: 7735a686-41e7-4503-8caf-397b888a1e6a
 spec:
   domain:
     cpu:
@@ -1345,18 +1345,18 @@ spec:
   terminationGracePeriodSeconds: 30
   volumes:
   - dataVolume:
-      name: ended-vm-7fbc4f4979-fpfpj
+      name: ended-vm-7fbc4f4979-5d9zs
     name: datavolumedisk
   - cloudInitNoCloud:
       secretRef:
-        name: userdata-ended-vm-7fbc4f4979-fpfpj
+        name: userdata-ended-vm-7fbc4f4979-5d9zs
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -1368,12 +1368,12 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"79b13879-48e7-467e-b56f-58bbd059f1a9","clusterName":"acme","phase":"Waiting","strategy":"Delete","reason":"HookRunning","startedAt":"2026-12-31T04:04:48Z","since":"2026-12-31T04:04:49Z","until":"2026-12-31T04:14:50Z","heartbeat":"2026-12-31T04:04:50Z"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"41cc9f47-e13a-4f49-af76-53d245240ae8","clusterName":"acme","phase":"Waiting","strategy":"Delete","reason":"HookRunning","startedAt":"2026-12-31T14:05:47Z","since":"2026-12-31T14:05:49Z","until":"2026-12-31T14:15:50Z","heartbeat":"2026-12-31T14:05:50Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1386,19 +1386,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: hook-host-1
-    kubevirt.io/vm: hook-vm-6849f5c9c7-n7r2p
+    kubevirt.io/vm: hook-vm-6849f5c9c7-5cpkw
     machine-template-hash: "2405917573"
     md: hook-vm
-  name: hook-vm-6849f5c9c7-n7r2p
+  name: hook-vm-6849f5c9c7-5cpkw
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: hook-vm-6849f5c9c7-n7r2p
-    uid: 010df37a-ec82-44a8-9aa1-ddb840054a4c
-  uid: 79b13879-48e7-467e-b56f-58bbd059f1a9
+    name: hook-vm-6849f5c9c7-5cpkw
+    uid: 34a1e7bf-1f9a-4d0d-b42f-8a431fc9eaba
+  uid: 41cc9f47-e13a-4f49-af76-53d245240ae8
 spec:
   domain:
     cpu:
@@ -1420,23 +1420,23 @@ spec:
   terminationGracePeriodSeconds: 30
   volumes:
   - dataVolume:
-      name: hook-vm-6849f5c9c7-n7r2p
+      name: hook-vm-6849f5c9c7-5cpkw
     name: datavolumedisk
   - cloudInitNoCloud:
       secretRef:
-        name: userdata-hook-vm-6849f5c9c7-n7r2p
+        name: userdata-hook-vm-6849f5c9c7-5cpkw
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
     type: LiveMigratable
-  - lastTransitionTime: "2026-12-31T04:04:48Z"
+  - lastTransitionTime: "2026-12-31T14:05:48Z"
     status: "True"
     type: EvictionRequested
   evacuationNodeName: hook-host-1
@@ -1447,13 +1447,13 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"0a470e9b-4384-4a13-8fc7-815b9c1f1fd3","clusterName":"acme","phase":"Migrating","strategy":"Migrate","reason":"MigrationInProgress","startedAt":"2026-12-31T04:04:46Z","since":"2026-12-31T04:04:47Z","until":"2026-12-31T04:19:48Z","heartbeat":"2026-12-31T04:04:47Z"}'
+    evacuator.dev/status: '{"version":1,"vmiUID":"ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf","clusterName":"acme","phase":"Migrating","strategy":"Migrate","reason":"MigrationInProgress","startedAt":"2026-12-31T14:05:46Z","since":"2026-12-31T14:05:46Z","until":"2026-12-31T14:20:47Z","heartbeat":"2026-12-31T14:05:46Z"}'
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migratable: "true"
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-labels: fixture.evacuator.dev/pool=migrate-vm,fixture.evacuator.dev/scenario=migrate,still=migrate
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:45Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1471,8 +1471,8 @@ metadata:
     controller: true
     kind: VirtualMachine
     name: migrate-vm-1
-    uid: 36f68db5-3f16-47a0-8a40-a72743f2920d
-  uid: 0a470e9b-4384-4a13-8fc7-815b9c1f1fd3
+    uid: 479534b6-c263-429c-8458-32bfcf5a94f3
+  uid: ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf
 spec:
   domain:
     cpu:
@@ -1502,23 +1502,23 @@ spec:
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:45Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:45Z"
     status: "True"
     type: LiveMigratable
-  - lastTransitionTime: "2026-12-31T04:04:46Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     status: "True"
     type: EvictionRequested
   evacuationNodeName: migrate-host-1
   migrationState:
-    migrationUid: e3a31ec5-b591-44e4-ba47-913fad54ad7e
+    migrationUid: f6de1de6-c359-4866-8bf1-2c10eee8b8ab
     sourceNode: migrate-host-1
-    sourcePod: virt-launcher-migrate-vm-1-0a470
-    startTimestamp: "2026-12-31T04:04:47Z"
+    sourcePod: virt-launcher-migrate-vm-1-ef717
+    startTimestamp: "2026-12-31T14:05:47Z"
     targetNode: migrate-host-2
-    targetPod: virt-launcher-migrate-vm-1-e3a31
+    targetPod: virt-launcher-migrate-vm-1-f6de1
   nodeName: migrate-host-1
   phase: Running
 ---
@@ -1526,90 +1526,11 @@ apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstance
 metadata:
   annotations:
-    evacuator.dev/status: '{"version":1,"vmiUID":"d2b4184b-8db6-4686-b836-643e4d592bfe","clusterName":"acme","phase":"Draining","strategy":"Replace","reason":"PDBNeverAllows","startedAt":"2026-12-31T04:04:44Z","since":"2026-12-31T04:04:45Z","deadline":"2026-12-31T06:04:45Z","heartbeat":"2026-12-31T04:04:47Z"}'
     kubevirt.io/allow-pod-bridge-network-live-migration: "true"
     lab.evacuator.dev/joins: acme
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:43Z"
-  finalizers:
-  - kubevirt.io/virtualMachineControllerFinalize
-  - kubevirt.io/foregroundDeleteVirtualMachine
-  generation: 6
-  labels:
-    cluster.x-k8s.io/cluster-name: acme
-    cluster.x-k8s.io/role: worker
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-    kubermatic.k8c.io/cluster-id: acme
-    kubermatic.k8c.io/project-id: project-of-acme
-    kubevirt.io/nodeName: replace-host-1
-    kubevirt.io/vm: replace-vm-6b996fb64-pkwnz
-    machine-template-hash: "265529620"
-    md: replace-vm
-  name: replace-vm-6b996fb64-pkwnz
-  namespace: cluster-acme
-  ownerReferences:
-  - apiVersion: kubevirt.io/v1
-    blockOwnerDeletion: true
-    controller: true
-    kind: VirtualMachine
-    name: replace-vm-6b996fb64-pkwnz
-    uid: 082239d0-9e2a-4a13-9120-1a0cdc916719
-  uid: d2b4184b-8db6-4686-b836-643e4d592bfe
-spec:
-  domain:
-    cpu:
-      model: host-model
-    devices:
-      disks:
-      - disk:
-          bus: virtio
-        name: datavolumedisk
-      - disk:
-          bus: virtio
-        name: cloudinitdisk
-    resources:
-      requests:
-        cpu: "1"
-  evictionStrategy: External
-  nodeSelector:
-    pool.fixture.evacuator.dev/replace-vm: open
-  terminationGracePeriodSeconds: 30
-  volumes:
-  - dataVolume:
-      name: replace-vm-6b996fb64-pkwnz
-    name: datavolumedisk
-  - cloudInitNoCloud:
-      secretRef:
-        name: userdata-replace-vm-6b996fb64-pkwnz
-    name: cloudinitdisk
-status:
-  conditions:
-  - lastTransitionTime: "2026-12-31T04:04:43Z"
-    status: "True"
-    type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:43Z"
-    message: the root disk is not on shared storage
-    reason: DisksNotLiveMigratable
-    status: "False"
-    type: LiveMigratable
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
-    status: "True"
-    type: EvictionRequested
-  evacuationNodeName: replace-host-1
-  nodeName: replace-host-1
-  phase: Running
----
-apiVersion: kubevirt.io/v1
-kind: VirtualMachineInstance
-metadata:
-  annotations:
-    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
-    lab.evacuator.dev/joins: acme
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:51Z"
   finalizers:
   - kubevirt.io/virtualMachineControllerFinalize
   - kubevirt.io/foregroundDeleteVirtualMachine
@@ -1622,19 +1543,19 @@ metadata:
     kubermatic.k8c.io/cluster-id: acme
     kubermatic.k8c.io/project-id: project-of-acme
     kubevirt.io/nodeName: replace-host-2
-    kubevirt.io/vm: replace-vm-6b996fb64-rpqzc
+    kubevirt.io/vm: replace-vm-6b996fb64-cwz5p
     machine-template-hash: "265529620"
     md: replace-vm
-  name: replace-vm-6b996fb64-rpqzc
+  name: replace-vm-6b996fb64-cwz5p
   namespace: cluster-acme
   ownerReferences:
   - apiVersion: kubevirt.io/v1
     blockOwnerDeletion: true
     controller: true
     kind: VirtualMachine
-    name: replace-vm-6b996fb64-rpqzc
-    uid: d538eda2-e2a8-4c9a-b291-f09229196894
-  uid: e06593a0-8601-4b6b-9ff3-dc77c79a02e9
+    name: replace-vm-6b996fb64-cwz5p
+    uid: 6a5ecb63-6607-47b1-b96f-5c51f81c3c0b
+  uid: b8a9462f-4eae-467e-8a01-aa9dd39f55db
 spec:
   domain:
     cpu:
@@ -1656,18 +1577,18 @@ spec:
   terminationGracePeriodSeconds: 30
   volumes:
   - dataVolume:
-      name: replace-vm-6b996fb64-rpqzc
+      name: replace-vm-6b996fb64-cwz5p
     name: datavolumedisk
   - cloudInitNoCloud:
       secretRef:
-        name: userdata-replace-vm-6b996fb64-rpqzc
+        name: userdata-replace-vm-6b996fb64-cwz5p
     name: cloudinitdisk
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:51Z"
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:51Z"
     message: the root disk is not on shared storage
     reason: DisksNotLiveMigratable
     status: "False"
@@ -1676,66 +1597,145 @@ status:
   phase: Running
 ---
 apiVersion: kubevirt.io/v1
+kind: VirtualMachineInstance
+metadata:
+  annotations:
+    evacuator.dev/status: '{"version":1,"vmiUID":"8ad91a88-a763-41f0-9134-c8aaf5952333","clusterName":"acme","phase":"Draining","strategy":"Replace","reason":"PDBNeverAllows","startedAt":"2026-12-31T14:05:49Z","since":"2026-12-31T14:05:53Z","deadline":"2026-12-31T16:05:50Z","heartbeat":"2026-12-31T14:05:53Z"}'
+    kubevirt.io/allow-pod-bridge-network-live-migration: "true"
+    lab.evacuator.dev/joins: acme
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-31T14:05:49Z"
+  finalizers:
+  - kubevirt.io/virtualMachineControllerFinalize
+  - kubevirt.io/foregroundDeleteVirtualMachine
+  generation: 6
+  labels:
+    cluster.x-k8s.io/cluster-name: acme
+    cluster.x-k8s.io/role: worker
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+    kubermatic.k8c.io/cluster-id: acme
+    kubermatic.k8c.io/project-id: project-of-acme
+    kubevirt.io/nodeName: replace-host-1
+    kubevirt.io/vm: replace-vm-6b996fb64-p59kz
+    machine-template-hash: "265529620"
+    md: replace-vm
+  name: replace-vm-6b996fb64-p59kz
+  namespace: cluster-acme
+  ownerReferences:
+  - apiVersion: kubevirt.io/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: VirtualMachine
+    name: replace-vm-6b996fb64-p59kz
+    uid: 1706d557-76e6-4a76-b0e9-c0d374b32953
+  uid: 8ad91a88-a763-41f0-9134-c8aaf5952333
+spec:
+  domain:
+    cpu:
+      model: host-model
+    devices:
+      disks:
+      - disk:
+          bus: virtio
+        name: datavolumedisk
+      - disk:
+          bus: virtio
+        name: cloudinitdisk
+    resources:
+      requests:
+        cpu: "1"
+  evictionStrategy: External
+  nodeSelector:
+    pool.fixture.evacuator.dev/replace-vm: open
+  terminationGracePeriodSeconds: 30
+  volumes:
+  - dataVolume:
+      name: replace-vm-6b996fb64-p59kz
+    name: datavolumedisk
+  - cloudInitNoCloud:
+      secretRef:
+        name: userdata-replace-vm-6b996fb64-p59kz
+    name: cloudinitdisk
+status:
+  conditions:
+  - lastTransitionTime: "2026-12-31T14:05:49Z"
+    status: "True"
+    type: Ready
+  - lastTransitionTime: "2026-12-31T14:05:49Z"
+    message: the root disk is not on shared storage
+    reason: DisksNotLiveMigratable
+    status: "False"
+    type: LiveMigratable
+  - lastTransitionTime: "2026-12-31T14:05:50Z"
+    status: "True"
+    type: EvictionRequested
+  evacuationNodeName: replace-host-1
+  nodeName: replace-host-1
+  phase: Running
+---
+apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstanceMigration
 metadata:
-  creationTimestamp: "2026-12-31T04:04:52Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   finalizers:
   - kubevirt.io/migrationJobFinalize
   generation: 1
   labels:
     kubevirt.io/vmi-name: command-vm-1
-  name: command-c5fb1472-b60a-4fbc-b7b7-a0a10effd4e2
+  name: command-13c3fc7c-329f-4f6e-94b8-fb486403b485
   namespace: cluster-acme
-  uid: 44d863f1-4af7-44f6-aa2f-fe82494b73b4
+  uid: e2c289e4-b5ca-4d4e-889d-e937ff8b1758
 spec:
   vmiName: command-vm-1
 status:
   migrationState:
-    sourcePod: virt-launcher-command-vm-1-9268c
+    sourcePod: virt-launcher-command-vm-1-feab7
   phase: Running
   phaseTransitionTimestamps:
   - phase: Pending
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:55Z"
   - phase: Scheduling
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:55Z"
   - phase: Scheduled
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:55Z"
   - phase: PreparingTarget
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:55Z"
   - phase: TargetReady
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:55Z"
   - phase: Running
-    phaseTransitionTimestamp: "2026-12-31T04:04:52Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:56Z"
 ---
 apiVersion: kubevirt.io/v1
 kind: VirtualMachineInstanceMigration
 metadata:
-  creationTimestamp: "2026-12-31T04:04:46Z"
+  creationTimestamp: "2026-12-31T14:05:46Z"
   finalizers:
   - kubevirt.io/migrationJobFinalize
   generation: 1
   labels:
-    evacuator.dev/vmi-uid: 0a470e9b-4384-4a13-8fc7-815b9c1f1fd3
+    evacuator.dev/vmi-uid: ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf
     kubevirt.io/vmi-name: migrate-vm-1
-  name: evacuator-e9b1e76139-1
+  name: evacuator-2c0bd58656-1
   namespace: cluster-acme
-  uid: e3a31ec5-b591-44e4-ba47-913fad54ad7e
+  uid: f6de1de6-c359-4866-8bf1-2c10eee8b8ab
 spec:
   vmiName: migrate-vm-1
 status:
   migrationState:
-    sourcePod: virt-launcher-migrate-vm-1-0a470
+    sourcePod: virt-launcher-migrate-vm-1-ef717
   phase: Running
   phaseTransitionTimestamps:
   - phase: Pending
-    phaseTransitionTimestamp: "2026-12-31T04:04:46Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:46Z"
   - phase: Scheduling
-    phaseTransitionTimestamp: "2026-12-31T04:04:46Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:46Z"
   - phase: Scheduled
-    phaseTransitionTimestamp: "2026-12-31T04:04:47Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:46Z"
   - phase: PreparingTarget
-    phaseTransitionTimestamp: "2026-12-31T04:04:47Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:46Z"
   - phase: TargetReady
-    phaseTransitionTimestamp: "2026-12-31T04:04:47Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:46Z"
   - phase: Running
-    phaseTransitionTimestamp: "2026-12-31T04:04:47Z"
+    phaseTransitionTimestamp: "2026-12-31T14:05:47Z"

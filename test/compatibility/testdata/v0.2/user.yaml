@@ -1,13 +1,13 @@
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: cancel
-  uid: 962e0231-abea-4310-8ac6-1f81240ce1e9
+  uid: f1d968f6-2e85-4c21-abd4-0ee085f1198b
 spec:
   drain:
     localVolumes: Wait
@@ -31,7 +31,7 @@ spec:
   - Replace
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -43,13 +43,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: ended
-  uid: c2fd5f63-c514-4505-a5b2-80a2ce299f82
+  uid: edb35ec3-07fc-476e-ab9f-53118c4b7025
 spec:
   drain:
     localVolumes: Wait
@@ -72,7 +72,7 @@ spec:
   - Delete
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -84,13 +84,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: hook
-  uid: 25b5881c-5d33-4224-9842-bab1cfc7e42f
+  uid: b0f54942-16d4-4146-b8c4-721d42deb362
 spec:
   drain:
     localVolumes: Wait
@@ -131,7 +131,7 @@ spec:
   - Delete
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -143,13 +143,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: migrate
-  uid: 0a45cbf5-75c9-44d0-a9c2-e7d3ecf896b6
+  uid: 0c9a3ba1-5a9e-4306-b113-0f9692e36f2a
 spec:
   drain:
     localVolumes: Wait
@@ -172,7 +172,7 @@ spec:
   - Migrate
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -184,13 +184,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: replace
-  uid: 2f340375-f0f5-462f-9745-59b47de97521
+  uid: d1f0be2e-fc64-42ee-a34f-e354b071cf96
 spec:
   deadline: 2h0m0s
   drain:
@@ -226,7 +226,7 @@ spec:
     timeZone: UTC
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -238,13 +238,13 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: EvacuationPolicy
 metadata:
-  creationTimestamp: "2026-12-31T04:04:40Z"
+  creationTimestamp: "2026-12-31T14:05:43Z"
   generation: 1
   labels:
     usercluster.evacuator.dev/name: acme
     usercluster.evacuator.dev/namespace: cluster-acme
   name: restart
-  uid: 904fd78d-daf4-4837-a3ae-4278b0c0efc3
+  uid: 9deaad61-4cde-4c6a-a824-8377a08ef86f
 spec:
   drain:
     localVolumes: Wait
@@ -267,7 +267,7 @@ spec:
   - Restart
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:42Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The policy is valid
     observedGeneration: 1
     reason: Valid
@@ -279,53 +279,53 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   generation: 1
-  name: cancel-vm-dfdf949b8-nvv84-1
-  uid: 87398ea2-6788-411d-9ecb-dc8bc9e0eb84
+  name: cancel-vm-dfdf949b8-r7nnt-1
+  uid: 423e7e65-c729-4841-ae6f-08133c51258d
 spec:
   host: cancel-host-1
-  startedAt: "2026-12-31T04:04:45.383000Z"
+  startedAt: "2026-12-31T14:05:52.211000Z"
   vmi:
-    name: cancel-vm-dfdf949b8-nvv84
+    name: cancel-vm-dfdf949b8-r7nnt
     namespace: cluster-acme
-    uid: 89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5
+    uid: 90d246d6-a557-4dc3-9566-c918f7e63077
 status:
   blocker:
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-bwwr5;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-6442j;
       relax it or add replicas
     reason: PDBNeverAllows
-    since: "2026-12-31T04:04:47Z"
-  bootID: 89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5
+    since: "2026-12-31T14:05:54Z"
+  bootID: 90d246d6-a557-4dc3-9566-c918f7e63077
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:52Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-bwwr5;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-6442j;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastTransitionTime: "2026-12-31T14:05:54Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-bwwr5;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-6442j;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Stalled
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:52Z"
     message: PodDisruptionBudget default/cancel-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-bwwr5;
+      disruption, even with all its pods healthy, and so blocks default/cancel-database-54c6d8dd85-6442j;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Undrainable
-  deadline: "2026-12-31T10:04:45Z"
-  forceAt: "2026-12-31T10:04:45Z"
+  deadline: "2026-12-31T20:05:51Z"
+  forceAt: "2026-12-31T20:05:51Z"
   hookLabels:
     machine:
       fixture.evacuator.dev/pool: cancel-vm
@@ -335,9 +335,9 @@ status:
       beta.kubernetes.io/os: linux
       fixture.evacuator.dev/pool: cancel-vm
       fixture.evacuator.dev/scenario: cancel
-      kubernetes.io/hostname: node-cancel-vm-dfdf949b8-nvv84
+      kubernetes.io/hostname: node-cancel-vm-dfdf949b8-r7nnt
       kubernetes.io/os: linux
-      machine-controller/owned-by: 611d6ea8-1ee4-4ae3-bdd4-9b57a6c9ddf8
+      machine-controller/owned-by: b517328a-019f-42b4-8b5f-408edf4c17a4
       still: cancel
     vmi:
       cluster.x-k8s.io/cluster-name: acme
@@ -347,35 +347,35 @@ status:
       kubermatic.k8c.io/cluster-id: acme
       kubermatic.k8c.io/project-id: project-of-acme
       kubevirt.io/nodeName: cancel-host-1
-      kubevirt.io/vm: cancel-vm-dfdf949b8-nvv84
+      kubevirt.io/vm: cancel-vm-dfdf949b8-r7nnt
       machine-template-hash: "898950564"
       md: cancel-vm
   machine:
-    name: cancel-vm-dfdf949b8-nvv84
+    name: cancel-vm-dfdf949b8-r7nnt
     namespace: kube-system
-    uid: 611d6ea8-1ee4-4ae3-bdd4-9b57a6c9ddf8
+    uid: b517328a-019f-42b4-8b5f-408edf4c17a4
   node:
-    name: node-cancel-vm-dfdf949b8-nvv84
-    uid: e414aa42-b032-46a7-b95c-b186cb8c777a
+    name: node-cancel-vm-dfdf949b8-r7nnt
+    uid: 375dc77c-5915-43db-862b-fc40b433769e
   passedOver:
   - message: 'the VMI is not live-migratable: "DisksNotLiveMigratable"'
     strategy: Migrate
   phase: Draining
   policy: cancel
   pool: MachineDeployment/cancel-vm
-  replacementNode: node-cancel-vm-dfdf949b8-nnmjd
+  replacementNode: node-cancel-vm-dfdf949b8-88gt9
   source: Request
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:45.555000Z"
+    time: "2026-12-31T14:05:52.601000Z"
   - name: DetachTried
-    time: "2026-12-31T04:04:45.555000Z"
+    time: "2026-12-31T14:05:52.601000Z"
   - name: Detached
-    time: "2026-12-31T04:04:45.857000Z"
+    time: "2026-12-31T14:05:52.860000Z"
   - name: Replaced
-    time: "2026-12-31T04:04:46.800000Z"
+    time: "2026-12-31T14:05:54.234000Z"
   - name: Cordoned
-    time: "2026-12-31T04:04:47.408000Z"
+    time: "2026-12-31T14:05:54.505000Z"
   strategy: Replace
   workloads:
   - kind: Deployment
@@ -386,21 +386,21 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:49Z"
+  creationTimestamp: "2026-12-31T14:05:48Z"
   generation: 1
-  name: ended-vm-7fbc4f4979-6ghf8-1
-  uid: 096142b8-05c5-4222-afce-59193e290d30
+  name: ended-vm-7fbc4f4979-9htdr-1
+  uid: f659c749-7f2d-423f-b8d4-0620b7fc8bf6
 spec:
   host: ended-host-1
-  startedAt: "2026-12-31T04:04:49.075000Z"
+  startedAt: "2026-12-31T14:05:48.752000Z"
   vmi:
-    name: ended-vm-7fbc4f4979-6ghf8
+    name: ended-vm-7fbc4f4979-9htdr
     namespace: cluster-acme
-    uid: 063f732f-4f31-46fe-af83-511b4ab198a9
+    uid: 3c3bde88-1708-48c5-be9e-be8607e742d5
 status:
-  bootID: 063f732f-4f31-46fe-af83-511b4ab198a9
+  bootID: 3c3bde88-1708-48c5-be9e-be8607e742d5
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:52Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     message: The Machine was deleted and the VMI has left host ended-host-1
     observedGeneration: 1
     reason: Deleted
@@ -415,9 +415,9 @@ status:
       beta.kubernetes.io/os: linux
       fixture.evacuator.dev/pool: ended-vm
       fixture.evacuator.dev/scenario: ended
-      kubernetes.io/hostname: node-ended-vm-7fbc4f4979-6ghf8
+      kubernetes.io/hostname: node-ended-vm-7fbc4f4979-9htdr
       kubernetes.io/os: linux
-      machine-controller/owned-by: 9b8326c0-6b99-43c9-b22d-44f82e7d42cd
+      machine-controller/owned-by: 0731e5bc-5e7e-4d96-898e-477872db7f19
       still: ended
     vmi:
       cluster.x-k8s.io/cluster-name: acme
@@ -427,7 +427,7 @@ status:
       kubermatic.k8c.io/cluster-id: acme
       kubermatic.k8c.io/project-id: project-of-acme
       kubevirt.io/nodeName: ended-host-1
-      kubevirt.io/vm: ended-vm-7fbc4f4979-6ghf8
+      kubevirt.io/vm: ended-vm-7fbc4f4979-9htdr
       machine-template-hash: "3967090535"
       md: ended-vm
   hooks:
@@ -436,18 +436,18 @@ status:
     resources:
     - created: true
       kind: ConfigMap
-      name: note-99ef8814de
+      name: note-6949b4ff75
       state: Succeeded
-    startedAt: "2026-12-31T04:04:50.395000Z"
+    startedAt: "2026-12-31T14:05:50.685000Z"
     state: Succeeded
     when: BeforeDrain
   machine:
-    name: ended-vm-7fbc4f4979-6ghf8
+    name: ended-vm-7fbc4f4979-9htdr
     namespace: kube-system
-    uid: 9b8326c0-6b99-43c9-b22d-44f82e7d42cd
+    uid: 0731e5bc-5e7e-4d96-898e-477872db7f19
   node:
-    name: node-ended-vm-7fbc4f4979-6ghf8
-    uid: 2ba350e7-7b59-4c3f-bad8-077d3fcb59ff
+    name: node-ended-vm-7fbc4f4979-9htdr
+    uid: 746666d3-9393-4fdf-bf08-807043338e99
   outcome: Deleted
   phase: Succeeded
   policy: ended
@@ -455,50 +455,50 @@ status:
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:49.275000Z"
+    time: "2026-12-31T14:05:48.899000Z"
   - name: Cordoned
-    time: "2026-12-31T04:04:50.755000Z"
+    time: "2026-12-31T14:05:51.798000Z"
   - name: Drained
-    time: "2026-12-31T04:04:50.755000Z"
+    time: "2026-12-31T14:05:51.798000Z"
   - name: Deleted
-    time: "2026-12-31T04:04:50.755000Z"
+    time: "2026-12-31T14:05:51.798000Z"
   - name: LeftHost
-    time: "2026-12-31T04:04:51.674000Z"
+    time: "2026-12-31T14:05:53.373000Z"
   - name: Finished
-    time: "2026-12-31T04:04:52.008000Z"
+    time: "2026-12-31T14:05:53.680000Z"
   strategy: Delete
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:48Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   generation: 1
-  name: hook-vm-6849f5c9c7-n7r2p-1
-  uid: 56825dfa-c595-4c7a-9b2f-2a4af5a79acd
+  name: hook-vm-6849f5c9c7-5cpkw-1
+  uid: 4ac17d61-2743-4942-876c-fa16244d13d3
 spec:
   host: hook-host-1
-  startedAt: "2026-12-31T04:04:48.216000Z"
+  startedAt: "2026-12-31T14:05:47.953000Z"
   vmi:
-    name: hook-vm-6849f5c9c7-n7r2p
+    name: hook-vm-6849f5c9c7-5cpkw
     namespace: cluster-acme
-    uid: 79b13879-48e7-467e-b56f-58bbd059f1a9
+    uid: 41cc9f47-e13a-4f49-af76-53d245240ae8
 status:
   blocker:
-    message: 'Waiting for hook gate: Pod gate-ec7e30143c: it has not completed'
+    message: 'Waiting for hook gate: Pod gate-3fbc81ba79: it has not completed'
     reason: HookRunning
-    since: "2026-12-31T04:04:49Z"
-    until: "2026-12-31T04:14:50Z"
-  bootID: 79b13879-48e7-467e-b56f-58bbd059f1a9
+    since: "2026-12-31T14:05:49Z"
+    until: "2026-12-31T14:15:50Z"
+  bootID: 41cc9f47-e13a-4f49-af76-53d245240ae8
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:48Z"
-    message: 'Waiting for hook gate: Pod gate-ec7e30143c: it has not completed'
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
+    message: 'Waiting for hook gate: Pod gate-3fbc81ba79: it has not completed'
     observedGeneration: 1
     reason: HookRunning
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:48Z"
-    message: 'Waiting for hook gate: Pod gate-ec7e30143c: it has not completed'
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
+    message: 'Waiting for hook gate: Pod gate-3fbc81ba79: it has not completed'
     observedGeneration: 1
     reason: HookRunning
     status: "True"
@@ -512,9 +512,9 @@ status:
       beta.kubernetes.io/os: linux
       fixture.evacuator.dev/pool: hook-vm
       fixture.evacuator.dev/scenario: hook
-      kubernetes.io/hostname: node-hook-vm-6849f5c9c7-n7r2p
+      kubernetes.io/hostname: node-hook-vm-6849f5c9c7-5cpkw
       kubernetes.io/os: linux
-      machine-controller/owned-by: fdd40b99-5622-4c59-a1de-0ddb9420d8a3
+      machine-controller/owned-by: 0e188608-cfc6-4586-b7d3-47473d6beedb
       still: hook
     vmi:
       cluster.x-k8s.io/cluster-name: acme
@@ -524,22 +524,22 @@ status:
       kubermatic.k8c.io/cluster-id: acme
       kubermatic.k8c.io/project-id: project-of-acme
       kubevirt.io/nodeName: hook-host-1
-      kubevirt.io/vm: hook-vm-6849f5c9c7-n7r2p
+      kubevirt.io/vm: hook-vm-6849f5c9c7-5cpkw
       machine-template-hash: "2405917573"
       md: hook-vm
   hooks:
-  - message: 'Pod gate-ec7e30143c: it has not completed'
+  - message: 'Pod gate-3fbc81ba79: it has not completed'
     name: gate
     resources:
     - created: true
       kind: Pod
       message: it has not completed
-      name: gate-ec7e30143c
+      name: gate-3fbc81ba79
       state: Running
       status:
         conditions:
         - lastProbeTime: null
-          lastTransitionTime: "2026-12-31T04:04:49Z"
+          lastTransitionTime: "2026-12-31T14:05:49Z"
           message: '0/9 nodes are available: 3 node(s) were unschedulable, 6 node(s)
             didn''t match Pod''s node affinity/selector. preemption: 0/9 nodes are
             available: 9 Preemption is not helpful for scheduling.'
@@ -549,55 +549,55 @@ status:
           type: PodScheduled
         phase: Pending
         qosClass: BestEffort
-    startedAt: "2026-12-31T04:04:49.482000Z"
+    startedAt: "2026-12-31T14:05:49.218000Z"
     state: Running
     when: BeforeDrain
   machine:
-    name: hook-vm-6849f5c9c7-n7r2p
+    name: hook-vm-6849f5c9c7-5cpkw
     namespace: kube-system
-    uid: fdd40b99-5622-4c59-a1de-0ddb9420d8a3
+    uid: 0e188608-cfc6-4586-b7d3-47473d6beedb
   node:
-    name: node-hook-vm-6849f5c9c7-n7r2p
-    uid: 54f8508e-e8ab-4f7d-b994-47387d5d6605
+    name: node-hook-vm-6849f5c9c7-5cpkw
+    uid: f9b14965-c294-4e19-b1db-f198c08895a9
   phase: Waiting
   policy: hook
   pool: MachineDeployment/hook-vm
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:48.292000Z"
+    time: "2026-12-31T14:05:48.037000Z"
   strategy: Delete
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:46Z"
+  creationTimestamp: "2026-12-31T14:05:46Z"
   generation: 1
   name: migrate-vm-1-1
-  uid: 7b7f7293-5aa3-49cf-865c-d5ceb5a504f0
+  uid: 2e3ceab9-0164-48e6-94e8-3f163a49134e
 spec:
   host: migrate-host-1
-  startedAt: "2026-12-31T04:04:46.357000Z"
+  startedAt: "2026-12-31T14:05:46.092000Z"
   vmi:
     name: migrate-vm-1
     namespace: cluster-acme
-    uid: 0a470e9b-4384-4a13-8fc7-815b9c1f1fd3
+    uid: ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf
 status:
   blocker:
-    message: Migration evacuator-e9b1e76139-1 is Running
+    message: Migration evacuator-2c0bd58656-1 is Running
     reason: MigrationInProgress
-    since: "2026-12-31T04:04:47Z"
-    until: "2026-12-31T04:19:48Z"
-  bootID: 0a470e9b-4384-4a13-8fc7-815b9c1f1fd3
+    since: "2026-12-31T14:05:46Z"
+    until: "2026-12-31T14:20:47Z"
+  bootID: ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:46Z"
-    message: Migration evacuator-e9b1e76139-1 is Running
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
+    message: Migration evacuator-2c0bd58656-1 is Running
     observedGeneration: 1
     reason: MigrationInProgress
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:46Z"
-    message: Migration evacuator-e9b1e76139-1 is Running
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
+    message: Migration evacuator-2c0bd58656-1 is Running
     observedGeneration: 1
     reason: MigrationInProgress
     status: "True"
@@ -615,75 +615,75 @@ status:
       fixture.evacuator.dev/scenario: migrate
       kubevirt.io/nodeName: migrate-host-1
   migration:
-    name: evacuator-e9b1e76139-1
+    name: evacuator-2c0bd58656-1
     number: 1
     seen: true
-    startedAt: "2026-12-31T04:04:46.474000Z"
+    startedAt: "2026-12-31T14:05:46.211000Z"
   node:
     name: node-migrate-vm-1
-    uid: 0ad2d7f7-c9cc-46b7-bf78-13e96807d561
+    uid: bea6cdd2-c7fa-4f27-8094-026f09e28286
   phase: Migrating
   policy: migrate
   pool: EvacuationPolicy/migrate
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:46.474000Z"
+    time: "2026-12-31T14:05:46.211000Z"
   - name: MigrationStarted
-    time: "2026-12-31T04:04:46.474000Z"
+    time: "2026-12-31T14:05:46.211000Z"
   - name: MigrationDequeued
-    time: "2026-12-31T04:04:47.174000Z"
+    time: "2026-12-31T14:05:46.548000Z"
   strategy: Migrate
 ---
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   generation: 1
-  name: replace-vm-6b996fb64-pkwnz-1
-  uid: 00c1b165-ad0f-4766-b5fe-a25d82b76e5a
+  name: replace-vm-6b996fb64-p59kz-1
+  uid: 096dc55f-7034-4b66-973e-daed003197fd
 spec:
   host: replace-host-1
-  startedAt: "2026-12-31T04:04:44.367000Z"
+  startedAt: "2026-12-31T14:05:49.989000Z"
   vmi:
-    name: replace-vm-6b996fb64-pkwnz
+    name: replace-vm-6b996fb64-p59kz
     namespace: cluster-acme
-    uid: d2b4184b-8db6-4686-b836-643e4d592bfe
+    uid: 8ad91a88-a763-41f0-9134-c8aaf5952333
 status:
   blocker:
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-9x757;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-hpb4p;
       relax it or add replicas
     reason: PDBNeverAllows
-    since: "2026-12-31T04:04:45Z"
-  bootID: d2b4184b-8db6-4686-b836-643e4d592bfe
+    since: "2026-12-31T14:05:53Z"
+  bootID: 8ad91a88-a763-41f0-9134-c8aaf5952333
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastTransitionTime: "2026-12-31T14:05:50Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-9x757;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-hpb4p;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastTransitionTime: "2026-12-31T14:05:53Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-9x757;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-hpb4p;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Stalled
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastTransitionTime: "2026-12-31T14:05:50Z"
     message: PodDisruptionBudget default/replace-database-budget can never allow a
-      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-9x757;
+      disruption, even with all its pods healthy, and so blocks default/replace-database-7956cddbcf-hpb4p;
       relax it or add replicas
     observedGeneration: 1
     reason: PDBNeverAllows
     status: "True"
     type: Undrainable
-  deadline: "2026-12-31T06:04:45Z"
+  deadline: "2026-12-31T16:05:50Z"
   hookLabels:
     machine:
       fixture.evacuator.dev/pool: replace-vm
@@ -693,9 +693,9 @@ status:
       beta.kubernetes.io/os: linux
       fixture.evacuator.dev/pool: replace-vm
       fixture.evacuator.dev/scenario: replace
-      kubernetes.io/hostname: node-replace-vm-6b996fb64-pkwnz
+      kubernetes.io/hostname: node-replace-vm-6b996fb64-p59kz
       kubernetes.io/os: linux
-      machine-controller/owned-by: 88b4b19b-766b-4224-aec8-6fb7a9139371
+      machine-controller/owned-by: dbd2c857-78df-4b36-865c-297cb419c067
       still: replace
     vmi:
       cluster.x-k8s.io/cluster-name: acme
@@ -705,32 +705,32 @@ status:
       kubermatic.k8c.io/cluster-id: acme
       kubermatic.k8c.io/project-id: project-of-acme
       kubevirt.io/nodeName: replace-host-1
-      kubevirt.io/vm: replace-vm-6b996fb64-pkwnz
+      kubevirt.io/vm: replace-vm-6b996fb64-p59kz
       machine-template-hash: "265529620"
       md: replace-vm
   machine:
-    name: replace-vm-6b996fb64-pkwnz
+    name: replace-vm-6b996fb64-p59kz
     namespace: kube-system
-    uid: 88b4b19b-766b-4224-aec8-6fb7a9139371
+    uid: dbd2c857-78df-4b36-865c-297cb419c067
   node:
-    name: node-replace-vm-6b996fb64-pkwnz
-    uid: e9b621be-a7fe-483f-b6ca-467656acd817
+    name: node-replace-vm-6b996fb64-p59kz
+    uid: e34cdf09-f55a-4f78-aaf3-792e227adc9c
   phase: Draining
   policy: replace
   pool: MachineDeployment/replace-vm
-  replacementNode: node-replace-vm-6b996fb64-rpqzc
+  replacementNode: node-replace-vm-6b996fb64-cwz5p
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:44.469000Z"
+    time: "2026-12-31T14:05:50.389000Z"
   - name: DetachTried
-    time: "2026-12-31T04:04:44.469000Z"
+    time: "2026-12-31T14:05:50.389000Z"
   - name: Detached
-    time: "2026-12-31T04:04:44.733000Z"
+    time: "2026-12-31T14:05:50.875000Z"
   - name: Replaced
-    time: "2026-12-31T04:04:45.582000Z"
+    time: "2026-12-31T14:05:52.430000Z"
   - name: Cordoned
-    time: "2026-12-31T04:04:45.882000Z"
+    time: "2026-12-31T14:05:53.366000Z"
   strategy: Replace
   workloads:
   - kind: Deployment
@@ -741,34 +741,34 @@ status:
 apiVersion: evacuator.dev/v1alpha1
 kind: Evacuation
 metadata:
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   generation: 1
   name: restart-vm-1-1
-  uid: 8a1370eb-a319-46d4-ac76-ec4c205dceca
+  uid: 2c0c3c24-9c6d-4d9b-a6be-ae62ebe73b57
 spec:
   host: restart-host-1
-  startedAt: "2026-12-31T04:04:47.333000Z"
+  startedAt: "2026-12-31T14:05:47.203000Z"
   vmi:
     name: restart-vm-1
     namespace: cluster-acme
-    uid: f7a3059e-8be1-4ae1-b511-436d28e8be74
+    uid: 43823f14-b59d-4fc4-b9a1-554a1dd0fca5
 status:
   blocker:
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     reason: NodeRestarting
-    since: "2026-12-31T04:04:50Z"
-  bootID: f7a3059e-8be1-4ae1-b511-436d28e8be74
+    since: "2026-12-31T14:05:49Z"
+  bootID: 43823f14-b59d-4fc4-b9a1-554a1dd0fca5
   claimed: true
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     observedGeneration: 1
     reason: NodeRestarting
     status: "False"
     type: Ready
-  - lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastTransitionTime: "2026-12-31T14:05:47Z"
     message: The VMI has left host restart-host-1; waiting for its Node to be Ready
       with a new boot ID
     observedGeneration: 1
@@ -789,22 +789,22 @@ status:
       kubevirt.io/nodeName: restart-host-1
   node:
     name: node-restart-vm-1
-    uid: c7a2fccc-047c-457d-9885-e2fd844edb39
+    uid: 7d5a9667-923d-48a7-b165-2bd7ab51f2a3
   phase: Restarting
   policy: restart
   pool: EvacuationPolicy/restart
   source: HostDrain
   steps:
   - name: Notified
-    time: "2026-12-31T04:04:47.564000Z"
+    time: "2026-12-31T14:05:47.279000Z"
   - name: Cordoned
-    time: "2026-12-31T04:04:48.900000Z"
+    time: "2026-12-31T14:05:48.527000Z"
   - name: Drained
-    time: "2026-12-31T04:04:48.900000Z"
+    time: "2026-12-31T14:05:48.527000Z"
   - name: Deleted
-    time: "2026-12-31T04:04:49.161000Z"
+    time: "2026-12-31T14:05:48.738000Z"
   - name: LeftHost
-    time: "2026-12-31T04:04:50.093000Z"
+    time: "2026-12-31T14:05:49.311000Z"
   strategy: Restart
 ---
 apiVersion: evacuator.dev/v1alpha1
@@ -813,10 +813,10 @@ metadata:
   annotations:
     kubectl.kubernetes.io/last-applied-configuration: |
       {"apiVersion":"evacuator.dev/v1alpha1","kind":"EvacuationHook","metadata":{"annotations":{},"name":"note"},"spec":{"nodeSelector":{"matchLabels":{"still":"ended"}},"resources":[{"apiVersion":"v1","data":{"ticket":"{{ .Values.ticket.id }}"},"kind":"ConfigMap"}],"serviceAccount":{"name":"default","namespace":"default"},"values":{"ticket":{"id":"CHG-1"}},"when":"BeforeDrain"}}
-  creationTimestamp: "2026-12-31T04:04:43Z"
+  creationTimestamp: "2026-12-31T14:05:45Z"
   generation: 1
   name: note
-  uid: d78d88f9-cee2-4ebb-b319-ba1d0829eadc
+  uid: aea6bebf-6363-4684-ace1-67455b770890
 spec:
   nodeSelector:
     matchLabels:
@@ -837,7 +837,7 @@ spec:
   when: BeforeDrain
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastTransitionTime: "2026-12-31T14:05:46Z"
     message: The hook is valid
     observedGeneration: 1
     reason: Valid
@@ -851,25 +851,25 @@ kind: Node
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-nnmjd
-    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-nvv84","vmiUID":"89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5","host":"cancel-host-1","startedAt":"2026-12-31T04:04:45.383000Z","noScaleDown":true}'
-    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-nnmjd
-  creationTimestamp: "2026-12-31T04:04:46Z"
+    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-88gt9
+    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-r7nnt","vmiUID":"90d246d6-a557-4dc3-9566-c918f7e63077","host":"cancel-host-1","startedAt":"2026-12-31T14:05:52.211000Z","noScaleDown":true}'
+    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-88gt9
+  creationTimestamp: "2026-12-31T14:05:53Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
-    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-nnmjd
+    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-88gt9
     kubernetes.io/os: linux
-    machine-controller/owned-by: 6f334448-9124-4c9c-bf18-dd2bf4215d14
+    machine-controller/owned-by: 30ae4a51-2905-44f1-978a-2e2721ffec98
     still: cancel
-  name: node-cancel-vm-dfdf949b8-nnmjd
-  uid: e91f2b7a-7182-479f-83f5-af1017625e33
+  name: node-cancel-vm-dfdf949b8-88gt9
+  uid: c1db2372-4b50-4ddc-a6c0-0365bb3409d2
 spec:
-  providerID: kubevirt://cancel-vm-dfdf949b8-nnmjd
+  providerID: kubevirt://cancel-vm-dfdf949b8-88gt9
 status:
   addresses:
-  - address: 127.1.0.5
+  - address: 127.1.0.9
     type: InternalIP
   allocatable:
     cpu: "64"
@@ -880,8 +880,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:46Z"
-    lastTransitionTime: "2026-12-31T04:04:46Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:53Z"
+    lastTransitionTime: "2026-12-31T14:05:53Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -890,7 +890,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: ed94b46d-04e6-4902-bb31-82dee0c50d99
+    bootID: f73de8ce-c39e-4c26-928d-627dc7d42b48
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -905,32 +905,32 @@ kind: Node
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-nvv84
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-nvv84","vmiUID":"89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5","host":"cancel-host-1","startedAt":"2026-12-31T04:04:45.383000Z","policy":"cancel","draining":true,"cordoned":true,"noScaleDown":true}'
-    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-nvv84
-  creationTimestamp: "2026-12-31T04:04:44Z"
+    cluster.k8s.io/machine: kube-system/cancel-vm-dfdf949b8-r7nnt
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-r7nnt","vmiUID":"90d246d6-a557-4dc3-9566-c918f7e63077","host":"cancel-host-1","startedAt":"2026-12-31T14:05:52.211000Z","policy":"cancel","draining":true,"cordoned":true,"noScaleDown":true}'
+    lab.evacuator.dev/guest-of: cancel-vm-dfdf949b8-r7nnt
+  creationTimestamp: "2026-12-31T14:05:51Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
-    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-nvv84
+    kubernetes.io/hostname: node-cancel-vm-dfdf949b8-r7nnt
     kubernetes.io/os: linux
-    machine-controller/owned-by: 611d6ea8-1ee4-4ae3-bdd4-9b57a6c9ddf8
+    machine-controller/owned-by: b517328a-019f-42b4-8b5f-408edf4c17a4
     still: cancel
-  name: node-cancel-vm-dfdf949b8-nvv84
-  uid: e414aa42-b032-46a7-b95c-b186cb8c777a
+  name: node-cancel-vm-dfdf949b8-r7nnt
+  uid: 375dc77c-5915-43db-862b-fc40b433769e
 spec:
-  providerID: kubevirt://cancel-vm-dfdf949b8-nvv84
+  providerID: kubevirt://cancel-vm-dfdf949b8-r7nnt
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/evacuating
   - effect: NoSchedule
     key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-31T04:04:47Z"
+    timeAdded: "2026-12-31T14:05:54Z"
   unschedulable: true
 status:
   addresses:
-  - address: 127.1.0.2
+  - address: 127.1.0.6
     type: InternalIP
   allocatable:
     cpu: "64"
@@ -941,14 +941,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:45Z"
-    lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:52Z"
+    lastTransitionTime: "2026-12-31T14:05:52Z"
     message: The node's VM must leave host cancel-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-31T04:04:44Z"
-    lastTransitionTime: "2026-12-31T04:04:44Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:51Z"
+    lastTransitionTime: "2026-12-31T14:05:51Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -957,7 +957,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: 89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5
+    bootID: 90d246d6-a557-4dc3-9566-c918f7e63077
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -972,7 +972,7 @@ kind: Node
 metadata:
   annotations:
     lab.evacuator.dev/guest-of: command-vm-1
-  creationTimestamp: "2026-12-31T04:04:51Z"
+  creationTimestamp: "2026-12-31T14:05:55Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: command-vm
@@ -981,7 +981,7 @@ metadata:
     kubernetes.io/os: linux
     still: command
   name: node-command-vm-1
-  uid: 9219ca86-b522-430d-afb7-6b7519b04c86
+  uid: 5e13a2f6-6590-4008-849d-07313e3d6a6c
 spec:
   providerID: kubevirt://command-vm-1
 status:
@@ -997,8 +997,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:51Z"
-    lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:55Z"
+    lastTransitionTime: "2026-12-31T14:05:55Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -1007,7 +1007,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: 9268c651-7d15-4dba-a539-6d898cb4642b
+    bootID: feab796a-debe-44ec-9cd4-4a0ebba8b76f
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1021,24 +1021,24 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    cluster.k8s.io/machine: kube-system/ended-vm-7fbc4f4979-fpfpj
-    lab.evacuator.dev/guest-of: ended-vm-7fbc4f4979-fpfpj
-  creationTimestamp: "2026-12-31T04:04:51Z"
+    cluster.k8s.io/machine: kube-system/ended-vm-7fbc4f4979-5d9zs
+    lab.evacuator.dev/guest-of: ended-vm-7fbc4f4979-5d9zs
+  creationTimestamp: "2026-12-31T14:05:53Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: ended-vm
     fixture.evacuator.dev/scenario: ended
-    kubernetes.io/hostname: node-ended-vm-7fbc4f4979-fpfpj
+    kubernetes.io/hostname: node-ended-vm-7fbc4f4979-5d9zs
     kubernetes.io/os: linux
-    machine-controller/owned-by: d47f09a0-9b38-441b-98e4-e2be2ab653cd
+    machine-controller/owned-by: d3f43984-720c-48e2-9ee3-bf37c9d21e3b
     still: ended
-  name: node-ended-vm-7fbc4f4979-fpfpj
-  uid: 01ee7642-cfbd-4d86-b7ba-c78bccb2f7e4
+  name: node-ended-vm-7fbc4f4979-5d9zs
+  uid: 1b10cd58-b697-436d-9064-ece5412e46e9
 spec:
-  providerID: kubevirt://ended-vm-7fbc4f4979-fpfpj
+  providerID: kubevirt://ended-vm-7fbc4f4979-5d9zs
 status:
   addresses:
-  - address: 127.1.0.9
+  - address: 127.1.0.8
     type: InternalIP
   allocatable:
     cpu: "64"
@@ -1049,8 +1049,8 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:51Z"
-    lastTransitionTime: "2026-12-31T04:04:51Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:53Z"
+    lastTransitionTime: "2026-12-31T14:05:53Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -1059,7 +1059,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: a097c9bf-0289-4153-8790-838cec2095f7
+    bootID: 7735a686-41e7-4503-8caf-397b888a1e6a
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1073,212 +1073,25 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    cluster.k8s.io/machine: kube-system/hook-vm-6849f5c9c7-n7r2p
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"hook-vm-6849f5c9c7-n7r2p","vmiUID":"79b13879-48e7-467e-b56f-58bbd059f1a9","host":"hook-host-1","startedAt":"2026-12-31T04:04:48.216000Z","policy":"hook"}'
-    lab.evacuator.dev/guest-of: hook-vm-6849f5c9c7-n7r2p
-  creationTimestamp: "2026-12-31T04:04:48Z"
+    cluster.k8s.io/machine: kube-system/hook-vm-6849f5c9c7-5cpkw
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"hook-vm-6849f5c9c7-5cpkw","vmiUID":"41cc9f47-e13a-4f49-af76-53d245240ae8","host":"hook-host-1","startedAt":"2026-12-31T14:05:47.953000Z","policy":"hook"}'
+    lab.evacuator.dev/guest-of: hook-vm-6849f5c9c7-5cpkw
+  creationTimestamp: "2026-12-31T14:05:47Z"
   labels:
     beta.kubernetes.io/os: linux
     fixture.evacuator.dev/pool: hook-vm
     fixture.evacuator.dev/scenario: hook
-    kubernetes.io/hostname: node-hook-vm-6849f5c9c7-n7r2p
+    kubernetes.io/hostname: node-hook-vm-6849f5c9c7-5cpkw
     kubernetes.io/os: linux
-    machine-controller/owned-by: fdd40b99-5622-4c59-a1de-0ddb9420d8a3
+    machine-controller/owned-by: 0e188608-cfc6-4586-b7d3-47473d6beedb
     still: hook
-  name: node-hook-vm-6849f5c9c7-n7r2p
-  uid: 54f8508e-e8ab-4f7d-b994-47387d5d6605
+  name: node-hook-vm-6849f5c9c7-5cpkw
+  uid: f9b14965-c294-4e19-b1db-f198c08895a9
 spec:
-  providerID: kubevirt://hook-vm-6849f5c9c7-n7r2p
+  providerID: kubevirt://hook-vm-6849f5c9c7-5cpkw
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/evacuating
-status:
-  addresses:
-  - address: 127.1.0.7
-    type: InternalIP
-  allocatable:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  capacity:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:48Z"
-    lastTransitionTime: "2026-12-31T04:04:48Z"
-    message: The node's VM must leave host hook-host-1; see kubectl get evacuations
-    reason: HostMustBeEmptied
-    status: "True"
-    type: Evacuating
-  - lastHeartbeatTime: "2026-12-31T04:04:48Z"
-    lastTransitionTime: "2026-12-31T04:04:48Z"
-    reason: KubeletReady
-    status: "True"
-    type: Ready
-  daemonEndpoints:
-    kubeletEndpoint:
-      Port: 0
-  nodeInfo:
-    architecture: ""
-    bootID: 79b13879-48e7-467e-b56f-58bbd059f1a9
-    containerRuntimeVersion: ""
-    kernelVersion: ""
-    kubeProxyVersion: ""
-    kubeletVersion: ""
-    machineID: ""
-    operatingSystem: ""
-    osImage: ""
-    systemUUID: ""
----
-apiVersion: v1
-kind: Node
-metadata:
-  annotations:
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"migrate-vm-1","vmiUID":"0a470e9b-4384-4a13-8fc7-815b9c1f1fd3","host":"migrate-host-1","startedAt":"2026-12-31T04:04:46.357000Z","policy":"migrate"}'
-    lab.evacuator.dev/guest-of: migrate-vm-1
-  creationTimestamp: "2026-12-31T04:04:46Z"
-  labels:
-    beta.kubernetes.io/os: linux
-    fixture.evacuator.dev/pool: migrate-vm
-    fixture.evacuator.dev/scenario: migrate
-    kubernetes.io/hostname: node-migrate-vm-1
-    kubernetes.io/os: linux
-    still: migrate
-  name: node-migrate-vm-1
-  uid: 0ad2d7f7-c9cc-46b7-bf78-13e96807d561
-spec:
-  providerID: kubevirt://migrate-vm-1
-  taints:
-  - effect: PreferNoSchedule
-    key: evacuator.dev/evacuating
-status:
-  addresses:
-  - address: 127.1.0.4
-    type: InternalIP
-  allocatable:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  capacity:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:46Z"
-    lastTransitionTime: "2026-12-31T04:04:46Z"
-    message: The node's VM must leave host migrate-host-1; see kubectl get evacuations
-    reason: HostMustBeEmptied
-    status: "True"
-    type: Evacuating
-  - lastHeartbeatTime: "2026-12-31T04:04:46Z"
-    lastTransitionTime: "2026-12-31T04:04:46Z"
-    reason: KubeletReady
-    status: "True"
-    type: Ready
-  daemonEndpoints:
-    kubeletEndpoint:
-      Port: 0
-  nodeInfo:
-    architecture: ""
-    bootID: 0a470e9b-4384-4a13-8fc7-815b9c1f1fd3
-    containerRuntimeVersion: ""
-    kernelVersion: ""
-    kubeProxyVersion: ""
-    kubeletVersion: ""
-    machineID: ""
-    operatingSystem: ""
-    osImage: ""
-    systemUUID: ""
----
-apiVersion: v1
-kind: Node
-metadata:
-  annotations:
-    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-pkwnz
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-pkwnz","vmiUID":"d2b4184b-8db6-4686-b836-643e4d592bfe","host":"replace-host-1","startedAt":"2026-12-31T04:04:44.367000Z","policy":"replace","draining":true,"cordoned":true,"noScaleDown":true}'
-    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-pkwnz
-  creationTimestamp: "2026-12-31T04:04:44Z"
-  labels:
-    beta.kubernetes.io/os: linux
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-    kubernetes.io/hostname: node-replace-vm-6b996fb64-pkwnz
-    kubernetes.io/os: linux
-    machine-controller/owned-by: 88b4b19b-766b-4224-aec8-6fb7a9139371
-    still: replace
-  name: node-replace-vm-6b996fb64-pkwnz
-  uid: e9b621be-a7fe-483f-b6ca-467656acd817
-spec:
-  providerID: kubevirt://replace-vm-6b996fb64-pkwnz
-  taints:
-  - effect: PreferNoSchedule
-    key: evacuator.dev/evacuating
-  - effect: NoSchedule
-    key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-31T04:04:45Z"
-  unschedulable: true
-status:
-  addresses:
-  - address: 127.1.0.1
-    type: InternalIP
-  allocatable:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  capacity:
-    cpu: "64"
-    memory: 256Gi
-    pods: "110"
-  conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:44Z"
-    lastTransitionTime: "2026-12-31T04:04:44Z"
-    message: The node's VM must leave host replace-host-1; see kubectl get evacuations
-    reason: HostMustBeEmptied
-    status: "True"
-    type: Evacuating
-  - lastHeartbeatTime: "2026-12-31T04:04:44Z"
-    lastTransitionTime: "2026-12-31T04:04:44Z"
-    reason: KubeletReady
-    status: "True"
-    type: Ready
-  daemonEndpoints:
-    kubeletEndpoint:
-      Port: 0
-  nodeInfo:
-    architecture: ""
-    bootID: d2b4184b-8db6-4686-b836-643e4d592bfe
-    containerRuntimeVersion: ""
-    kernelVersion: ""
-    kubeProxyVersion: ""
-    kubeletVersion: ""
-    machineID: ""
-    operatingSystem: ""
-    osImage: ""
-    systemUUID: ""
----
-apiVersion: v1
-kind: Node
-metadata:
-  annotations:
-    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
-    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-rpqzc
-    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-pkwnz","vmiUID":"d2b4184b-8db6-4686-b836-643e4d592bfe","host":"replace-host-1","startedAt":"2026-12-31T04:04:44.367000Z","noScaleDown":true}'
-    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-rpqzc
-  creationTimestamp: "2026-12-31T04:04:45Z"
-  labels:
-    beta.kubernetes.io/os: linux
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-    kubernetes.io/hostname: node-replace-vm-6b996fb64-rpqzc
-    kubernetes.io/os: linux
-    machine-controller/owned-by: ab24e07e-9b8a-4787-9bd8-4905c7cd7714
-    still: replace
-  name: node-replace-vm-6b996fb64-rpqzc
-  uid: dc57e2d0-edbf-4956-a983-8b7240c03c1e
-spec:
-  providerID: kubevirt://replace-vm-6b996fb64-rpqzc
 status:
   addresses:
   - address: 127.1.0.3
@@ -1292,8 +1105,14 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:45Z"
-    lastTransitionTime: "2026-12-31T04:04:45Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:48Z"
+    lastTransitionTime: "2026-12-31T14:05:48Z"
+    message: The node's VM must leave host hook-host-1; see kubectl get evacuations
+    reason: HostMustBeEmptied
+    status: "True"
+    type: Evacuating
+  - lastHeartbeatTime: "2026-12-31T14:05:47Z"
+    lastTransitionTime: "2026-12-31T14:05:47Z"
     reason: KubeletReady
     status: "True"
     type: Ready
@@ -1302,7 +1121,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: e06593a0-8601-4b6b-9ff3-dc77c79a02e9
+    bootID: 41cc9f47-e13a-4f49-af76-53d245240ae8
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1316,36 +1135,26 @@ apiVersion: v1
 kind: Node
 metadata:
   annotations:
-    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"restart-vm-1","vmiUID":"f7a3059e-8be1-4ae1-b511-436d28e8be74","host":"restart-host-1","startedAt":"2026-12-31T04:04:47.333000Z","policy":"restart","draining":true,"cordoned":true,"restartFrom":"f7a3059e-8be1-4ae1-b511-436d28e8be74"}'
-    lab.evacuator.dev/guest-of: restart-vm-1
-  creationTimestamp: "2026-12-31T04:04:46Z"
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"migrate-vm-1","vmiUID":"ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf","host":"migrate-host-1","startedAt":"2026-12-31T14:05:46.092000Z","policy":"migrate"}'
+    lab.evacuator.dev/guest-of: migrate-vm-1
+  creationTimestamp: "2026-12-31T14:05:45Z"
   labels:
     beta.kubernetes.io/os: linux
-    fixture.evacuator.dev/pool: restart-vm
-    fixture.evacuator.dev/scenario: restart
-    kubernetes.io/hostname: node-restart-vm-1
+    fixture.evacuator.dev/pool: migrate-vm
+    fixture.evacuator.dev/scenario: migrate
+    kubernetes.io/hostname: node-migrate-vm-1
     kubernetes.io/os: linux
-    still: restart
-  name: node-restart-vm-1
-  uid: c7a2fccc-047c-457d-9885-e2fd844edb39
+    still: migrate
+  name: node-migrate-vm-1
+  uid: bea6cdd2-c7fa-4f27-8094-026f09e28286
 spec:
-  providerID: kubevirt://restart-vm-1
+  providerID: kubevirt://migrate-vm-1
   taints:
   - effect: PreferNoSchedule
     key: evacuator.dev/evacuating
-  - effect: NoSchedule
-    key: node.kubernetes.io/unschedulable
-    timeAdded: "2026-12-31T04:04:48Z"
-  - effect: NoSchedule
-    key: node.kubernetes.io/unreachable
-    timeAdded: "2026-12-31T04:04:49Z"
-  - effect: NoExecute
-    key: node.kubernetes.io/unreachable
-    timeAdded: "2026-12-31T04:04:50Z"
-  unschedulable: true
 status:
   addresses:
-  - address: 127.1.0.6
+  - address: 127.1.0.1
     type: InternalIP
   allocatable:
     cpu: "64"
@@ -1356,14 +1165,205 @@ status:
     memory: 256Gi
     pods: "110"
   conditions:
-  - lastHeartbeatTime: "2026-12-31T04:04:47Z"
-    lastTransitionTime: "2026-12-31T04:04:47Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:46Z"
+    lastTransitionTime: "2026-12-31T14:05:46Z"
+    message: The node's VM must leave host migrate-host-1; see kubectl get evacuations
+    reason: HostMustBeEmptied
+    status: "True"
+    type: Evacuating
+  - lastHeartbeatTime: "2026-12-31T14:05:45Z"
+    lastTransitionTime: "2026-12-31T14:05:45Z"
+    reason: KubeletReady
+    status: "True"
+    type: Ready
+  daemonEndpoints:
+    kubeletEndpoint:
+      Port: 0
+  nodeInfo:
+    architecture: ""
+    bootID: ef717fa5-9fd4-4f2c-b2b3-fc8bdb73e1bf
+    containerRuntimeVersion: ""
+    kernelVersion: ""
+    kubeProxyVersion: ""
+    kubeletVersion: ""
+    machineID: ""
+    operatingSystem: ""
+    osImage: ""
+    systemUUID: ""
+---
+apiVersion: v1
+kind: Node
+metadata:
+  annotations:
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
+    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-cwz5p
+    evacuator.dev/replaces: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-p59kz","vmiUID":"8ad91a88-a763-41f0-9134-c8aaf5952333","host":"replace-host-1","startedAt":"2026-12-31T14:05:49.989000Z","noScaleDown":true}'
+    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-cwz5p
+  creationTimestamp: "2026-12-31T14:05:51Z"
+  labels:
+    beta.kubernetes.io/os: linux
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+    kubernetes.io/hostname: node-replace-vm-6b996fb64-cwz5p
+    kubernetes.io/os: linux
+    machine-controller/owned-by: 9c4e3353-8d3d-4fa8-b22b-b30d274d497b
+    still: replace
+  name: node-replace-vm-6b996fb64-cwz5p
+  uid: 8e562bdf-043e-49eb-94d7-5742eb6b624d
+spec:
+  providerID: kubevirt://replace-vm-6b996fb64-cwz5p
+status:
+  addresses:
+  - address: 127.1.0.7
+    type: InternalIP
+  allocatable:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  capacity:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  conditions:
+  - lastHeartbeatTime: "2026-12-31T14:05:51Z"
+    lastTransitionTime: "2026-12-31T14:05:51Z"
+    reason: KubeletReady
+    status: "True"
+    type: Ready
+  daemonEndpoints:
+    kubeletEndpoint:
+      Port: 0
+  nodeInfo:
+    architecture: ""
+    bootID: b8a9462f-4eae-467e-8a01-aa9dd39f55db
+    containerRuntimeVersion: ""
+    kernelVersion: ""
+    kubeProxyVersion: ""
+    kubeletVersion: ""
+    machineID: ""
+    operatingSystem: ""
+    osImage: ""
+    systemUUID: ""
+---
+apiVersion: v1
+kind: Node
+metadata:
+  annotations:
+    cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
+    cluster.k8s.io/machine: kube-system/replace-vm-6b996fb64-p59kz
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-p59kz","vmiUID":"8ad91a88-a763-41f0-9134-c8aaf5952333","host":"replace-host-1","startedAt":"2026-12-31T14:05:49.989000Z","policy":"replace","draining":true,"cordoned":true,"noScaleDown":true}'
+    lab.evacuator.dev/guest-of: replace-vm-6b996fb64-p59kz
+  creationTimestamp: "2026-12-31T14:05:49Z"
+  labels:
+    beta.kubernetes.io/os: linux
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+    kubernetes.io/hostname: node-replace-vm-6b996fb64-p59kz
+    kubernetes.io/os: linux
+    machine-controller/owned-by: dbd2c857-78df-4b36-865c-297cb419c067
+    still: replace
+  name: node-replace-vm-6b996fb64-p59kz
+  uid: e34cdf09-f55a-4f78-aaf3-792e227adc9c
+spec:
+  providerID: kubevirt://replace-vm-6b996fb64-p59kz
+  taints:
+  - effect: PreferNoSchedule
+    key: evacuator.dev/evacuating
+  - effect: NoSchedule
+    key: node.kubernetes.io/unschedulable
+    timeAdded: "2026-12-31T14:05:53Z"
+  unschedulable: true
+status:
+  addresses:
+  - address: 127.1.0.5
+    type: InternalIP
+  allocatable:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  capacity:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  conditions:
+  - lastHeartbeatTime: "2026-12-31T14:05:50Z"
+    lastTransitionTime: "2026-12-31T14:05:50Z"
+    message: The node's VM must leave host replace-host-1; see kubectl get evacuations
+    reason: HostMustBeEmptied
+    status: "True"
+    type: Evacuating
+  - lastHeartbeatTime: "2026-12-31T14:05:49Z"
+    lastTransitionTime: "2026-12-31T14:05:49Z"
+    reason: KubeletReady
+    status: "True"
+    type: Ready
+  daemonEndpoints:
+    kubeletEndpoint:
+      Port: 0
+  nodeInfo:
+    architecture: ""
+    bootID: 8ad91a88-a763-41f0-9134-c8aaf5952333
+    containerRuntimeVersion: ""
+    kernelVersion: ""
+    kubeProxyVersion: ""
+    kubeletVersion: ""
+    machineID: ""
+    operatingSystem: ""
+    osImage: ""
+    systemUUID: ""
+---
+apiVersion: v1
+kind: Node
+metadata:
+  annotations:
+    evacuator.dev/changes: '{"namespace":"cluster-acme","vmi":"restart-vm-1","vmiUID":"43823f14-b59d-4fc4-b9a1-554a1dd0fca5","host":"restart-host-1","startedAt":"2026-12-31T14:05:47.203000Z","policy":"restart","draining":true,"cordoned":true,"restartFrom":"43823f14-b59d-4fc4-b9a1-554a1dd0fca5"}'
+    lab.evacuator.dev/guest-of: restart-vm-1
+  creationTimestamp: "2026-12-31T14:05:46Z"
+  labels:
+    beta.kubernetes.io/os: linux
+    fixture.evacuator.dev/pool: restart-vm
+    fixture.evacuator.dev/scenario: restart
+    kubernetes.io/hostname: node-restart-vm-1
+    kubernetes.io/os: linux
+    still: restart
+  name: node-restart-vm-1
+  uid: 7d5a9667-923d-48a7-b165-2bd7ab51f2a3
+spec:
+  providerID: kubevirt://restart-vm-1
+  taints:
+  - effect: PreferNoSchedule
+    key: evacuator.dev/evacuating
+  - effect: NoSchedule
+    key: node.kubernetes.io/unschedulable
+    timeAdded: "2026-12-31T14:05:48Z"
+  - effect: NoSchedule
+    key: node.kubernetes.io/unreachable
+    timeAdded: "2026-12-31T14:05:49Z"
+  - effect: NoExecute
+    key: node.kubernetes.io/unreachable
+    timeAdded: "2026-12-31T14:05:49Z"
+  unschedulable: true
+status:
+  addresses:
+  - address: 127.1.0.2
+    type: InternalIP
+  allocatable:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  capacity:
+    cpu: "64"
+    memory: 256Gi
+    pods: "110"
+  conditions:
+  - lastHeartbeatTime: "2026-12-31T14:05:47Z"
+    lastTransitionTime: "2026-12-31T14:05:47Z"
     message: The node's VM must leave host restart-host-1; see kubectl get evacuations
     reason: HostMustBeEmptied
     status: "True"
     type: Evacuating
-  - lastHeartbeatTime: "2026-12-31T04:04:49Z"
-    lastTransitionTime: "2026-12-31T04:04:49Z"
+  - lastHeartbeatTime: "2026-12-31T14:05:49Z"
+    lastTransitionTime: "2026-12-31T14:05:49Z"
     reason: NodeStatusUnknown
     status: Unknown
     type: Ready
@@ -1372,7 +1372,7 @@ status:
       Port: 0
   nodeInfo:
     architecture: ""
-    bootID: f7a3059e-8be1-4ae1-b511-436d28e8be74
+    bootID: 43823f14-b59d-4fc4-b9a1-554a1dd0fca5
     containerRuntimeVersion: ""
     kernelVersion: ""
     kubeProxyVersion: ""
@@ -1385,20 +1385,20 @@ status:
 apiVersion: v1
 kind: Pod
 metadata:
-  creationTimestamp: "2026-12-31T04:04:49Z"
+  creationTimestamp: "2026-12-31T14:05:49Z"
   generation: 1
   labels:
-    evacuator.dev/evacuation-uid: 56825dfa-c595-4c7a-9b2f-2a4af5a79acd
+    evacuator.dev/evacuation-uid: 4ac17d61-2743-4942-876c-fa16244d13d3
     evacuator.dev/hook: gate
-  name: gate-ec7e30143c
+  name: gate-3fbc81ba79
   namespace: default
   ownerReferences:
   - apiVersion: evacuator.dev/v1alpha1
     controller: true
     kind: Evacuation
-    name: hook-vm-6849f5c9c7-n7r2p-1
-    uid: 56825dfa-c595-4c7a-9b2f-2a4af5a79acd
-  uid: 9667463d-6879-4bb0-bb45-f9b7110c1013
+    name: hook-vm-6849f5c9c7-5cpkw-1
+    uid: 4ac17d61-2743-4942-876c-fa16244d13d3
+  uid: 021ba4c5-1680-4304-b8f9-f1b6658de504
 spec:
   containers:
   - image: gate
@@ -1409,7 +1409,7 @@ spec:
     terminationMessagePolicy: File
     volumeMounts:
     - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-      name: kube-api-access-9txt4
+      name: kube-api-access-6fkxc
       readOnly: true
   dnsPolicy: ClusterFirst
   enableServiceLinks: true
@@ -1433,7 +1433,7 @@ spec:
     operator: Exists
     tolerationSeconds: 300
   volumes:
-  - name: kube-api-access-9txt4
+  - name: kube-api-access-6fkxc
     projected:
       defaultMode: 420
       sources:
@@ -1454,7 +1454,7 @@ spec:
 status:
   conditions:
   - lastProbeTime: null
-    lastTransitionTime: "2026-12-31T04:04:49Z"
+    lastTransitionTime: "2026-12-31T14:05:49Z"
     message: '0/9 nodes are available: 3 node(s) were unschedulable, 6 node(s) didn''t
       match Pod''s node affinity/selector. preemption: 0/9 nodes are available: 9
       Preemption is not helpful for scheduling.'
@@ -1470,13 +1470,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: cancel-vm
   namespace: kube-system
-  uid: 3da22d53-8527-48c0-80fb-469b99dfbb4e
+  uid: e20bc143-7a60-4ef9-901f-89bac3bd1474
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1524,13 +1524,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:48Z"
+  creationTimestamp: "2026-12-31T14:05:48Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: ended-vm
   namespace: kube-system
-  uid: 9be9784b-d244-4a45-8feb-212d57bbeda4
+  uid: 80eeb18f-e0f6-4e8e-9276-86620c00d5fb
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1578,13 +1578,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: hook-vm
   namespace: kube-system
-  uid: 1a085e07-c86b-433b-9f1d-69c8b6528d1c
+  uid: 2ae15d70-e058-4fd5-8193-eb3818c810f8
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1632,13 +1632,13 @@ kind: MachineDeployment
 metadata:
   annotations:
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:43Z"
+  creationTimestamp: "2026-12-31T14:05:49Z"
   finalizers:
   - foregroundDeletion
   generation: 3
   name: replace-vm
   namespace: kube-system
-  uid: f6242770-d71e-4913-a41e-150dd0b1a023
+  uid: 0fefe971-ac9b-4061-95c0-6df604308182
 spec:
   minReadySeconds: 0
   progressDeadlineSeconds: 600
@@ -1688,7 +1688,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1704,8 +1704,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: cancel-vm
-    uid: 3da22d53-8527-48c0-80fb-469b99dfbb4e
-  uid: 1ea50550-cf9e-4d78-833d-4b2d134c95b5
+    uid: e20bc143-7a60-4ef9-901f-89bac3bd1474
+  uid: 5d3b795e-f075-4cfa-b5dd-0d1627383542
 spec:
   replicas: 1
   selector:
@@ -1749,10 +1749,10 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:48Z"
+  creationTimestamp: "2026-12-31T14:05:48Z"
   finalizers:
   - foregroundDeletion
-  generation: 1
+  generation: 2
   labels:
     fixture.evacuator.dev/pool: ended-vm
     fixture.evacuator.dev/scenario: ended
@@ -1765,8 +1765,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: ended-vm
-    uid: 9be9784b-d244-4a45-8feb-212d57bbeda4
-  uid: 8cf76b67-61df-4534-a854-d10d4aa6b20b
+    uid: 80eeb18f-e0f6-4e8e-9276-86620c00d5fb
+  uid: 77c807da-df19-48ed-a22b-8a9c59baf9a9
 spec:
   replicas: 1
   selector:
@@ -1799,7 +1799,7 @@ spec:
 status:
   availableReplicas: 1
   fullyLabeledReplicas: 1
-  observedGeneration: 1
+  observedGeneration: 2
   readyReplicas: 1
   replicas: 1
 ---
@@ -1810,7 +1810,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1826,8 +1826,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: hook-vm
-    uid: 1a085e07-c86b-433b-9f1d-69c8b6528d1c
-  uid: a3367112-c795-4e8f-931b-507abf62f2e2
+    uid: 2ae15d70-e058-4fd5-8193-eb3818c810f8
+  uid: 7091fd9d-86f6-4512-bfb1-6ea3e3ea0adc
 spec:
   replicas: 1
   selector:
@@ -1871,7 +1871,7 @@ metadata:
     machinedeployment.clusters.k8s.io/desired-replicas: "1"
     machinedeployment.clusters.k8s.io/max-replicas: "2"
     machinedeployment.clusters.k8s.io/revision: "1"
-  creationTimestamp: "2026-12-31T04:04:43Z"
+  creationTimestamp: "2026-12-31T14:05:49Z"
   finalizers:
   - foregroundDeletion
   generation: 2
@@ -1887,8 +1887,8 @@ metadata:
     controller: true
     kind: MachineDeployment
     name: replace-vm
-    uid: f6242770-d71e-4913-a41e-150dd0b1a023
-  uid: 9bf66c51-17ce-4a37-be3d-277981b93a6f
+    uid: 0fefe971-ac9b-4061-95c0-6df604308182
+  uid: 60b46e77-7254-4fbd-906c-869e9af9e918
 spec:
   replicas: 1
   selector:
@@ -1931,7 +1931,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:45Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1941,7 +1941,7 @@ metadata:
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
     machine-template-hash: "898950564"
-  name: cancel-vm-dfdf949b8-nnmjd
+  name: cancel-vm-dfdf949b8-88gt9
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1949,8 +1949,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: cancel-vm-dfdf949b8
-    uid: 1ea50550-cf9e-4d78-833d-4b2d134c95b5
-  uid: 6f334448-9124-4c9c-bf18-dd2bf4215d14
+    uid: 5d3b795e-f075-4cfa-b5dd-0d1627383542
+  uid: 30ae4a51-2905-44f1-978a-2e2721ffec98
 spec:
   metadata:
     creationTimestamp: null
@@ -1971,17 +1971,17 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-cancel-vm-dfdf949b8-nnmjd
-    uid: e91f2b7a-7182-479f-83f5-af1017625e33
+    name: node-cancel-vm-dfdf949b8-88gt9
+    uid: c1db2372-4b50-4ddc-a6c0-0365bb3409d2
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
 metadata:
   annotations:
-    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-nvv84","vmiUID":"89cf58ca-b7c2-475d-8d03-d8e37bbfe3d5","host":"cancel-host-1","startedAt":"2026-12-31T04:04:45.383000Z","hash":"898950564","at":"2026-12-31T04:04:45.857000Z","newcomers":{"from":"2026-12-31T04:04:44Z","except":["cancel-vm-dfdf949b8-nvv84"]}}'
+    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"cancel-vm-dfdf949b8-r7nnt","vmiUID":"90d246d6-a557-4dc3-9566-c918f7e63077","host":"cancel-host-1","startedAt":"2026-12-31T14:05:52.211000Z","hash":"898950564","at":"2026-12-31T14:05:52.860000Z","newcomers":{"from":"2026-12-31T14:05:50Z","except":["cancel-vm-dfdf949b8-r7nnt"]}}'
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -1990,7 +1990,7 @@ metadata:
   labels:
     fixture.evacuator.dev/pool: cancel-vm
     fixture.evacuator.dev/scenario: cancel
-  name: cancel-vm-dfdf949b8-nvv84
+  name: cancel-vm-dfdf949b8-r7nnt
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -1998,8 +1998,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: cancel-vm-dfdf949b8
-    uid: 1ea50550-cf9e-4d78-833d-4b2d134c95b5
-  uid: 611d6ea8-1ee4-4ae3-bdd4-9b57a6c9ddf8
+    uid: 5d3b795e-f075-4cfa-b5dd-0d1627383542
+  uid: b517328a-019f-42b4-8b5f-408edf4c17a4
 spec:
   metadata:
     creationTimestamp: null
@@ -2020,8 +2020,8 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-cancel-vm-dfdf949b8-nvv84
-    uid: e414aa42-b032-46a7-b95c-b186cb8c777a
+    name: node-cancel-vm-dfdf949b8-r7nnt
+    uid: 375dc77c-5915-43db-862b-fc40b433769e
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -2029,7 +2029,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:50Z"
+  creationTimestamp: "2026-12-31T14:05:52Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -2039,7 +2039,7 @@ metadata:
     fixture.evacuator.dev/pool: ended-vm
     fixture.evacuator.dev/scenario: ended
     machine-template-hash: "3967090535"
-  name: ended-vm-7fbc4f4979-fpfpj
+  name: ended-vm-7fbc4f4979-5d9zs
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -2047,8 +2047,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: ended-vm-7fbc4f4979
-    uid: 8cf76b67-61df-4534-a854-d10d4aa6b20b
-  uid: d47f09a0-9b38-441b-98e4-e2be2ab653cd
+    uid: 77c807da-df19-48ed-a22b-8a9c59baf9a9
+  uid: d3f43984-720c-48e2-9ee3-bf37c9d21e3b
 spec:
   metadata:
     creationTimestamp: null
@@ -2069,8 +2069,8 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-ended-vm-7fbc4f4979-fpfpj
-    uid: 01ee7642-cfbd-4d86-b7ba-c78bccb2f7e4
+    name: node-ended-vm-7fbc4f4979-5d9zs
+    uid: 1b10cd58-b697-436d-9064-ece5412e46e9
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -2078,7 +2078,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:47Z"
+  creationTimestamp: "2026-12-31T14:05:47Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -2088,7 +2088,7 @@ metadata:
     fixture.evacuator.dev/pool: hook-vm
     fixture.evacuator.dev/scenario: hook
     machine-template-hash: "2405917573"
-  name: hook-vm-6849f5c9c7-n7r2p
+  name: hook-vm-6849f5c9c7-5cpkw
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -2096,8 +2096,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: hook-vm-6849f5c9c7
-    uid: a3367112-c795-4e8f-931b-507abf62f2e2
-  uid: fdd40b99-5622-4c59-a1de-0ddb9420d8a3
+    uid: 7091fd9d-86f6-4512-bfb1-6ea3e3ea0adc
+  uid: 0e188608-cfc6-4586-b7d3-47473d6beedb
 spec:
   metadata:
     creationTimestamp: null
@@ -2118,57 +2118,8 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-hook-vm-6849f5c9c7-n7r2p
-    uid: 54f8508e-e8ab-4f7d-b994-47387d5d6605
----
-apiVersion: cluster.k8s.io/v1alpha1
-kind: Machine
-metadata:
-  annotations:
-    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-pkwnz","vmiUID":"d2b4184b-8db6-4686-b836-643e4d592bfe","host":"replace-host-1","startedAt":"2026-12-31T04:04:44.367000Z","hash":"265529620","at":"2026-12-31T04:04:44.733000Z","newcomers":{"from":"2026-12-31T04:04:43Z","except":["replace-vm-6b996fb64-pkwnz"]}}'
-    lab.evacuator.dev/migration-duration: 1h
-    lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:43Z"
-  finalizers:
-  - machine-delete-finalizer
-  - machine-node-delete-finalizer
-  generateName: replace-vm-6b996fb64-
-  generation: 2
-  labels:
-    fixture.evacuator.dev/pool: replace-vm
-    fixture.evacuator.dev/scenario: replace
-  name: replace-vm-6b996fb64-pkwnz
-  namespace: kube-system
-  ownerReferences:
-  - apiVersion: cluster.k8s.io/v1alpha1
-    blockOwnerDeletion: true
-    controller: true
-    kind: MachineSet
-    name: replace-vm-6b996fb64
-    uid: 9bf66c51-17ce-4a37-be3d-277981b93a6f
-  uid: 88b4b19b-766b-4224-aec8-6fb7a9139371
-spec:
-  metadata:
-    creationTimestamp: null
-    labels:
-      fixture.evacuator.dev/pool: replace-vm
-      fixture.evacuator.dev/scenario: replace
-      still: replace
-  providerSpec:
-    value:
-      nodeSelector:
-        pool.fixture.evacuator.dev/replace-vm: open
-  versions:
-    kubelet: ""
-status:
-  conditions:
-  - status: "True"
-    type: Ready
-  nodeRef:
-    apiVersion: v1
-    kind: Node
-    name: node-replace-vm-6b996fb64-pkwnz
-    uid: e9b621be-a7fe-483f-b6ca-467656acd817
+    name: node-hook-vm-6849f5c9c7-5cpkw
+    uid: f9b14965-c294-4e19-b1db-f198c08895a9
 ---
 apiVersion: cluster.k8s.io/v1alpha1
 kind: Machine
@@ -2176,7 +2127,7 @@ metadata:
   annotations:
     lab.evacuator.dev/migration-duration: 1h
     lab.evacuator.dev/node-name-prefix: node-
-  creationTimestamp: "2026-12-31T04:04:44Z"
+  creationTimestamp: "2026-12-31T14:05:50Z"
   finalizers:
   - machine-delete-finalizer
   - machine-node-delete-finalizer
@@ -2186,7 +2137,7 @@ metadata:
     fixture.evacuator.dev/pool: replace-vm
     fixture.evacuator.dev/scenario: replace
     machine-template-hash: "265529620"
-  name: replace-vm-6b996fb64-rpqzc
+  name: replace-vm-6b996fb64-cwz5p
   namespace: kube-system
   ownerReferences:
   - apiVersion: cluster.k8s.io/v1alpha1
@@ -2194,8 +2145,8 @@ metadata:
     controller: true
     kind: MachineSet
     name: replace-vm-6b996fb64
-    uid: 9bf66c51-17ce-4a37-be3d-277981b93a6f
-  uid: ab24e07e-9b8a-4787-9bd8-4905c7cd7714
+    uid: 60b46e77-7254-4fbd-906c-869e9af9e918
+  uid: 9c4e3353-8d3d-4fa8-b22b-b30d274d497b
 spec:
   metadata:
     creationTimestamp: null
@@ -2216,5 +2167,54 @@ status:
   nodeRef:
     apiVersion: v1
     kind: Node
-    name: node-replace-vm-6b996fb64-rpqzc
-    uid: dc57e2d0-edbf-4956-a983-8b7240c03c1e
+    name: node-replace-vm-6b996fb64-cwz5p
+    uid: 8e562bdf-043e-49eb-94d7-5742eb6b624d
+---
+apiVersion: cluster.k8s.io/v1alpha1
+kind: Machine
+metadata:
+  annotations:
+    evacuator.dev/detached: '{"namespace":"cluster-acme","vmi":"replace-vm-6b996fb64-p59kz","vmiUID":"8ad91a88-a763-41f0-9134-c8aaf5952333","host":"replace-host-1","startedAt":"2026-12-31T14:05:49.989000Z","hash":"265529620","at":"2026-12-31T14:05:50.875000Z","newcomers":{"from":"2026-12-31T14:05:49Z","except":["replace-vm-6b996fb64-p59kz"]}}'
+    lab.evacuator.dev/migration-duration: 1h
+    lab.evacuator.dev/node-name-prefix: node-
+  creationTimestamp: "2026-12-31T14:05:49Z"
+  finalizers:
+  - machine-delete-finalizer
+  - machine-node-delete-finalizer
+  generateName: replace-vm-6b996fb64-
+  generation: 2
+  labels:
+    fixture.evacuator.dev/pool: replace-vm
+    fixture.evacuator.dev/scenario: replace
+  name: replace-vm-6b996fb64-p59kz
+  namespace: kube-system
+  ownerReferences:
+  - apiVersion: cluster.k8s.io/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: MachineSet
+    name: replace-vm-6b996fb64
+    uid: 60b46e77-7254-4fbd-906c-869e9af9e918
+  uid: dbd2c857-78df-4b36-865c-297cb419c067
+spec:
+  metadata:
+    creationTimestamp: null
+    labels:
+      fixture.evacuator.dev/pool: replace-vm
+      fixture.evacuator.dev/scenario: replace
+      still: replace
+  providerSpec:
+    value:
+      nodeSelector:
+        pool.fixture.evacuator.dev/replace-vm: open
+  versions:
+    kubelet: ""
+status:
+  conditions:
+  - status: "True"
+    type: Ready
+  nodeRef:
+    apiVersion: v1
+    kind: Node
+    name: node-replace-vm-6b996fb64-p59kz
+    uid: e34cdf09-f55a-4f78-aaf3-792e227adc9c
