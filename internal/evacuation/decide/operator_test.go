@@ -126,9 +126,7 @@ func (w *world) fill(s *snapshot.Snapshot, v *vm, part snapshot.Part) {
 	case snapshot.PartStarting:
 		s.Starting = w.vmisByName()
 	case snapshot.PartPoolVMIs:
-		s.Cluster.VMIs = w.vmisByName()
-		// A missing VMI proves nothing about a node that has no Machine.
-		maps.DeleteFunc(s.Cluster.VMIs, func(name string, instance *vmi.VMI) bool { return instance == nil && w.vms[name].machine == nil })
+		s.Cluster.VMIs = w.memberVMIs()
 	case snapshot.PartVM:
 		if s.VM = new(v.disks); v.vmi != nil {
 			s.VM.RunStrategy = kubevirtv1.RunStrategyAlways
@@ -151,6 +149,13 @@ func (w *world) vmisByName() map[string]*vmi.VMI {
 			vmis[v.name] = v.vmi.DeepCopy()
 		}
 	}
+	return vmis
+}
+
+// memberVMIs leaves out the missing VMI of a node that has no Machine, as the observer does.
+func (w *world) memberVMIs() map[string]*vmi.VMI {
+	vmis := w.vmisByName()
+	maps.DeleteFunc(vmis, func(name string, instance *vmi.VMI) bool { return instance == nil && w.vms[name].machine == nil })
 	return vmis
 }
 
