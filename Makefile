@@ -17,6 +17,8 @@ export CGO_ENABLED := 0
 
 # CI passes RACE=-race, which doubles the time of make test and needs a C compiler.
 RACE ?=
+# This test decodes hundreds of megabytes, which takes minutes under the race detector, so it runs without.
+LARGE_REPLIES := TestAClusterThatExceedsOneResponseIsReadWhole
 
 tool = "$$(hack/tool.sh $(1))"
 # Programs are built ahead of the tests, where the wait shows and no timeout runs.
@@ -34,9 +36,10 @@ build: ## Build the programs into bin/.
 
 .PHONY: test
 test: ## Run the unit and controller tests, in a few minutes. RACE=-race adds the race detector.
-	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 $$(go list ./... | grep -v -e /test/ -e '/decide$$' -e '/order$$')
+	@$(with_lab) $(if $(RACE),CGO_ENABLED=1) GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -skip $(LARGE_REPLIES) $$(go list ./... | grep -v -e /test/ -e '/decide$$' -e '/order$$')
 	@# The property tests and simulations share no memory, and the race detector would make them ten times as slow.
 	@go test -count=1 ./internal/evacuation/decide ./internal/maintenance/order
+	@$(with_lab) go test -count=1 -run $(LARGE_REPLIES) ./internal/hub/fleet
 
 # Its name in release v0.1.
 .PHONY: test-unit
