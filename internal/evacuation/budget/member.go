@@ -44,7 +44,8 @@ func (m Member) Serves() bool {
 		(m.Machine == nil || m.Machine.Alive() && undo.GivenBackBy(m.Machine) == "")
 }
 
-// Up reports whether the member's pods and disks are there, and its Machine is not being deleted.
+// Up reports whether the member's Node is Ready, its VM is not known to be gone, and its Machine is not
+// being deleted. Unlike Serves, it is also true for a node that is cordoned or being drained.
 func (m Member) Up() bool {
 	return node.Ready(m.Node) && !m.OutlivesVM && (m.Machine == nil || m.Machine.Alive())
 }

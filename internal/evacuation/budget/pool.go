@@ -68,7 +68,8 @@ func (p *Pool) deploymentOf(m Member) types.UID {
 	return p.deployments[m.Machine.MachineSetUID]
 }
 
-// CountsOn returns the serving members that Self's budget counts on, and for a control-plane node those that the quorum does.
+// CountsOn returns the pool's other members that serve. For a control-plane node it adds the serving
+// control-plane nodes of every pool, so a member can appear twice.
 func (p *Pool) CountsOn() []Member {
 	members := p.Others
 	if p.Self.controlPlane() {
@@ -77,9 +78,9 @@ func (p *Pool) CountsOn() []Member {
 	return Filter(members, Member.Serves)
 }
 
-// MadeAlike reports whether a member's Machine has the same maker as Self's: a MachineDeployment, or another
-// controller, such as that of a control plane.
-func (p *Pool) MadeAlike(m Member) bool {
+// SameOwner reports whether a member's Machine and Self's belong to one MachineDeployment, or else
+// have the same controller, such as a KubeadmControlPlane.
+func (p *Pool) SameOwner(m Member) bool {
 	if p.deployment != nil {
 		return p.deploymentOf(m) == p.deployment.UID
 	}

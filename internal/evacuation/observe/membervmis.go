@@ -24,7 +24,7 @@ const (
 	vmLabel = "kubevirt.io/vm"
 	// namesPerList keeps a request's URL within what proxies allow.
 	namesPerList = 80
-	// maxSingleReads bounds the requests for a large pool whose VMIs lack that label.
+	// maxSingleReads bounds the requests for VMIs that are missing or lack that label.
 	maxSingleReads = 32
 )
 
@@ -38,8 +38,8 @@ type wantedVMI struct {
 	mustExist bool
 }
 
-// wantedVMIs returns those VMIs that have not been looked for yet: first of the members
-// that the budget and the quorum count on, and then of the Ready ones among the named Nodes.
+// wantedVMIs returns the VMIs that this view has yet to look for, and notes that it has now asked for them. Those
+// that the budget and the quorum count on come first, and then those of the named Nodes that are Ready.
 func (v *View) wantedVMIs(nodes sets.Set[string]) (wanted []wantedVMI) {
 	pool, sought := v.pool(), v.soughtVMIs.Clone()
 	named := budget.Filter(pool.Everyone, func(m budget.Member) bool { return node.Ready(m.Node) && nodes.Has(m.Node.Name) })
@@ -47,7 +47,8 @@ func (v *View) wantedVMIs(nodes sets.Set[string]) (wanted []wantedVMI) {
 		// A node whose name no VMI can have is no VM.
 		if !sought.Has(m.Name) && len(validation.IsDNS1123Subdomain(m.Name)) == 0 {
 			sought.Insert(m.Name)
-			wanted = append(wanted, wantedVMI{m.Name, m.Machine != nil && len(validation.IsValidLabelValue(m.Name)) == 0, pool.MadeAlike(m)})
+			labelled := m.Machine != nil && len(validation.IsValidLabelValue(m.Name)) == 0
+			wanted = append(wanted, wantedVMI{name: m.Name, labelled: labelled, mustExist: pool.SameOwner(m)})
 		}
 	}
 	v.soughtVMIs = sought
